@@ -1,0 +1,64 @@
+# Compilers, warnings and sanitizers.
+include(CheckLanguage)
+
+option(STIPPLE_CUDA "Build the GPU back end when nvcc is found" ON)
+option(STIPPLE_WERROR "Treat warnings as errors" OFF)
+option(STIPPLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+find_program(STIPPLE_CCACHE ccache)
+if(STIPPLE_CCACHE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${STIPPLE_CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${STIPPLE_CCACHE})
+endif()
+
+set(STIPPLE_HAS_CUDA OFF)
+if(STIPPLE_CUDA)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    set(STIPPLE_HAS_CUDA ON)
+  endif()
+endif()
+
+if(STIPPLE_HAS_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+      OUTPUT_VARIABLE present ERROR_QUIET)
+    string(REGEX MATCHALL "[0-9]+\\.[0-9]" present "${present}")
+    string(REPLACE "." "" present "${present}")
+    list(REMOVE_DUPLICATES present)
+    if(NOT present)
+      set(present 90)
+    endif()
+    list(TRANSFORM present APPEND -real)
+    set(CMAKE_CUDA_ARCHITECTURES ${present} CACHE STRING "GPU architectures")
+  endif()
+  enable_language(CUDA)
+  find_package(CUDAToolkit 12 REQUIRED)
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+  # CMake 3.25.1 cannot select C++20 for nvcc, and would derive a standard from C++'s.
+  set(CMAKE_CUDA_STANDARD_DEFAULT "")
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--extended-lambda;--expt-relaxed-constexpr>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all;-Xcompiler=-Wall,-Wextra>")
+endif()
+
+# Designated initialisers that leave members at their defaults are part of the interface.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers>")
+if(STIPPLE_WERROR)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
+endif()
+if(STIPPLE_SANITIZE)
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all>")
+  add_link_options(-fsanitize=address,undefined)
+endif()

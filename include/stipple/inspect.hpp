@@ -1,0 +1,59 @@
+// The first level of preparation: a plan of the pattern, for products on the caller's arrays.
+#pragma once
+
+#include <stipple/csr.hpp>
+
+namespace stipple {
+
+struct inspect_options {
+  /// Also prepares the transposed product, which then repeats to the bit. That plan is not small:
+  /// it takes a column and a position for each entry.
+  bool transpose = false;
+};
+
+namespace detail {
+struct csr_plan;
+STIPPLE_API std::shared_ptr<const csr_plan> inspect(context& ctx, const csr_pattern& a,
+                                                    const void* values,
+                                                    const inspect_options& options);
+}  // namespace detail
+
+/// A CSR matrix's arrays and an immutable plan of them. The arrays must outlive it and the pattern
+/// must stay as it is; the values may change freely.
+template <value T>
+class inspected_matrix {
+ public:
+  using value_type = T;
+
+  inspected_matrix(context& ctx, const detail::csr_pattern& pattern, const T* values,
+                   const inspect_options& options)
+      : plan_(detail::inspect(ctx, pattern, values, options)),
+        values_(values),
+        rows_(pattern.rows),
+        cols_(pattern.cols) {}
+
+  [[nodiscard]] std::int64_t rows() const noexcept { return rows_; }
+  [[nodiscard]] std::int64_t cols() const noexcept { return cols_; }
+  [[nodiscard]] const T* values() const noexcept { return values_; }
+  [[nodiscard]] const detail::csr_plan* plan() const noexcept { return plan_.get(); }
+
+ private:
+  std::shared_ptr<const detail::csr_plan> plan_;
+  const T* values_;
+  std::int64_t rows_;
+  std::int64_t cols_;
+};
+
+/// Validates a CSR view or owner and plans its product. Waits.
+template <sparse_matrix M>
+inspected_matrix<typename M::value_type> inspect(context& ctx, const M& a,
+                                                 const inspect_options& options = {}) {
+  const auto view = view_of(a);
+  return {ctx, pattern_of(view), view.values, options};
+}
+
+/// The plan would outlive the arrays of a temporary owner.
+template <matrix_owner M>
+void inspect(context& ctx, const M&& a, const inspect_options& options = {}) = delete;
+
+}  // namespace stipple

@@ -1,0 +1,134 @@
+// Lazy modifiers of a product's operands. They refer to their operand and compute nothing.
+#pragma once
+
+#include <stipple/inspect.hpp>
+#include <stipple/optimize.hpp>
+
+namespace stipple {
+
+/// A factor: a value, or the address of one in the context's memory that is read when the product
+/// runs.
+template <value T>
+struct scalar {
+  T value{};
+  const T* address = nullptr;
+};
+
+template <value T>
+scalar<T> scalar_at(const T* address) {
+  if (address == nullptr) {
+    throw error(errc::invalid_argument, "scalar_at: the address is null");
+  }
+  return {T{}, address};
+}
+
+namespace detail {
+
+template <value T>
+struct bare_matrix {
+  detail::pattern pattern;
+  const T* values = nullptr;
+};
+
+template <value T>
+struct planned_matrix {
+  const csr_plan* plan = nullptr;
+  const T* values = nullptr;
+};
+
+/// op(A).
+template <value T>
+struct operand {
+  using value_type = T;
+
+  std::variant<bare_matrix<T>, planned_matrix<T>, const packed_state*> matrix;
+  bool transposed = false;
+  bool conjugated = false;
+};
+
+template <sparse_matrix M>
+auto operand_of(const M& a) {
+  using T = typename M::value_type;
+  const auto view = view_of(a);
+  return operand<T>{bare_matrix<T>{pattern_of(view), view.values}};
+}
+
+template <value T>
+operand<T> operand_of(const inspected_matrix<T>& a) {
+  return {planned_matrix<T>{a.plan(), a.values()}};
+}
+
+template <value T>
+operand<T> operand_of(const optimized_matrix<T>& a) {
+  return {a.state()};
+}
+
+template <value T>
+operand<T> operand_of(const operand<T>& a) {
+  return a;
+}
+
+template <value T>
+struct scaled_operand {
+  using value_type = T;
+
+  scalar<T> factor;
+  operand<T> matrix;
+};
+
+template <value T>
+struct scaled_vector {
+  scalar<T> factor;
+  vector_view<const T> vector;
+};
+
+template <value T, class Factor>
+scalar<T> scalar_of(const Factor& factor) {
+  if constexpr (std::same_as<Factor, scalar<T>>) {
+    return factor;
+  } else if constexpr (std::is_arithmetic_v<Factor>) {
+    return {T(static_cast<decltype(std::real(T{}))>(factor))};
+  } else {
+    return {static_cast<T>(factor)};
+  }
+}
+
+}  // namespace detail
+
+/// A view, an owner, an inspected or optimized matrix, or a transpose or conjugate of one.
+template <class M>
+concept matrix_operand = requires(const M& a) { detail::operand_of(a); };
+
+template <matrix_operand M>
+auto transposed(const M& a) {
+  auto result = detail::operand_of(a);
+  result.transposed = !result.transposed;
+  return result;
+}
+
+template <matrix_operand M>
+auto conjugated(const M& a) {
+  auto result = detail::operand_of(a);
+  result.conjugated = !result.conjugated;
+  return result;
+}
+
+/// The conjugate transpose.
+template <matrix_operand M>
+auto adjoint(const M& a) {
+  return conjugated(transposed(a));
+}
+
+/// alpha * op(A). It goes outside the other modifiers.
+template <class Factor, matrix_operand M>
+detail::scaled_operand<typename M::value_type> scaled(const Factor& alpha, const M& a) {
+  return {detail::scalar_of<typename M::value_type>(alpha), detail::operand_of(a)};
+}
+
+/// beta * z, as the addend of a product.
+template <class Factor, dense_vector V>
+detail::scaled_vector<element_t<V>> scaled(const Factor& beta, const V& z) {
+  return {detail::scalar_of<element_t<V>>(beta), view_of(z)};
+}
+
+}  // namespace stipple

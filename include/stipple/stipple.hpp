@@ -1,0 +1,5 @@
+// All of Stipple's C++ interface. It needs no CUDA header and no nvcc.
+#pragma once
+
+#include <stipple/convert.hpp>
+#include <stipple/multiply.hpp>
