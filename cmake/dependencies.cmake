@@ -1,4 +1,54 @@
+# System packages first, and a pinned release built in place for each one that is missing.
+include(FetchContent)
+
+# Sets <package>_FOUND, or else <package>_SOURCE_DIR and <package>_BINARY_DIR.
+macro(stipple_dependency package version repository tag)
+  find_package(${package} ${version} QUIET)
+  if(NOT ${package}_FOUND)
+    message(STATUS "${package} is not installed: fetching ${tag}")
+    # A folder without CMakeLists.txt makes this a download alone. Adding the sources afterwards
+    # keeps their install rules and their warnings out of Stipple's.
+    FetchContent_Declare(${package} GIT_REPOSITORY https://github.com/${repository}.git
+      GIT_TAG ${tag} GIT_SHALLOW ON SOURCE_SUBDIR download-only)
+    FetchContent_MakeAvailable(${package})
+    FetchContent_GetProperties(${package}
+      SOURCE_DIR ${package}_SOURCE_DIR BINARY_DIR ${package}_BINARY_DIR)
+    block()
+      set(BUILD_SHARED_LIBS OFF)
+      set(BUILD_TESTING OFF)
+      set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
+      set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+      get_directory_property(options COMPILE_OPTIONS)
+      set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
+      add_subdirectory(${${package}_SOURCE_DIR} ${${package}_BINARY_DIR} EXCLUDE_FROM_ALL SYSTEM)
+      set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
+    endblock()
+  endif()
+endmacro()
+
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(ZLIB REQUIRED)
-find_package(hwy REQUIRED)
-find_package(fmt REQUIRED)
+
+set(HWY_ENABLE_CONTRIB OFF)
+set(HWY_ENABLE_EXAMPLES OFF)
+set(HWY_ENABLE_TESTS OFF)
+stipple_dependency(hwy "" google/highway 1.0.7)
+if(NOT TARGET hwy::hwy)
+  add_library(hwy::hwy ALIAS hwy)
+endif()
+
+set(ZLIB_BUILD_EXAMPLES OFF)
+stipple_dependency(ZLIB 1.2 madler/zlib v1.3.1)
+if(NOT TARGET ZLIB::ZLIB)
+  add_library(ZLIB::ZLIB ALIAS zlibstatic)
+endif()
+
+stipple_dependency(fmt 9 fmtlib/fmt 10.2.1)
+
+if(STIPPLE_CLI OR STIPPLE_BENCH)
+  stipple_dependency(CLI11 2 CLIUtils/CLI11 v2.4.2)
+  stipple_dependency(nlohmann_json 3.11 nlohmann/json v3.11.3)
+endif()
+
+if(STIPPLE_TESTS)
+  stipple_dependency(GTest 1.12 google/googletest v1.15.2)
+endif()
