@@ -2,4 +2,6 @@
 #pragma once
 
 #include <stipple/convert.hpp>
+#include <stipple/generate.hpp>
+#include <stipple/io.hpp>
 #include <stipple/multiply.hpp>
