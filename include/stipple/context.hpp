@@ -22,7 +22,7 @@ class STIPPLE_API context {
   static context cuda(int device = current_device, void* stream = nullptr);
   /// The current GPU if there is a usable one, else the CPU.
   static context best();
-  static bool cuda_available() noexcept;
+  static bool cuda_available();
 
   context(context&&) noexcept;
   context& operator=(context&&) noexcept;

@@ -1,0 +1,55 @@
+add_library(stipple SHARED
+  core/fail.cpp
+  core/memory_pool.cpp
+  exec/context.cpp
+  exec/executor.cpp
+  exec/cpu/executor.cpp
+  exec/cpu/primitives.cpp
+  ops/arrays.cpp
+  ops/checks.cpp
+  ops/convert.cpp
+  ops/validate.cpp)
+add_library(stipple::stipple ALIAS stipple)
+
+# Written once, and built for each back end.
+set(portable_sources
+  convert
+  fill
+  validate)
+
+foreach(name IN LISTS portable_sources)
+  target_sources(stipple PRIVATE portable/${name}.cpp)
+  if(STIPPLE_HAS_CUDA)
+    file(CONFIGURE OUTPUT portable/${name}.cu CONTENT "#include \"portable/${name}.cpp\"\n")
+    target_sources(stipple PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/portable/${name}.cu)
+  endif()
+endforeach()
+
+if(STIPPLE_HAS_CUDA)
+  target_sources(stipple PRIVATE
+    exec/cuda/executor.cu
+    exec/cuda/primitives.cu)
+  target_compile_definitions(stipple PRIVATE STIPPLE_HAS_CUDA)
+endif()
+
+set_target_properties(stipple PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  CXX_VISIBILITY_PRESET hidden
+  CUDA_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON)
+target_compile_features(stipple INTERFACE cxx_std_20)
+target_compile_definitions(stipple PRIVATE STIPPLE_VERSION="${PROJECT_VERSION}")
+# Strict C++ would keep multiplications and additions apart.
+target_compile_options(stipple PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=fast>)
+# The static CUDA runtime inside must not stand in for the caller's own.
+target_link_options(stipple PRIVATE LINKER:--exclude-libs,ALL)
+target_include_directories(stipple
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(stipple PRIVATE
+  OpenMP::OpenMP_CXX ZLIB::ZLIB fmt::fmt-header-only hwy::hwy)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/io/CMakeLists.txt)
+  add_subdirectory(io)
+endif()

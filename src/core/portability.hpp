@@ -1,0 +1,96 @@
+// Small pieces that read the same on the host and on the device.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+// STIPPLE_SHARED code runs on the host and on the device. STIPPLE_WORKER code runs inside the loops
+// of the back end that is being compiled.
+#ifdef __CUDACC__
+#define STIPPLE_SHARED __host__ __device__
+#define STIPPLE_WORKER __device__
+#else
+#define STIPPLE_SHARED
+#define STIPPLE_WORKER
+#endif
+
+namespace stipple::detail {
+
+using std::int32_t;
+using std::int64_t;
+using std::uint32_t;
+using std::uint64_t;
+
+template <class N>
+STIPPLE_SHARED constexpr N ceil_div(N count, N step) {
+  return (count + step - 1) / step;
+}
+
+template <class N>
+STIPPLE_SHARED constexpr N round_up(N count, N step) {
+  return ceil_div(count, step) * step;
+}
+
+// By value, unlike std::min and std::max, so that device code may pass them constants.
+template <class N>
+STIPPLE_SHARED constexpr N smaller(N a, N b) {
+  return b < a ? b : a;
+}
+
+template <class N>
+STIPPLE_SHARED constexpr N larger(N a, N b) {
+  return a < b ? b : a;
+}
+
+STIPPLE_SHARED inline int count_ones(uint32_t word) {
+#ifdef __CUDA_ARCH__
+  return __popc(word);
+#else
+  return std::popcount(word);
+#endif
+}
+
+/// Bits needed to write `word`: none for zero.
+STIPPLE_SHARED inline int bit_width(uint32_t word) {
+#ifdef __CUDA_ARCH__
+  return 32 - __clz(static_cast<int>(word));
+#else
+  return 32 - std::countl_zero(word);
+#endif
+}
+
+/// The lowest `bits` bits of `word`, for 0 to 32 bits.
+STIPPLE_SHARED inline uint32_t low_bits(uint32_t word, uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  uint32_t result;
+  asm("szext.clamp.u32 %0, %1, %2;" : "=r"(result) : "r"(word), "r"(bits));
+  return result;
+#else
+  return static_cast<uint32_t>(word & ((uint64_t{1} << bits) - 1));
+#endif
+}
+
+/// The 32 bits of the pair high:low that start at bit `shift` modulo 32.
+STIPPLE_SHARED inline uint32_t funnel_shift(uint32_t low, uint32_t high, uint32_t shift) {
+#ifdef __CUDA_ARCH__
+  return __funnelshift_r(low, high, shift);
+#else
+  return static_cast<uint32_t>(((uint64_t{high} << 32U) | low) >> (shift % 32));
+#endif
+}
+
+/// The first position in [first, last) where `before` is false; it must be true on a prefix.
+template <class Predicate>
+STIPPLE_SHARED int64_t partition_point(int64_t first, int64_t last, Predicate before) {
+  while (first < last) {
+    const int64_t middle = first + (last - first) / 2;
+    if (before(middle)) {
+      first = middle + 1;
+    } else {
+      last = middle;
+    }
+  }
+  return first;
+}
+
+}  // namespace stipple::detail

@@ -1,0 +1,47 @@
+// What a stored entry contributes to op(A), given the matrix's structure.
+#pragma once
+
+#include <stipple/types.hpp>
+
+#include "core/scalar.hpp"
+
+namespace stipple::detail {
+
+STIPPLE_SHARED inline bool is_hermitian(structure kind) {
+  return kind == structure::hermitian_lower || kind == structure::hermitian_upper;
+}
+
+/// How a stored value changes on its way to one place of the matrix.
+enum class value_change : std::uint8_t { none, conjugate, real_part };
+
+template <class T>
+STIPPLE_SHARED T changed(T value, value_change change) {
+  return change == value_change::real_part ? without_imaginary_part(value)
+                                           : conjugate_if(change == value_change::conjugate, value);
+}
+
+/// The places that the entry stored at (row, column) fills: that one, the mirrored one, or both.
+struct placement {
+  bool direct = false;
+  bool mirrored = false;
+  value_change direct_change = value_change::none;
+  value_change mirrored_change = value_change::none;
+};
+
+/// Only a general matrix is ever transposed: for the others that is a conjugation at most.
+STIPPLE_SHARED inline placement place_entry(structure kind, bool transposed, int64_t row,
+                                            int64_t column) {
+  if (kind == structure::general) {
+    return {!transposed, transposed};
+  }
+  const bool hermitian = is_hermitian(kind);
+  if (row == column) {
+    return {true, false, hermitian ? value_change::real_part : value_change::none};
+  }
+  const bool lower = kind == structure::symmetric_lower || kind == structure::hermitian_lower;
+  const bool counts = (row > column) == lower;
+  return {counts, counts, value_change::none,
+          hermitian ? value_change::conjugate : value_change::none};
+}
+
+}  // namespace stipple::detail

@@ -1,0 +1,83 @@
+#include "exec/cpu/executor.hpp"
+
+#include <omp.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+
+#include "core/fail.hpp"
+#include "exec/cpu/parallel.hpp"
+
+namespace stipple::detail {
+namespace {
+
+class host_pool final : public memory_pool {
+  void* acquire(std::size_t bytes) override {
+    // Linux may promise more than it has and kill the process later, so ask for no more than
+    // exists.
+    static const auto installed = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) *
+                                  static_cast<std::size_t>(sysconf(_SC_PAGE_SIZE));
+    constexpr std::size_t cache_line = 64;
+    constexpr std::size_t huge_page = std::size_t{2} << 20U;
+    const bool huge = bytes >= huge_page;
+    void* block = nullptr;
+    if (bytes > installed || posix_memalign(&block, huge ? huge_page : cache_line, bytes) != 0) {
+      return nullptr;
+    }
+    if (huge) {
+      // Gathers from a large x would otherwise miss the TLB on nearly every entry.
+      madvise(block, bytes, MADV_HUGEPAGE);
+    }
+    return block;
+  }
+
+  void release(void* block, bool /*temporary*/) noexcept override { std::free(block); }
+  [[nodiscard]] const char* name() const noexcept override { return "host"; }
+};
+
+}  // namespace
+
+int default_thread_count() { return omp_get_max_threads(); }
+
+cpu_executor::cpu_executor(int thread_count)
+    : executor(std::make_shared<host_pool>(), no_device, thread_count) {}
+
+std::string cpu_executor::hardware() const {
+  std::ifstream processors("/proc/cpuinfo");
+  for (std::string line; std::getline(processors, line);) {
+    if (const auto colon = line.find(": ");
+        line.starts_with("model name") && colon != std::string::npos) {
+      return line.substr(colon + 2);
+    }
+  }
+  return "CPU";
+}
+
+void cpu_executor::set_stream(void* stream) {
+  if (stream != nullptr) {
+    fail(errc::invalid_argument, "a CPU context has no stream");
+  }
+}
+
+void cpu_executor::copy(const byte_range& from, void* to, memory to_space) {
+  if (from.space != memory::host || to_space != memory::host) {
+    fail(errc::wrong_memory, "a CPU context cannot reach device memory; copy with the GPU's");
+  }
+  const auto bytes = static_cast<int64_t>(from.bytes);
+  for_each_range(*this, bytes, bytes / 64, [&](int64_t first, int64_t last) {
+    std::memcpy(static_cast<std::byte*>(to) + first,
+                static_cast<const std::byte*>(from.data) + first,
+                static_cast<std::size_t>(last - first));
+  });
+}
+
+allocation cpu_executor::allocate_scratch(std::size_t bytes) {
+  allocation block = allocate_bytes(static_cast<int64_t>(bytes), 1, lifetime::kept);
+  std::memset(block.get(), 0, bytes);
+  return block;
+}
+
+}  // namespace stipple::detail

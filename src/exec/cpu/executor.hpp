@@ -1,0 +1,34 @@
+#pragma once
+
+#include "exec/executor.hpp"
+
+namespace stipple::detail {
+
+class cpu_executor final : public executor {
+ public:
+  explicit cpu_executor(int thread_count);
+
+  [[nodiscard]] std::string hardware() const override;
+  [[nodiscard]] void* stream() const noexcept override { return nullptr; }
+  void set_stream(void* stream) override;
+  void synchronize() override {}
+  void copy(const byte_range& from, void* to, memory to_space) override;
+
+  /// How many parts to cut `work` simple steps into. It depends on the thread count asked for and
+  /// not on the threads granted, so that sums repeat.
+  [[nodiscard]] int parts_for(int64_t work) const noexcept {
+    constexpr int64_t steps_worth_a_thread = 4096;
+    return static_cast<int>(smaller<int64_t>(threads, 1 + work / steps_worth_a_thread));
+  }
+
+ private:
+  allocation allocate_scratch(std::size_t bytes) override;
+};
+
+int default_thread_count();
+
+void exclusive_scan(cpu_executor& ex, int64_t* numbers, int64_t count);
+void sort_by_key(cpu_executor& ex, index_buffer& keys, index_buffer& items, int64_t count,
+                 int key_bits);
+
+}  // namespace stipple::detail

@@ -1,0 +1,111 @@
+// The loops of exec/parallel.hpp on OpenMP.
+#pragma once
+
+#include <algorithm>
+#include <utility>
+
+#include "exec/cpu/executor.hpp"
+
+namespace stipple::detail {
+
+using this_executor = cpu_executor;
+
+/// Where part `part` of `count` items begins, when they are cut into `parts` equal ones.
+inline int64_t part_start(int64_t count, int part, int parts) {
+  return count / parts * part + count % parts * part / parts;
+}
+
+/// Runs body(part) for each part, a thread each. The body must not throw.
+template <class Body>
+void for_each_part(int parts, const Body& body) {
+  if (parts == 1) {
+    body(0);
+    return;
+  }
+#pragma omp parallel for num_threads(parts) schedule(static, 1)
+  for (int part = 0; part < parts; ++part) {
+    body(part);
+  }
+}
+
+/// Runs body(first, last) on equal ranges of `count` items that take `work` steps in all.
+template <class Body>
+void for_each_range(cpu_executor& ex, int64_t count, int64_t work, const Body& body) {
+  const int parts = ex.parts_for(work);
+  for_each_part(parts, [&](int part) {
+    body(part_start(count, part, parts), part_start(count, part + 1, parts));
+  });
+}
+
+template <class Body>
+void for_each(cpu_executor& ex, int64_t count, const Body& body) {
+  for_each_range(ex, count, count, [&](int64_t first, int64_t last) {
+    for (int64_t i = first; i < last; ++i) {
+      body(i);
+    }
+  });
+}
+
+/// Runs body(row, position) for the positions in [first, last), in order.
+template <class Body>
+void walk_rows(index_reader offsets, int64_t rows, int64_t first, int64_t last, const Body& body) {
+  int64_t row = partition_point(0, rows, [&](int64_t r) { return offsets[r + 1] <= first; });
+  for (int64_t position = first; position < last; ++row) {
+    for (const int64_t end = smaller(last, offsets[row + 1]); position < end; ++position) {
+      body(row, position);
+    }
+  }
+}
+
+template <class Body>
+void for_each_in_rows(cpu_executor& ex, index_reader offsets, int64_t rows, int64_t entries,
+                      const Body& body) {
+  for_each_range(ex, entries, entries,
+                 [&](int64_t first, int64_t last) { walk_rows(offsets, rows, first, last, body); });
+}
+
+template <class Number>
+int64_t largest(cpu_executor& ex, int64_t count, const Number& number) {
+  int64_t result = -1;
+#pragma omp parallel for num_threads(ex.parts_for(count)) reduction(max : result)
+  for (int64_t i = 0; i < count; ++i) {
+    result = larger<int64_t>(result, number(i));
+  }
+  return result;
+}
+
+struct cpu_team {
+  template <class Step>
+  void for_each(int count, const Step& step) const {
+    for (int i = 0; i < count; ++i) {
+      step(i);
+    }
+  }
+
+  /// Sorts a power of two of keys.
+  static void sort(uint32_t* keys, int count) { std::sort(keys, keys + count); }
+
+  // Atomic among the team's members. Each returns the old value.
+  static uint32_t replace_if(uint32_t& cell, uint32_t expected, uint32_t value) {
+    return std::exchange(cell, cell == expected ? value : cell);
+  }
+  static uint32_t lower_to(uint32_t& cell, uint32_t value) {
+    return std::exchange(cell, smaller(cell, value));
+  }
+  static uint32_t add(uint32_t& cell, uint32_t value) { return std::exchange(cell, cell + value); }
+};
+
+using this_team = cpu_team;
+
+template <class Memory, class Body>
+void for_each_team(cpu_executor& ex, int64_t count, const Body& body) {
+  const auto parts = static_cast<int>(std::clamp<int64_t>(count / 2, 1, ex.threads));
+  const auto memories = ex.allocate<Memory>(parts, lifetime::call);
+  for_each_part(parts, [&](int part) {
+    for (int64_t i = part_start(count, part, parts); i < part_start(count, part + 1, parts); ++i) {
+      body(cpu_team{}, memories.data()[part], i);
+    }
+  });
+}
+
+}  // namespace stipple::detail

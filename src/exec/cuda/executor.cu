@@ -1,0 +1,208 @@
+#include <utility>
+
+#include "exec/cuda/executor.hpp"
+#include "exec/cuda/launch.cuh"
+
+namespace stipple::detail {
+namespace {
+
+__global__ void probe() {}
+
+int resolve(int device) {
+  if (device == context::current_device) {
+    check(cudaGetDevice(&device));
+  }
+  return device;
+}
+
+int attribute(cudaDeviceAttr which, int device) {
+  int result = 0;
+  check(cudaDeviceGetAttribute(&result, which, device));
+  return result;
+}
+
+bool is_capturing(cudaStream_t stream) {
+  cudaStreamCaptureStatus status{};
+  check(cudaStreamIsCapturing(stream, &status));
+  return status != cudaStreamCaptureStatusNone;
+}
+
+template <class Handle>
+using owned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
+
+/// Lets this thread make calls that a capture in progress would otherwise forbid.
+class outside_capture {
+ public:
+  outside_capture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  outside_capture(const outside_capture&) = delete;
+  outside_capture& operator=(const outside_capture&) = delete;
+  ~outside_capture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+}  // namespace
+
+void throw_cuda_error(cudaError_t status) {
+  cudaGetLastError();  // Clears what can be cleared, so that the next call starts clean.
+  throw error(status == cudaErrorMemoryAllocation ? errc::out_of_memory : errc::device_fault,
+              std::string("CUDA: ") + cudaGetErrorString(status));
+}
+
+device_scope::device_scope(int device) noexcept {
+  int current = device;
+  cudaGetDevice(&current);
+  if (current != device) {
+    callers_device_ = current;
+    cudaSetDevice(device);
+  }
+}
+
+device_scope::~device_scope() {
+  if (callers_device_ != executor::no_device) {
+    cudaSetDevice(callers_device_);
+  }
+}
+
+class device_pool final : public memory_pool {
+ public:
+  device_pool(int device, cudaStream_t callers_stream) : stream(callers_stream), device_(device) {
+    const device_scope scope(device);
+    cudaStream_t own = nullptr;
+    check(cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking));
+    own_stream.reset(own);
+
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {cudaMemLocationTypeDevice, device};
+    cudaMemPool_t handle = nullptr;
+    check(cudaMemPoolCreate(&handle, &properties));
+    pool_.reset(handle);
+
+    // Mapping memory costs many products, so keep some; the rest goes back for other libraries.
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total));
+    uint64_t kept = total / 8;
+    check(cudaMemPoolSetAttribute(handle, cudaMemPoolAttrReleaseThreshold, &kept));
+  }
+
+  /// The caller's stream. It may be gone once the caller's last call has returned.
+  cudaStream_t stream;
+  owned<cudaStream_t> own_stream{nullptr, cudaStreamDestroy};
+
+ private:
+  void* acquire(std::size_t bytes) override {
+    const device_scope scope(device_);
+    if (is_capturing(stream)) {
+      throw error(errc::invalid_argument,
+                  "this call allocates, so a CUDA graph cannot capture it; prepare the matrix "
+                  "before the capture begins");
+    }
+    void* block = nullptr;
+    const cudaError_t status = cudaMallocFromPoolAsync(&block, bytes, pool_.get(), stream);
+    if (status == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
+      return nullptr;
+    }
+    check(status);
+    return block;
+  }
+
+  void release(void* block, bool temporary) noexcept override {
+    const device_scope scope(device_);
+    if (!temporary) {
+      cudaDeviceSynchronize();
+    }
+    cudaFreeAsync(block, temporary ? stream : own_stream.get());
+  }
+
+  const char* name() const noexcept override { return "GPU"; }
+
+  int device_;
+  owned<cudaMemPool_t> pool_{nullptr, cudaMemPoolDestroy};
+};
+
+std::string cuda_executor::obstacle(int device_number) {
+  int count = 0;
+  cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess) {
+    const int wanted = resolve(device_number);
+    if (wanted < 0 || wanted >= count) {
+      return "there is no GPU " + std::to_string(wanted) + " among the " + std::to_string(count) +
+             " present";
+    }
+    const device_scope scope(wanted);
+    cudaFuncAttributes attributes{};
+    status = cudaFuncGetAttributes(&attributes, probe);
+  }
+  cudaGetLastError();
+  return status == cudaSuccess ? "" : cudaGetErrorString(status);
+}
+
+cuda_executor::cuda_executor(int device_number, void* stream, int host_threads)
+    : executor(
+          std::make_shared<device_pool>(resolve(device_number), static_cast<cudaStream_t>(stream)),
+          resolve(device_number), host_threads),
+      multiprocessors(attribute(cudaDevAttrMultiProcessorCount, device)) {
+  // What counts is the architecture that the kernels were compiled for, which may be older.
+  const device_scope scope(device);
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, probe));
+  launches_early = attributes.ptxVersion >= 90;
+}
+
+device_pool& cuda_executor::gpu_pool() const noexcept { return static_cast<device_pool&>(*pool); }
+
+std::string cuda_executor::hardware() const {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, device));
+  return properties.name;
+}
+
+void* cuda_executor::stream() const noexcept { return gpu_pool().stream; }
+
+void cuda_executor::set_stream(void* stream) {
+  const device_scope scope(device);
+  const auto next = static_cast<cudaStream_t>(stream);
+  const cudaStream_t previous = gpu_pool().stream;
+  // Work on both streams shares the scratch. A capture cannot depend on work outside itself.
+  if (next != previous && !is_capturing(next) && !is_capturing(previous)) {
+    cudaEvent_t handle = nullptr;
+    check(cudaEventCreateWithFlags(&handle, cudaEventDisableTiming));
+    const owned<cudaEvent_t> done(handle, cudaEventDestroy);
+    check(cudaEventRecord(handle, previous));
+    check(cudaStreamWaitEvent(next, handle));
+  }
+  gpu_pool().stream = next;
+}
+
+void cuda_executor::synchronize() {
+  const device_scope scope(device);
+  check(cudaStreamSynchronize(stream_of(*this)));
+}
+
+void cuda_executor::copy(const byte_range& from, void* to, memory to_space) {
+  const device_scope scope(device);
+  check(cudaMemcpyAsync(to, from.data, from.bytes, cudaMemcpyDefault, stream_of(*this)));
+  if (from.space == memory::host || to_space == memory::host) {
+    synchronize();
+  }
+}
+
+allocation cuda_executor::allocate_scratch(std::size_t bytes) {
+  const outside_capture permission;
+  const cudaStream_t own = gpu_pool().own_stream.get();
+  struct stream_restorer {
+    cudaStream_t& stream;
+    cudaStream_t callers;
+    ~stream_restorer() { stream = callers; }
+  } const restorer{gpu_pool().stream, std::exchange(gpu_pool().stream, own)};
+  allocation block = allocate_bytes(static_cast<int64_t>(bytes), 1, lifetime::kept);
+  check(cudaMemsetAsync(block.get(), 0, bytes, own));
+  check(cudaStreamSynchronize(own));
+  return block;
+}
+
+}  // namespace stipple::detail

@@ -1,0 +1,79 @@
+// Launching kernels on an executor's stream.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "exec/cuda/executor.hpp"
+
+namespace stipple::detail {
+
+[[noreturn]] void throw_cuda_error(cudaError_t status);
+
+inline void check(cudaError_t status) {
+  if (status != cudaSuccess) {
+    throw_cuda_error(status);
+  }
+}
+
+inline cudaStream_t stream_of(const cuda_executor& ex) {
+  return static_cast<cudaStream_t>(ex.stream());
+}
+
+struct launch_shape {
+  int64_t blocks = 0;
+  int threads = 0;
+  std::size_t shared_bytes = 0;
+  /// Lets the kernel start while the previous one still runs. Each of its threads must then call
+  /// await_previous_kernel before it touches anything that earlier work may read or write.
+  bool early = false;
+};
+
+template <class... Parameters, class... Arguments>
+void launch(cuda_executor& ex, const launch_shape& shape, void (*kernel)(Parameters...),
+            const Arguments&... arguments) {
+  if (shape.blocks == 0) {
+    return;
+  }
+  if (shape.blocks > narrow_max) {
+    throw error(errc::over_limit, "the operands need more blocks than a GPU grid can have");
+  }
+  constexpr std::size_t default_shared_limit = 48 << 10;
+  if (shape.shared_bytes > default_shared_limit) {
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(shape.shared_bytes)));
+  }
+  cudaLaunchAttribute overlap{};
+  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t config{};
+  config.gridDim = static_cast<unsigned>(shape.blocks);
+  config.blockDim = static_cast<unsigned>(shape.threads);
+  config.dynamicSmemBytes = shape.shared_bytes;
+  config.stream = stream_of(ex);
+  config.attrs = &overlap;
+  config.numAttrs = shape.early && ex.launches_early ? 1 : 0;
+  check(cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+/// Lets the next early kernel start once every block of this one has said so.
+__device__ inline void admit_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/// Data that is read after this must not be loaded as read-only (__ldg, __restrict__): the
+/// compiler would be free to move such a load above it.
+__device__ inline void await_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+__device__ inline int64_t thread_in_grid() {
+  return int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+}
+
+__device__ inline int64_t threads_in_grid() { return int64_t{gridDim.x} * blockDim.x; }
+
+}  // namespace stipple::detail

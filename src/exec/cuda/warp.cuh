@@ -1,0 +1,53 @@
+// What the threads of a warp do together. All of them must make each call.
+#pragma once
+
+#include "core/scalar.hpp"
+
+namespace stipple::detail {
+
+inline constexpr int warp_size = 32;
+inline constexpr uint32_t whole_warp = 0xffffffffU;
+
+__device__ inline int lane_in_warp() { return static_cast<int>(threadIdx.x % warp_size); }
+__device__ inline int warp_in_block() { return static_cast<int>(threadIdx.x / warp_size); }
+__device__ inline uint32_t lanes_below() { return (1U << lane_in_warp()) - 1; }
+__device__ inline uint32_t lanes_where(bool holds) { return __ballot_sync(whole_warp, holds); }
+__device__ inline int first_lane(uint32_t lanes) { return __ffs(static_cast<int>(lanes)) - 1; }
+
+template <class T>
+__device__ T from_lane(T value, int lane) {
+  if constexpr (is_complex<T>) {
+    return {from_lane(value.real, lane), from_lane(value.imag, lane)};
+  } else {
+    return __shfl_sync(whole_warp, value, lane);
+  }
+}
+
+/// The sum over the lanes that differ only in the bits from `first_step` up to `last_step`.
+template <class T>
+__device__ T sum_over_lanes(T value, int first_step, int last_step) {
+  for (int step = first_step; step < last_step; step *= 2) {
+    value += from_lane(value, lane_in_warp() ^ step);
+  }
+  return value;
+}
+
+/// The sum over each aligned group of a power of two of lanes.
+template <class T>
+__device__ T group_sum(T value, int group_size = warp_size) {
+  return sum_over_lanes(value, 1, group_size);
+}
+
+/// partition_point with a warp's probes in each step.
+template <class Predicate>
+__device__ int64_t warp_partition_point(int64_t first, int64_t last, Predicate before) {
+  while (first < last) {
+    const int64_t step = ceil_div<int64_t>(last - first, warp_size);
+    const int64_t probe = first + (lane_in_warp() + 1) * step - 1;
+    first += step * count_ones(lanes_where(probe < last && before(probe)));
+    last = smaller(last, first + step - 1);
+  }
+  return first;
+}
+
+}  // namespace stipple::detail

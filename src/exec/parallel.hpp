@@ -1,0 +1,41 @@
+// The loops that portable code is written over. g++ builds such code for the CPU and nvcc builds
+// it again for the GPU; `this_executor` names the back end of the current build.
+//
+//   for_each(ex, count, body(i))
+//   for_each_in_rows(ex, offsets, rows, entries, body(row, position))    balanced by entries
+//   for_each_team<Memory>(ex, count, body(team, memory, i))              see below
+//   largest(ex, count, number(i))                                        -1 if none; waits
+//   exclusive_scan(ex, numbers, count)                                   in place
+//   sort_by_key(ex, keys, items, count, key_bits)                        stable
+//
+// A team is a GPU block or one CPU thread, with a Memory of its own that starts unwritten. All its
+// members run the body; team.for_each(count, step(i)) shares steps among them and ends in a
+// barrier.
+#pragma once
+
+#ifdef __CUDACC__
+#include "exec/cuda/parallel.cuh"
+#else
+#include "exec/cpu/parallel.hpp"
+#endif
+
+namespace stipple::detail {
+
+/// The first position where `holds` is true, or `count`. Waits.
+template <class Predicate>
+int64_t first_where(this_executor& ex, int64_t count, Predicate holds) {
+  const int64_t from_end = largest(ex, count, [=] STIPPLE_WORKER(int64_t i) -> int64_t {
+    return holds(i) ? count - 1 - i : -1;
+  });
+  return count - 1 - from_end;
+}
+
+/// Turns `count` sizes into count + 1 offsets, and returns the last. Waits.
+inline int64_t sizes_to_offsets(this_executor& ex, int64_t* sizes, int64_t count) {
+  const int64_t nothing = 0;
+  ex.copy({&nothing, sizeof nothing, memory::host}, sizes + count, ex.space());
+  exclusive_scan(ex, sizes, count + 1);
+  return ex.read(sizes + count);
+}
+
+}  // namespace stipple::detail
