@@ -10,6 +10,9 @@ struct generate_options {
   std::uint64_t seed = 1;
 };
 
+/// The kinds that `generate` knows.
+STIPPLE_API std::vector<std::string> generator_kinds();
+
 /// A square matrix with sorted columns, in the context's memory.
 ///
 /// | kind       | size         | matrix                                                  |

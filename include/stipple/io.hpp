@@ -36,6 +36,9 @@ struct read_options {
   /// Rounds the entries of an integer file that the value type cannot hold, instead of refusing.
   bool round_integers = false;
   progress_callback progress;
+  /// Host memory that the caller will need besides. A header whose matrix would not leave that much
+  /// is refused before anything is allocated.
+  double reserved_bytes = 0;
 };
 
 struct write_options {

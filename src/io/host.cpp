@@ -1,0 +1,26 @@
+#include "io/host.hpp"
+
+#include <unistd.h>
+
+#include "core/indices.hpp"
+
+namespace stipple::detail::io {
+
+void require_host_memory(std::string_view subject, double bytes) {
+  static const double installed =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  if (bytes > installed) {
+    fail(errc::out_of_memory, "{}: needs {:.0f} bytes of memory, and this machine has {:.0f}",
+         subject, bytes, installed);
+  }
+}
+
+void require_index_range(std::string_view subject, std::int64_t count, std::string_view of_what,
+                         std::size_t index_bytes) {
+  if (index_bytes == sizeof(std::int32_t) && count > narrow_max) {
+    fail(errc::overflow, "{}: {} {} overflow 32-bit indices; use 64-bit ones", subject, count,
+         of_what);
+  }
+}
+
+}  // namespace stipple::detail::io

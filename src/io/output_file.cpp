@@ -1,0 +1,117 @@
+#include "io/output_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <system_error>
+#include <tuple>
+#include <utility>
+
+#include "core/fail.hpp"
+
+namespace stipple::detail::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Names such as /dev/stdout lead here, to a link that is named by the descriptor's number.
+bool is_own_descriptor(const fs::path& link) {
+  std::error_code ignored;
+  return fs::equivalent(link.parent_path(), "/proc/self/fd", ignored);
+}
+
+}  // namespace
+
+output_file::output_file(fs::path path) : name_(std::move(path)), target_(name_) {
+  descriptor_ = open_target();
+  if (descriptor_ < 0) {
+    fail_with_errno();
+  }
+}
+
+output_file::~output_file() {
+  if (descriptor_ >= 0) {
+    close(descriptor_);
+  }
+  if (!temporary_.empty()) {
+    unlink(temporary_.c_str());
+  }
+}
+
+int output_file::open_target() {
+  struct stat old{};
+  replaces_ = stat(name_.c_str(), &old) == 0;
+  if (!replaces_ && (errno != ENOENT || name_.empty())) {
+    return -1;
+  }
+  // The chain of links is finite, or stat would have failed.
+  for (std::error_code ignored; fs::is_symlink(target_, ignored);) {
+    if (is_own_descriptor(target_)) {
+      // Opening it afresh would lose its position.
+      return fcntl(std::stoi(target_.filename()), F_DUPFD_CLOEXEC, 0);
+    }
+    target_ = target_.parent_path() / fs::read_symlink(target_, ignored);
+  }
+  if (!replaces_) {
+    return open_temporary(0666);
+  }
+  if (!S_ISREG(old.st_mode)) {
+    return open(name_.c_str(), O_WRONLY | O_CLOEXEC);
+  }
+  // Renaming would get past a file's write protection.
+  const int descriptor = access(name_.c_str(), W_OK) == 0 ? open_temporary(0600) : -1;
+  if (descriptor >= 0) {
+    // Only a privileged process may give a file away, and some file systems have no permissions.
+    std::ignore = fchown(descriptor, old.st_uid, old.st_gid);
+    std::ignore = fchmod(descriptor, old.st_mode & 0777U);
+  }
+  return descriptor;
+}
+
+int output_file::open_temporary(unsigned permissions) {
+  static std::atomic<std::uint64_t> serial = 0;
+  while (true) {
+    fs::path path = target_.parent_path() / fmt::format(".stipple-{}-{}.tmp", getpid(), serial++);
+    const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
+    if (descriptor >= 0) {
+      temporary_ = std::move(path);
+    }
+    if (descriptor >= 0 || errno != EEXIST) {
+      return descriptor;
+    }
+  }
+}
+
+void output_file::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written >= 0) {
+      bytes.remove_prefix(written);
+    } else if (errno != EINTR) {
+      fail_with_errno();
+    }
+  }
+}
+
+void output_file::commit() {
+  const bool renames = !temporary_.empty();
+  // The old contents go only once the new ones would survive a crash.
+  if (renames && replaces_ && fsync(descriptor_) != 0) {
+    fail_with_errno();
+  }
+  if (close(std::exchange(descriptor_, -1)) != 0 ||
+      (renames && std::rename(temporary_.c_str(), target_.c_str()) != 0)) {
+    fail_with_errno();
+  }
+  temporary_.clear();
+}
+
+void output_file::fail_with_errno() const {
+  const std::string cause = std::generic_category().message(errno);
+  fail(errc::io, "{}: cannot write: {}", name_.native(), cause);
+}
+
+}  // namespace stipple::detail::io

@@ -1,0 +1,68 @@
+#include "io/tally.hpp"
+
+#include <fmt/format.h>
+
+namespace stipple::detail::io {
+namespace {
+
+std::int64_t lines_in(const block_tally& block) {
+  return block.entries + block.skipped_before(block.entries);
+}
+
+std::string promise(const open_file& file) {
+  const std::int64_t count = file.header.entries;
+  return fmt::format("{} {} promised", count, count == 1 ? "entry" : "entries");
+}
+
+}  // namespace
+
+void block_tally::skip_line_before(std::int64_t entry) {
+  if (gaps.empty() || gaps.back().entry != entry) {
+    gaps.push_back({entry, skipped_before(entry)});
+  }
+  ++gaps.back().skipped;
+}
+
+std::int64_t block_tally::skipped_before(std::int64_t entry) const {
+  for (auto last = gaps.rbegin(); last != gaps.rend(); ++last) {
+    if (last->entry <= entry) {
+      return last->skipped;
+    }
+  }
+  return 0;
+}
+
+std::int64_t line_of_entry(const open_file& file, const file_tally& tally, std::int64_t entry) {
+  std::int64_t line = file.size_line + 1;
+  for (const block_tally& block : tally) {
+    if (entry < block.entries) {
+      return line + entry + block.skipped_before(entry);
+    }
+    entry -= block.entries;
+    line += lines_in(block);
+  }
+  return line;
+}
+
+void check_tally(const open_file& file, const file_tally& tally) {
+  const std::int64_t promised = file.header.entries;
+  std::int64_t found = 0;
+  std::int64_t last_line = file.size_line;
+  for (const block_tally& block : tally) {
+    found += block.entries;
+    last_line += lines_in(block);
+    if (found > promised) {
+      fail_at(file.name, line_of_entry(file, tally, promised),
+              {promise(file) + ", and this line holds one more"});
+    }
+    if (block.fault) {
+      fail_at(file.name, last_line + 1, *block.fault);
+    }
+  }
+  if (found < promised) {
+    fail_at(file.name, last_line,
+            {fmt::format("the file ends early: {}, {} found", promise(file), found)});
+  }
+}
+
+}  // namespace stipple::detail::io

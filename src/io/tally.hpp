@@ -1,0 +1,37 @@
+// Blocks of a file are parsed in parallel, none knowing at which line or entry it starts. Each
+// keeps a tally, from which line numbers are worked out afterwards.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "io/header.hpp"
+
+namespace stipple::detail::io {
+
+struct block_tally {
+  /// From this entry of the block on, so many blank and comment lines have gone before.
+  struct gap {
+    std::int64_t entry;
+    std::int64_t skipped;
+  };
+
+  void skip_line_before(std::int64_t entry);
+  [[nodiscard]] std::int64_t skipped_before(std::int64_t entry) const;
+
+  std::int64_t entries = 0;
+  std::vector<gap> gaps;
+  /// The block stops at the line that has it.
+  std::optional<line_fault> fault;
+};
+
+using file_tally = std::deque<block_tally>;
+
+/// The line of the file's entry with this number, counted from 0.
+std::int64_t line_of_entry(const open_file& file, const file_tally& tally, std::int64_t entry);
+
+/// Throws the file's first fault, which may be that it has too many entries or too few.
+void check_tally(const open_file& file, const file_tally& tally);
+
+}  // namespace stipple::detail::io

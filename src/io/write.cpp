@@ -1,0 +1,179 @@
+#include <algorithm>
+
+#include "core/types.hpp"
+#include "exec/cpu/parallel.hpp"
+#include "io/entries.hpp"
+#include "io/host.hpp"
+#include "io/text_writer.hpp"
+#include "io/values.hpp"
+
+namespace stipple {
+namespace detail::io {
+namespace {
+
+constexpr std::int64_t piece_entries = std::int64_t{1} << 15;
+
+std::int64_t pieces_in(std::int64_t entries) {
+  return (entries + piece_entries - 1) / piece_entries;
+}
+
+struct item_range {
+  std::int64_t begin;
+  std::int64_t end;
+};
+
+item_range entries_of_piece(std::int64_t piece, std::int64_t entries) {
+  return {piece * piece_entries, std::min(entries, (piece + 1) * piece_entries)};
+}
+
+template <class T>
+constexpr file_field field_of = is_complex<T> ? file_field::complex : file_field::real;
+
+/// Makes arrays readable on the host, by keeping copies of those on the device.
+class host_access {
+ public:
+  host_access(context& ctx, memory space) : ctx_(ctx), space_(space) {}
+
+  template <class T>
+  const T* readable(const T* items, std::int64_t count) {
+    return static_cast<const T*>(readable_bytes(items, count * sizeof(T)));
+  }
+
+  index_reader readable(index_array indices, std::int64_t count, int base) {
+    return {{readable_bytes(indices.data, count * index_bytes(indices.wide)), indices.wide}, base};
+  }
+
+ private:
+  const void* readable_bytes(const void* data, std::size_t bytes) {
+    if (space_ == memory::host || data == nullptr) {
+      return data;
+    }
+    std::byte* const to =
+        copies_.emplace_back(std::make_unique_for_overwrite<std::byte[]>(bytes)).get();
+    copy(ctx_, byte_range{data, bytes, space_}, to, bytes, memory::host);
+    return to;
+  }
+
+  context& ctx_;
+  memory space_;
+  std::vector<std::unique_ptr<std::byte[]>> copies_;
+};
+
+template <class T>
+file_symmetry symmetry_of(structure kind) {
+  if (kind == structure::general) {
+    return file_symmetry::general;
+  }
+  return is_hermitian(kind) && is_complex<T> ? file_symmetry::hermitian : file_symmetry::symmetric;
+}
+
+template <class T>
+void write_csr(context& ctx, text_writer&& writer, const csr_pattern& a, const T* stored_values,
+               const write_options& options) {
+  host_access host(ctx, a.space);
+  const index_reader offsets = host.readable(a.offsets, a.rows + 1, a.base);
+  const index_reader columns = host.readable(a.columns, a.stored, a.base);
+  const T* values = host.readable(stored_values, a.stored);
+  const auto for_each_listed = [&](item_range positions, const auto& visit) {
+    walk_rows(offsets, a.rows, positions.begin, positions.end, [&](auto row, auto position) {
+      const std::int64_t column = columns[position];
+      const placement place = place_entry(a.structure, false, row, column);
+      // A file with a symmetry lists the lower triangle.
+      if (place.mirrored && row < column) {
+        visit(column, row, after_change(values[position], place.mirrored_change));
+      } else if (place.direct) {
+        visit(row, column, after_change(values[position], place.direct_change));
+      }
+    });
+  };
+
+  file_header header{.rows = a.rows,
+                     .cols = a.cols,
+                     .field = field_of<T>,
+                     .symmetry = symmetry_of<T>(a.structure)};
+  if (a.structure == structure::general) {
+    header.entries = a.stored;
+  } else if (a.stored > 0) {
+    for_each_listed({0, a.stored}, [&](auto... /*entry*/) { ++header.entries; });
+  }
+  const auto format = [&](std::int64_t piece, std::string& text) {
+    for_each_listed(entries_of_piece(piece, a.stored),
+                    [&](auto... parts) { append_entry(text, header, parts...); });
+  };
+  writer.write(ctx.threads(), header, pieces_in(a.stored), format, options.progress);
+}
+
+template <class V>
+void rewrite(int threads, open_file& from, text_writer&& writer,
+             const progress_callback& progress) {
+  using wide_entry = entry<V, std::int64_t>;
+  require_host_memory(from.size_line_name(),
+                      static_cast<double>(from.header.entries) * sizeof(wide_entry));
+  const auto half_from = [&](double start) -> progress_callback {
+    return progress ? [&progress, start](double done) { progress(start + done / 2); } : progress;
+  };
+  const auto list = read_entries<V, std::int64_t>(threads, from, {.progress = half_from(0)});
+  const auto format = [&](std::int64_t piece, std::string& text) {
+    for (const auto& [row, column, number] : list.blocks[piece]) {
+      append_entry(text, from.header, row, column, number);
+    }
+  };
+  writer.write(threads, from.header, std::ssize(list.blocks), format, half_from(0.5));
+}
+
+}  // namespace
+}  // namespace detail::io
+
+namespace detail {
+
+template <value T>
+void write_matrix(context& ctx, const std::filesystem::path& path, const csr_pattern& a,
+                  const T* values, const write_options& options) {
+  validate(ctx, a, values);
+  io::naming_bad_alloc(path.native(),
+                       [&] { io::write_csr(ctx, io::text_writer(path), a, values, options); });
+}
+
+template <value T>
+void write_vector(context& ctx, const std::filesystem::path& path, vector_view<const T> x,
+                  const write_options& options) {
+  if (x.size < 0 || (x.size > 0 && x.data == nullptr)) {
+    fail(errc::invalid_argument, "write_vector: x is null or has a negative size");
+  }
+  io::naming_bad_alloc(path.native(), [&] {
+    io::text_writer writer(path);
+    io::host_access host(ctx, x.space);
+    const T* values = host.readable(x.data, x.size);
+    const file_header header{x.size, 1, x.size, file_layout::array, io::field_of<T>};
+    const auto format = [&](std::int64_t piece, std::string& text) {
+      const auto [begin, end] = io::entries_of_piece(piece, x.size);
+      for (std::int64_t row = begin; row < end; ++row) {
+        io::append_entry(text, header, row, 0, values[row]);
+      }
+    };
+    writer.write(ctx.threads(), header, io::pieces_in(x.size), format, options.progress);
+  });
+}
+
+#define STIPPLE_INSTANTIATE(T)                                                                \
+  template void write_matrix<T>(context&, const std::filesystem::path&, const csr_pattern&,   \
+                                const T*, const write_options&);                              \
+  template void write_vector<T>(context&, const std::filesystem::path&, vector_view<const T>, \
+                                const write_options&);
+STIPPLE_FOR_EACH_VALUE(STIPPLE_INSTANTIATE)
+
+}  // namespace detail
+
+void convert_file(context& ctx, matrix_file from, const std::filesystem::path& to,
+                  const write_options& options) {
+  using namespace detail::io;
+  const file_field field = from.header().field;
+  auto* const rewrite_exactly = field == file_field::real      ? rewrite<double>
+                                : field == file_field::complex ? rewrite<std::complex<double>>
+                                                               : rewrite<std::int64_t>;
+  naming_bad_alloc(from.state().name, [&] {
+    rewrite_exactly(ctx.threads(), from.state(), text_writer(to), options.progress);
+  });
+}
+
+}  // namespace stipple
