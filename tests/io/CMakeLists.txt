@@ -1,0 +1,7 @@
+stipple_add_test(io_test
+  generate_test.cpp
+  public_files_test.cpp
+  read_test.cpp
+  refusal_test.cpp
+  write_test.cpp)
+target_link_libraries(io_test PRIVATE GTest::gmock ZLIB::ZLIB fmt::fmt-header-only)
