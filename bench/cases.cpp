@@ -1,0 +1,106 @@
+#include "cases.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace stipple::bench {
+
+const std::vector<family>& families() {
+  static const std::vector<family> list{spmv_family(), transposed_spmv_family(), read_family()};
+  return list;
+}
+
+std::vector<std::string> select_cases(const family& group, std::span<const std::string> requests) {
+  std::vector<std::string> selected;
+  for (const auto& name : group.cases) {
+    if (std::ranges::any_of(requests, [&](const std::string& request) {
+          return name == request ||
+                 name.starts_with(request.ends_with('/') ? request : request + '/');
+        })) {
+      selected.push_back(name);
+    }
+  }
+  return selected;
+}
+
+bool is_case(const std::string& request) {
+  return std::ranges::any_of(
+      families(), [&](const family& group) { return !select_cases(group, {&request, 1}).empty(); });
+}
+
+void workbench::run_case(const std::string& name, const std::function<void(row&)>& fill) const {
+  row result{.case_name = name,
+             .matrix = member.name,
+             .matrix_class = member.matrix_class,
+             .device = device.device(),
+             .hardware = device.ctx().hardware(),
+             .type = chosen.type,
+             .nnz = matrix.nnz()};
+  try {
+    fill(result);
+  } catch (const std::exception& failure) {
+    const auto* ours = dynamic_cast<const error*>(&failure);
+    result.failed = ours == nullptr || ours->code() != errc::over_limit;
+    result.figures.clear();
+    result.peer.clear();
+    result.notes = {fmt::format("{}: {}", result.failed ? "FAILED" : "refused", failure.what())};
+  }
+  output.add(std::move(result));
+  // A fault that has broken the GPU ends the run here.
+  device.ctx().synchronize();
+}
+
+namespace {
+
+void run_member(const options& chosen, const suite_member& member, machine& device, machine& host,
+                report& output) {
+  host_matrix matrix;
+  std::exception_ptr failure;
+  try {
+    matrix = build_matrix(member, chosen, host.ctx(), device.memory_bytes());
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  const workbench bench{chosen, device, host, member, matrix, output};
+  for (const auto& group : families()) {
+    const auto selected = select_cases(group, chosen.cases);
+    if (failure) {
+      for (const auto& name : selected) {
+        bench.run_case(name, [&](row& /*result*/) { std::rethrow_exception(failure); });
+      }
+    } else if (!selected.empty()) {
+      group.run(bench, selected);
+    }
+  }
+}
+
+}  // namespace
+
+bool run_benchmark(const options& chosen) {
+  const auto suite = list_suite(chosen);
+  const auto device = open_machine(chosen.device);
+  const auto host = device->is_gpu() ? open_cpu() : nullptr;
+  fmt::print("{}: {}, {} host threads, {:.0f} GB/s; type {}, {}-bit indices, base {}\n",
+             device->device(), device->ctx().hardware(), device->ctx().threads(),
+             device->bandwidth() / 1000, chosen.type, chosen.index_bits, chosen.base);
+
+  report output(chosen);
+  std::exception_ptr failure;
+  try {
+    for (const auto& member : suite) {
+      run_member(chosen, member, *device, host ? *host : *device, output);
+    }
+  } catch (const std::exception&) {
+    failure = std::current_exception();  // what was measured until then is still worth its summary
+  }
+  print_means(output.rows());
+  print_targets(output.rows(), chosen.type);
+  std::fflush(stdout);
+  if (failure) {
+    std::rethrow_exception(failure);
+  }
+  return std::ranges::none_of(output.rows(), &row::failed);
+}
+
+}  // namespace stipple::bench

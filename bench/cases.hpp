@@ -1,0 +1,51 @@
+// The registry of cases.
+#pragma once
+
+#include "machine/machine.hpp"
+#include "report/report.hpp"
+#include "suite.hpp"
+
+namespace stipple::bench {
+
+/// One matrix of the suite, with all that a case needs to run on it.
+struct workbench {
+  const options& chosen;
+  machine& device;
+  /// The CPU, which may be `device` too.
+  machine& host;
+  const suite_member& member;
+  const host_matrix& matrix;
+  report& output;
+
+  [[nodiscard]] double milliseconds_on(const machine& timed) const {
+    return chosen.milliseconds.value_or(timed.milliseconds());
+  }
+
+  /// Runs `fill` on a new row and reports it. An exception becomes a note in the row.
+  void run_case(const std::string& name, const std::function<void(row&)>& fill) const;
+};
+
+/// Cases that share operands, a reference result and their peers' times.
+struct family {
+  std::vector<std::string> cases;
+  /// Runs some of `cases` on one matrix.
+  void (*run)(const workbench& bench, std::span<const std::string> cases);
+};
+
+family spmv_family();
+family transposed_spmv_family();
+family read_family();
+
+const std::vector<family>& families();
+
+/// The family's cases that `requests` name, in full or up to a slash.
+std::vector<std::string> select_cases(const family& group, std::span<const std::string> requests);
+
+/// Whether `request` selects any case.
+bool is_case(const std::string& request);
+
+/// Runs the chosen cases on the chosen matrices and prints the report. Returns whether every result
+/// of Stipple's was right.
+bool run_benchmark(const options& chosen);
+
+}  // namespace stipple::bench

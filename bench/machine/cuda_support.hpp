@@ -1,0 +1,50 @@
+// Checked CUDA calls, owners of CUDA's objects, and the benchmark's own two kernels.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <string>
+
+namespace stipple::bench {
+
+inline void check_cuda(cudaError_t status, const char* action) {
+  if (status != cudaSuccess) {
+    cudaGetLastError();  // or the next launch would be blamed for it
+    throw std::runtime_error(std::string(action) + ": " + cudaGetErrorString(status));
+  }
+}
+
+inline std::shared_ptr<void> device_buffer(std::size_t bytes) {
+  void* block = nullptr;
+  check_cuda(cudaMalloc(&block, std::max<std::size_t>(bytes, 1)), "cudaMalloc");
+  return {block, cudaFree};
+}
+
+/// Queues a kernel that adds one to each of `count` counters.
+void launch_increment(cudaStream_t stream, unsigned* counters, int count);
+
+/// A conversion from CSR to sliced ELL with base 0. All indices have one type.
+struct slice_fill {
+  static constexpr int height = 32;
+
+  std::int64_t rows;
+  int base;
+  int index_bytes;
+  int value_bytes;
+  const void* offsets;
+  const void* columns;
+  const void* values;
+  /// In elements, one more than there are slices.
+  const void* slice_offsets;
+  void* slice_columns;
+  void* slice_values;
+};
+
+/// Queues the fill. Padding is column -1 and value 0.
+void launch_slice_fill(cudaStream_t stream, const slice_fill& job);
+
+}  // namespace stipple::bench

@@ -1,0 +1,53 @@
+#include "machine/cuda_support.hpp"
+
+namespace stipple::bench {
+namespace {
+
+constexpr int block_size = 256;
+
+__global__ void increment(unsigned* counters, int count) {
+  const int i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+  if (i < count) {
+    ++counters[i];
+  }
+}
+
+// One block for each slice. Values are moved as 32-bit words, whatever their type.
+template <class I>
+__global__ void fill_slices(slice_fill job) {
+  const auto* offsets = static_cast<const I*>(job.offsets);
+  const auto* slice_offsets = static_cast<const I*>(job.slice_offsets);
+  const int words = job.value_bytes / 4;
+  const std::int64_t first = slice_offsets[blockIdx.x];
+  const std::int64_t size = slice_offsets[blockIdx.x + 1] - first;
+
+  for (std::int64_t i = threadIdx.x; i < size; i += blockDim.x) {
+    const std::int64_t row = std::int64_t{blockIdx.x} * slice_fill::height + i % slice_fill::height;
+    const std::int64_t slot = i / slice_fill::height;
+    const bool stored = row < job.rows && slot < offsets[row + 1] - offsets[row];
+    const std::int64_t k = stored ? offsets[row] - job.base + slot : 0;
+    static_cast<I*>(job.slice_columns)[first + i] =
+        stored ? static_cast<const I*>(job.columns)[k] - job.base : -1;
+    for (int word = 0; word < words; ++word) {
+      static_cast<std::uint32_t*>(job.slice_values)[(first + i) * words + word] =
+          stored ? static_cast<const std::uint32_t*>(job.values)[k * words + word] : 0;
+    }
+  }
+}
+
+}  // namespace
+
+void launch_increment(cudaStream_t stream, unsigned* counters, int count) {
+  increment<<<(count + block_size - 1) / block_size, block_size, 0, stream>>>(counters, count);
+  check_cuda(cudaGetLastError(), "launching the unrelated kernel");
+}
+
+void launch_slice_fill(cudaStream_t stream, const slice_fill& job) {
+  const auto slices =
+      static_cast<unsigned>((job.rows + slice_fill::height - 1) / slice_fill::height);
+  const auto kernel = job.index_bytes == 8 ? fill_slices<std::int64_t> : fill_slices<std::int32_t>;
+  kernel<<<slices, block_size, 0, stream>>>(job);
+  check_cuda(cudaGetLastError(), "launching the fill of slices");
+}
+
+}  // namespace stipple::bench

@@ -1,0 +1,171 @@
+#include <cstring>
+#include <limits>
+
+#include "machine/cuda_support.hpp"
+#include "peers/cusparse_library.hpp"
+#include "peers/peer.hpp"
+
+namespace stipple::bench {
+namespace {
+
+using matrix_descriptor = std::shared_ptr<const cusparseSpMatDescr>;
+
+cudaDataType value_type(const product& job) {
+  switch (job.type) {
+    case 's':
+      return CUDA_R_32F;
+    case 'c':
+      return CUDA_C_32F;
+    case 'z':
+      return CUDA_C_64F;
+    default:
+      return CUDA_R_64F;
+  }
+}
+
+cusparseIndexType_t index_type(const product& job) {
+  return job.index_bits == 64 ? CUSPARSE_INDEX_64I : CUSPARSE_INDEX_32I;
+}
+
+cusparseOperation_t operation(const product& job) {
+  if (job.op == 'n') {
+    return CUSPARSE_OPERATION_NON_TRANSPOSE;
+  }
+  return job.op == 't' ? CUSPARSE_OPERATION_TRANSPOSE : CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE;
+}
+
+/// A host scalar of the product's type, aligned as cuDoubleComplex must be.
+struct alignas(16) host_scalar {
+  host_scalar(char type, std::complex<double> number) {
+    with_value_type(type, [&](auto zero) {
+      const auto typed = rounded<decltype(zero)>(number);
+      std::memcpy(bytes, &typed, sizeof(typed));
+    });
+  }
+
+  unsigned char bytes[16] = {};
+};
+
+matrix_descriptor describe_matrix(const product& job) {
+  const auto base = job.base == 1 ? CUSPARSE_INDEX_BASE_ONE : CUSPARSE_INDEX_BASE_ZERO;
+  cusparseConstSpMatDescr_t matrix = nullptr;
+  if (job.row_indices != nullptr) {
+    check_cusparse(STIPPLE_CUSPARSE(cusparseCreateConstCoo)(
+                       &matrix, job.rows, job.cols, job.nnz, job.row_indices, job.columns,
+                       job.values, index_type(job), base, value_type(job)),
+                   "cusparseCreateConstCoo");
+  } else {
+    check_cusparse(STIPPLE_CUSPARSE(cusparseCreateConstCsr)(
+                       &matrix, job.rows, job.cols, job.nnz, job.offsets, job.columns, job.values,
+                       index_type(job), index_type(job), base, value_type(job)),
+                   "cusparseCreateConstCsr");
+  }
+  return {matrix, STIPPLE_CUSPARSE(cusparseDestroySpMat)};
+}
+
+/// Preprocessing ties its buffer to the descriptor, so each algorithm needs a descriptor of its
+/// own.
+call prepare_product(const product& job, const matrix_descriptor& matrix,
+                     cusparseSpMVAlg_t algorithm, void* stream) {
+  cusparseHandle_t handle = cusparse_handle(stream);
+  const auto type = value_type(job);
+  const auto op = operation(job);
+  const host_scalar alpha(job.type, job.alpha);
+  const host_scalar beta(job.type, job.beta);
+
+  cusparseConstDnVecDescr_t raw_x = nullptr;
+  check_cusparse(STIPPLE_CUSPARSE(cusparseCreateConstDnVec)(&raw_x, job.x_size(), job.x, type),
+                 "cusparseCreateConstDnVec");
+  const std::shared_ptr<const cusparseDnVecDescr> x(raw_x, STIPPLE_CUSPARSE(cusparseDestroyDnVec));
+  cusparseDnVecDescr_t raw_y = nullptr;
+  check_cusparse(STIPPLE_CUSPARSE(cusparseCreateDnVec)(&raw_y, job.y_size(), job.y, type),
+                 "cusparseCreateDnVec");
+  const std::shared_ptr<cusparseDnVecDescr> y(raw_y, STIPPLE_CUSPARSE(cusparseDestroyDnVec));
+
+  // Sizing, preprocessing and multiplying differ only in their last argument.
+  const auto invoke = [=](auto* function, auto* last) {
+    return function(handle, op, &alpha, matrix.get(), x.get(), &beta, y.get(), type, algorithm,
+                    last);
+  };
+  std::size_t bytes = 0;
+  check_cusparse(invoke(STIPPLE_CUSPARSE(cusparseSpMV_bufferSize), &bytes),
+                 "cusparseSpMV_bufferSize");
+  const auto buffer = device_buffer(bytes);
+#if CUSPARSE_VERSION >= 12300
+  // Formats and directions that have nothing to preprocess may say so.
+  if (const auto status = invoke(STIPPLE_CUSPARSE(cusparseSpMV_preprocess), buffer.get());
+      status != CUSPARSE_STATUS_NOT_SUPPORTED) {
+    check_cusparse(status, "cusparseSpMV_preprocess");
+  }
+#endif
+  return [invoke, buffer, multiply = STIPPLE_CUSPARSE(cusparseSpMV)] {
+    check_cusparse(invoke(multiply, buffer.get()), "cusparseSpMV");
+  };
+}
+
+template <class I>
+std::vector<I> slice_offsets(const host_matrix& a) {
+  constexpr std::int64_t height = slice_fill::height;
+  const auto widths = tabulate<std::int64_t>((a.rows + height - 1) / height, [&](auto slice) {
+    return a.longest_row(slice * height, (slice + 1) * height);
+  });
+  std::vector<I> result{0};
+  for (const std::int64_t width : widths) {
+    if (width * height > std::numeric_limits<I>::max() - result.back()) {
+      throw std::runtime_error("its padding overflows the index type");
+    }
+    result.push_back(static_cast<I>(result.back() + width * height));
+  }
+  return result;
+}
+
+template <class T, class I>
+call prepare_sliced_ell(const product& job, const host_matrix& pattern, cudaStream_t stream) {
+  const auto starts = slice_offsets<I>(pattern);
+  const std::int64_t slots = starts.back();
+  const auto offsets = device_buffer(starts.size() * sizeof(I));
+  const auto columns = device_buffer(slots * sizeof(I));
+  const auto entries = device_buffer(slots * sizeof(T));
+  check_cuda(cudaMemcpyAsync(offsets.get(), starts.data(), starts.size() * sizeof(I),
+                             cudaMemcpyHostToDevice, stream),
+             "cudaMemcpyAsync");
+  launch_slice_fill(stream, {job.rows, job.base, sizeof(I), sizeof(T), job.offsets, job.columns,
+                             job.values, offsets.get(), columns.get(), entries.get()});
+  check_cuda(cudaStreamSynchronize(stream), "filling the slices");
+
+  cusparseConstSpMatDescr_t matrix = nullptr;
+  check_cusparse(STIPPLE_CUSPARSE(cusparseCreateConstSlicedEll)(
+                     &matrix, job.rows, job.cols, job.nnz, slots, slice_fill::height, offsets.get(),
+                     columns.get(), entries.get(), index_type(job), index_type(job),
+                     CUSPARSE_INDEX_BASE_ZERO, value_type(job)),
+                 "cusparseCreateConstSlicedEll");
+  const auto destroy = [offsets, columns, entries,
+                        release = STIPPLE_CUSPARSE(cusparseDestroySpMat)](
+                           cusparseConstSpMatDescr_t descriptor) { release(descriptor); };
+  return prepare_product(job, {matrix, destroy}, CUSPARSE_SPMV_SELL_ALG1, stream);
+}
+
+}  // namespace
+
+std::vector<peer> cusparse_peers(const product& job, void* stream) {
+  const auto with = [&](const char* name, cusparseSpMVAlg_t algorithm) -> peer {
+    return {name, [=] { return prepare_product(job, describe_matrix(job), algorithm, stream); }};
+  };
+  if (job.row_indices != nullptr) {
+    return {with("cusparse_coo_alg1", CUSPARSE_SPMV_COO_ALG1),
+            with("cusparse_coo_alg2", CUSPARSE_SPMV_COO_ALG2)};
+  }
+  return {with("cusparse_csr_alg1", CUSPARSE_SPMV_CSR_ALG1),
+          with("cusparse_csr_alg2", CUSPARSE_SPMV_CSR_ALG2)};
+}
+
+peer cusparse_sliced_ell_peer(const product& job, const host_matrix& pattern, void* stream) {
+  return {"cusparse_sliced_ell", [job, &pattern, stream] {
+            return with_types(job.type, job.index_bits, [&](auto zero, auto position) {
+              return prepare_sliced_ell<decltype(zero), decltype(position)>(
+                  job, pattern, static_cast<cudaStream_t>(stream));
+            });
+          }};
+}
+
+}  // namespace stipple::bench

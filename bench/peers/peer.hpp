@@ -1,0 +1,50 @@
+// Other libraries' versions of Stipple's operations.
+#pragma once
+
+#include <complex>
+#include <vector>
+
+#include "host_matrix.hpp"
+#include "machine/machine.hpp"
+
+namespace stipple::bench {
+
+/// One algorithm of one library.
+struct peer {
+  std::string name;
+  /// Loads the library, allocates and preprocesses. The call that it returns owns all of that.
+  std::function<call()> prepare;
+};
+
+/// y = alpha * op(A) * x + beta * y, on the very arrays that Stipple multiplies.
+struct product {
+  /// 's', 'd', 'c' or 'z'.
+  char type = 'd';
+  /// 'n', 't', or for complex types 'c'.
+  char op = 'n';
+  int index_bits = 32;
+  int base = 0;
+  std::int64_t rows = 0;
+  std::int64_t cols = 0;
+  std::int64_t nnz = 0;
+  const void* offsets = nullptr;
+  const void* columns = nullptr;
+  const void* values = nullptr;
+  /// Set if the matrix is COO, sorted by row, and `offsets` is to be ignored.
+  const void* row_indices = nullptr;
+  const void* x = nullptr;
+  void* y = nullptr;
+  std::complex<double> alpha;
+  std::complex<double> beta;
+
+  [[nodiscard]] std::int64_t x_size() const { return op == 'n' ? cols : rows; }
+  [[nodiscard]] std::int64_t y_size() const { return op == 'n' ? rows : cols; }
+};
+
+std::vector<peer> cusparse_peers(const product& job, void* stream);
+/// `pattern` is the job's matrix in host memory, and must outlive the peer.
+peer cusparse_sliced_ell_peer(const product& job, const host_matrix& pattern, void* stream);
+std::vector<peer> mkl_peers(const product& job, int threads);
+call prepare_eigen(const product& job, int threads);
+
+}  // namespace stipple::bench

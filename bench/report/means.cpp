@@ -1,0 +1,51 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "report/report.hpp"
+#include "report/statistics.hpp"
+
+namespace stipple::bench {
+namespace {
+
+constexpr std::array parts{scopes::small, scopes::tiled, scopes::generated,
+                           scopes::random_generated, scopes::suite};
+
+void print_line(std::span<const row> rows, const std::string& case_name, const std::string& key) {
+  const statistics whole(rows, case_name, key, scopes::suite);
+  if (whole.count() == 0) {
+    return;
+  }
+  fmt::print("{:<17}{:<12}", case_name, key);
+  for (const auto& part : parts) {
+    const statistics found(rows, case_name, key, part);
+    fmt::print("{:>12}", found.count() == 0 ? "-" : fmt::format("{:.2f}", found.geometric_mean()));
+  }
+  const auto& worst = key == "us" ? whole.most() : whole.least();
+  fmt::print("{:>4}/{:<3}{:.2f} {}\n", whole.count(),
+             std::ranges::count(rows, case_name, &row::case_name), worst.number, worst.where);
+}
+
+}  // namespace
+
+void print_means(std::span<const row> rows) {
+  fmt::print("\n{:<29}", "geometric means");
+  for (const auto& part : parts) {
+    fmt::print("{:>12}", part.name);
+  }
+  fmt::print("{:>6}  worst\n", "rows");
+
+  std::vector<std::string> printed;
+  for (const auto& result : rows) {
+    if (std::ranges::find(printed, result.case_name) != printed.end()) {
+      continue;
+    }
+    printed.push_back(result.case_name);
+    for (const char* key : {"us", "ratio", "best_ratio", "graph_ratio", "mixed_ratio"}) {
+      print_line(rows, result.case_name, key);
+    }
+  }
+}
+
+}  // namespace stipple::bench

@@ -1,0 +1,113 @@
+#include "report/report.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+namespace stipple::bench {
+namespace {
+
+struct column {
+  const char* title;
+  const char* key;
+  int width;
+  int decimals;
+};
+
+constexpr std::array<column, 12> columns{{{"us", "us", 9, 1},
+                                          {"peer us", "peer_us", 9, 1},
+                                          {"ratio", "ratio", 6, 2},
+                                          {"floor", "floor_share", 6, 2},
+                                          {"graph", "graph_ratio", 6, 2},
+                                          {"mixed", "mixed_ratio", 6, 2},
+                                          {"best", "best_ratio", 6, 2},
+                                          {"setup", "setup_products", 6, 0},
+                                          {"first", "first_setup_products", 6, 0},
+                                          {"update", "update_products", 7, 0},
+                                          {"packed", "packed_share", 7, 2},
+                                          {"scratch", "scratch_share", 8, 2}}};
+
+constexpr const char* label_format = "{:<17}{:<20.19}{:<6.5}";
+
+void derive_ratios(row& result) {
+  result.divide("ratio", "peer_us", "us");
+  result.divide("best_ratio", "best_peer_us", "us");
+  result.divide("graph_ratio", "peer_graph_us", "graph_us");
+  result.divide("mixed_ratio", "peer_mixed_us", "mixed_us");
+  result.divide("floor_share", "floor_us", "us");
+  result.divide("setup_products", "setup_us", "peer_us");
+  result.divide("first_setup_products", "first_setup_us", "peer_us");
+  result.divide("update_products", "update_us", "peer_us");
+}
+
+std::string joined_notes(const row& result) {
+  return fmt::format("{}", fmt::join(result.notes, "; "));
+}
+
+std::string table_line(const row& result) {
+  auto line = fmt::format(label_format, result.case_name, result.matrix, result.matrix_class);
+  for (const auto& [title, key, width, decimals] : columns) {
+    const auto number = result.figure(key);
+    line +=
+        number ? fmt::format(" {:{}.{}f}", *number, width - 1, decimals) : std::string(width, ' ');
+  }
+  line.erase(line.find_last_not_of(' ') + 1);
+  return result.notes.empty() ? line : line + "  " + joined_notes(result);
+}
+
+std::string json_line(const row& result) {
+  nlohmann::ordered_json object{{"case", result.case_name},
+                                {"matrix", result.matrix},
+                                {"class", result.matrix_class},
+                                {"device", result.device},
+                                {"hardware", result.hardware},
+                                {"type", std::string(1, result.type)},
+                                {"nnz", result.nnz}};
+  for (const char* key : {"us", "setup_us", "bytes", "floor_us", "peer", "peer_us", "error"}) {
+    object[key] = nullptr;
+  }
+  if (!result.peer.empty()) {
+    object["peer"] = result.peer;
+  }
+  for (const auto& [key, number] : result.figures) {
+    object[key] = number;
+  }
+  if (const auto bytes = result.figure("bytes")) {
+    object["bytes"] = static_cast<std::int64_t>(*bytes);
+  }
+  object["failed"] = result.failed;
+  if (!result.notes.empty()) {
+    object["note"] = joined_notes(result);
+  }
+  // A file's name need not be UTF-8.
+  return object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace
+
+report::report(const options& chosen) : json_path_(chosen.json) {
+  if (!json_path_.empty()) {
+    json_.open(json_path_);
+    if (!json_) {
+      throw std::runtime_error("cannot write " + json_path_);
+    }
+  }
+  fmt::print(label_format, "case", "matrix", "class");
+  for (const auto& entry : columns) {
+    fmt::print("{:>{}}", entry.title, entry.width);
+  }
+  fmt::print("\n");
+}
+
+void report::add(row result) {
+  derive_ratios(result);
+  fmt::print("{}\n", table_line(result));
+  std::fflush(stdout);
+  if (json_.is_open() && !(json_ << json_line(result) << '\n' << std::flush)) {
+    throw std::runtime_error("cannot write " + json_path_);
+  }
+  rows_.push_back(std::move(result));
+}
+
+}  // namespace stipple::bench

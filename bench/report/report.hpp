@@ -1,0 +1,34 @@
+// The table on standard output and the JSON lines.
+#pragma once
+
+#include <fstream>
+#include <span>
+
+#include "options.hpp"
+#include "report/row.hpp"
+
+namespace stipple::bench {
+
+class report {
+ public:
+  /// Opens the JSON file, if one is wanted, and prints the table's head.
+  explicit report(const options& chosen);
+
+  /// Derives the ratios, and writes the row at once: a run that is cut short keeps what it has.
+  void add(row result);
+
+  [[nodiscard]] std::span<const row> rows() const { return rows_; }
+
+ private:
+  std::string json_path_;
+  std::ofstream json_;
+  std::vector<row> rows_;
+};
+
+/// Geometric means of each case's ratios by class, and its worst matrix.
+void print_means(std::span<const row> rows);
+
+/// Each target that the rows bear on, beside its measured figure.
+void print_targets(std::span<const row> rows, char type);
+
+}  // namespace stipple::bench

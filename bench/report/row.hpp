@@ -1,0 +1,40 @@
+// The outcome of one case on one matrix.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace stipple::bench {
+
+struct row {
+  std::string case_name;
+  std::string matrix;
+  std::string matrix_class;
+  std::string device;
+  std::string hardware;
+  char type = 'd';
+  std::int64_t nnz = 0;
+  std::string peer;
+  /// Every number, under its JSON key. docs/benchmark.md defines them.
+  std::map<std::string, double> figures;
+  std::vector<std::string> notes;
+  /// Stipple threw or gave a wrong result. A refusal or a peer's failure is only a note.
+  bool failed = false;
+
+  [[nodiscard]] std::optional<double> figure(const std::string& key) const {
+    const auto found = figures.find(key);
+    return found == figures.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  /// Sets `key` to the quotient of two figures, if both are there.
+  void divide(const std::string& key, const std::string& above, const std::string& below) {
+    if (figure(above) && figure(below).value_or(0) > 0) {
+      figures[key] = figures[above] / figures[below];
+    }
+  }
+};
+
+}  // namespace stipple::bench

@@ -1,0 +1,115 @@
+// The speed that Stipple is to reach, as data.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/report.hpp"
+#include "report/statistics.hpp"
+
+namespace stipple::bench {
+namespace {
+
+enum class rule : std::uint8_t { mean_at_least, each_at_least, each_at_most };
+
+struct target {
+  std::string device;
+  std::string case_name;
+  std::string key;
+  scope part;
+  rule kind;
+  double limit;
+};
+
+const std::vector<target>& targets_in_double() {
+  using enum rule;
+  using namespace scopes;
+  static const std::vector<target> list{
+      {"cuda", "spmv/optimized", "ratio", suite, mean_at_least, 2.0},
+      {"cuda", "spmv/optimized", "ratio", small, mean_at_least, 2.4},
+      {"cuda", "spmv/optimized", "ratio", tiled, mean_at_least, 1.7},
+      {"cuda", "spmv/optimized", "ratio", generated, mean_at_least, 1.8},
+      {"cuda", "spmv/optimized", "ratio", random_generated, mean_at_least, 1.5},
+      {"cuda", "spmv/optimized", "ratio", suite, each_at_least, 1.0},
+      {"cuda", "spmv/optimized", "best_ratio", suite, mean_at_least, 1.5},
+      {"cuda", "spmv/optimized", "best_ratio", suite, each_at_least, 1.0},
+      {"cuda", "spmv/optimized", "setup_products", large, each_at_most, 100},
+      {"cuda", "spmv/optimized", "update_products", large, each_at_most, 20},
+      {"cuda", "spmv/optimized", "packed_share", large, each_at_most, 1.1},
+      {"cuda", "spmv/optimized", "scratch_share", large, each_at_most, 2.0},
+      {"cuda", "spmv/csr", "ratio", small, mean_at_least, 1.7},
+      {"cuda", "spmv/csr", "ratio", tiled, mean_at_least, 1.2},
+      {"cuda", "spmv/csr", "ratio", generated, mean_at_least, 1.2},
+      {"cuda", "spmv/csr", "ratio", suite, each_at_least, 0.95},
+      {"cuda", "spmv/coo", "ratio", small, mean_at_least, 1.7},
+      {"cuda", "spmv/coo", "ratio", tiled, mean_at_least, 1.2},
+      {"cuda", "spmv/coo", "ratio", generated, mean_at_least, 1.2},
+      {"cuda", "spmv/coo", "ratio", suite, each_at_least, 0.95},
+      {"cuda", "spmv/ell", "floor_share", regular_large, mean_at_least, 0.9},
+      {"cuda", "spmv-t/optimized", "ratio", suite, mean_at_least, 3.0},
+      {"cuda", "spmv-t/optimized", "ratio", suite, each_at_least, 1.0},
+      {"cuda", "spmv-t/optimized", "setup_products", large, each_at_most, 100},
+      {"cuda", "spmv-t/optimized", "update_products", large, each_at_most, 20},
+      {"cuda", "spmv-t/optimized", "packed_share", large, each_at_most, 1.1},
+      {"cuda", "spmv-t/optimized", "scratch_share", large, each_at_most, 2.0},
+      {"cuda", "spmv-t/csr", "ratio", suite, mean_at_least, 1.0},
+      {"cuda", "spmv-t/csr", "ratio", suite, each_at_least, 0.95},
+      {"cuda", "spmv-t/ell", "ratio", suite, mean_at_least, 1.0},
+      {"cuda", "spmv-t/ell", "ratio", suite, each_at_least, 0.95},
+      {"cpu", "spmv/optimized", "ratio", suite, mean_at_least, 1.5},
+      {"cpu", "spmv/optimized", "ratio", suite, each_at_least, 1.0},
+      {"cpu", "spmv/optimized", "packed_share", large, each_at_most, 1.1},
+      {"cpu", "spmv/optimized", "scratch_share", large, each_at_most, 2.0},
+      {"cpu", "spmv/csr", "ratio", suite, mean_at_least, 1.0},
+      {"cpu", "spmv/csr", "ratio", suite, each_at_least, 0.95},
+      {"cpu", "read", "ratio", suite, mean_at_least, 1.5},
+      {"cpu", "read", "ratio", suite, each_at_least, 0.95}};
+  return list;
+}
+
+/// In float and complex, a case that has a ratio to reach in double is nowhere to be slower.
+std::vector<target> targets_in_other_types() {
+  std::vector<target> list;
+  for (auto goal : targets_in_double()) {
+    if (goal.key == "ratio" && goal.kind == rule::each_at_least) {
+      goal.limit = 1.0;
+      list.push_back(goal);
+    }
+  }
+  return list;
+}
+
+/// Empty if no row bears on the target.
+std::string target_line(const target& goal, std::span<const row> rows) {
+  const statistics found(rows, goal.case_name, goal.key, goal.part);
+  if (found.count() == 0 ||
+      std::ranges::find(rows, goal.case_name, &row::case_name)->device != goal.device) {
+    return "";
+  }
+  const bool is_mean = goal.kind == rule::mean_at_least;
+  const bool is_ceiling = goal.kind == rule::each_at_most;
+  const auto& worst = is_ceiling ? found.most() : found.least();
+  const double measured = is_mean ? found.geometric_mean() : worst.number;
+  std::string verdict =
+      (is_ceiling ? measured <= goal.limit : measured >= goal.limit) ? "met" : "MISSED";
+  if (found.failures() > 0) {
+    verdict = fmt::format("MISSED: {} FAILED", found.failures());
+  }
+  return fmt::format("{:<17}{:<16}{:<14}{} {}{:>7.2f}{:>9.2f}{:>5}  {}{}\n", goal.case_name,
+                     goal.key, goal.part.name, is_mean ? "mean" : "each",
+                     is_ceiling ? "<=" : ">=", goal.limit, measured, found.count(), verdict,
+                     is_mean ? "" : " (" + worst.where + ")");
+}
+
+}  // namespace
+
+void print_targets(std::span<const row> rows, char type) {
+  std::string lines;
+  for (const auto& goal : type == 'd' ? targets_in_double() : targets_in_other_types()) {
+    lines += target_line(goal, rows);
+  }
+  if (!lines.empty()) {
+    fmt::print("\n{:<54}{:>7}{:>9}{:>5}\n{}", "targets", "target", "measured", "rows", lines);
+  }
+}
+
+}  // namespace stipple::bench

@@ -1,0 +1,137 @@
+// The arrays of one product on the device under test, shared by all its cases and their peers.
+#pragma once
+
+#include <stipple/multiply.hpp>
+
+#include "spmv/reference.hpp"
+#include "trial.hpp"
+
+namespace stipple::bench {
+
+/// How a family of cases departs from the options and the suite's values.
+struct product_variant {
+  char op = 'n';
+  /// Scales the entries above the diagonal, so that no transpose can share the plain copy.
+  bool unsymmetric = false;
+};
+
+/// The values and vectors, which do not depend on the index type.
+template <class T>
+class product_values final : public checked_output {
+ public:
+  product_values(const workbench& bench, const product_variant& variant)
+      : ctx_(bench.device.ctx()), job_(describe(bench, variant)), host_y_(job_.y_size()) {
+    const auto entries = typed_entries(bench.matrix, variant.unsymmetric);
+    const auto x = random_array<T>(random_use::x, job_.x_size());
+    const auto old_y = random_array<T>(random_use::y, job_.y_size());
+    reference_.emplace(job_, bench.matrix, entries.data(), x.data(), old_y.data());
+
+    entries_ = vector<T>(ctx_, entries);
+    x_ = vector<T>(ctx_, x);
+    old_y_ = vector<T>(ctx_, old_y);
+    constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+    poison_ = vector<T>(ctx_, job_.y_size(), rounded<T>({nan, nan}));
+    y_ = vector<T>(ctx_, poison_);
+    job_.values = entries_.data();
+    job_.x = x_.data();
+    job_.y = y_.data();
+  }
+
+  void reset(bool poison) override {
+    copy(ctx_, poison && job_.beta == 0.0 ? poison_ : old_y_, y_);
+  }
+
+  double check() override {
+    copy(ctx_, y_, host_y_);
+    return reference_->check(host_y_.data());
+  }
+
+  /// All but the index arrays.
+  [[nodiscard]] const product& job() const { return job_; }
+  [[nodiscard]] const vector<T>& entries() const { return entries_; }
+
+  /// Stipple's product with `a`, which must outlive the call.
+  template <class Matrix>
+  call product_with(const Matrix& a) {
+    const auto alpha = rounded<T>(job_.alpha);
+    if (job_.op == 'n') {
+      return bind(scaled(alpha, a));
+    }
+    return bind(scaled(alpha, job_.op == 't' ? transposed(a) : adjoint(a)));
+  }
+
+  /// What any product must move besides the matrix.
+  [[nodiscard]] std::size_t vector_bytes() const {
+    return (job_.x_size() + job_.y_size() * (job_.beta == 0.0 ? 1 : 2)) * sizeof(T);
+  }
+
+ private:
+  template <class Scaled>
+  call bind(const Scaled& a) {
+    return [this, a, addend = scaled(rounded<T>(job_.beta), y_)] {
+      multiply(ctx_, a, x_, addend, y_);
+    };
+  }
+
+  static product describe(const workbench& bench, const product_variant& variant) {
+    return {.type = bench.chosen.type,
+            .op = variant.op == 'c' && !is_complex<T> ? 't' : variant.op,
+            .index_bits = bench.chosen.index_bits,
+            .base = bench.chosen.base,
+            .rows = bench.matrix.rows,
+            .cols = bench.matrix.cols,
+            .nnz = bench.matrix.nnz(),
+            .alpha = bench.chosen.alpha,
+            .beta = bench.chosen.beta};
+  }
+
+  static host_array<T> typed_entries(const host_matrix& a, bool unsymmetric) {
+    // One factor for all keeps a real matrix's repeated values, and leaves no imaginary part zero.
+    const std::complex<double> turn = is_complex<T> && !a.is_complex() ? std::polar(1.0, 0.7) : 1;
+    const auto upper =
+        unsymmetric && a.rows == a.cols ? turn * random_factor(random_use::upper_factor, 0) : turn;
+    host_array<T> result(a.nnz());
+#pragma omp parallel for schedule(dynamic, 1024)
+    for (std::int64_t i = 0; i < a.rows; ++i) {
+      for (std::int64_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) {
+        result[k] = rounded<T>((a.columns[k] > i ? upper : turn) * a.entry(k));
+      }
+    }
+    return result;
+  }
+
+  context& ctx_;
+  product job_;
+  host_array<T> host_y_;
+  std::optional<reference_product<T>> reference_;
+  vector<T> entries_;
+  vector<T> x_;
+  vector<T> old_y_;
+  vector<T> poison_;
+  vector<T> y_;
+};
+
+/// The index arrays, in the chosen type and base.
+template <class I>
+struct product_pattern {
+  explicit product_pattern(const workbench& bench)
+      : offsets(upload(bench, bench.matrix.offsets)),
+        columns(upload(bench, bench.matrix.columns)) {}
+
+  vector<I> offsets;
+  vector<I> columns;
+
+ private:
+  static vector<I> upload(const workbench& bench, const host_array<std::int32_t>& indices) {
+    const I base = bench.chosen.base;
+    if constexpr (std::same_as<I, std::int32_t>) {
+      if (base == 0) {
+        return {bench.device.ctx(), indices};
+      }
+    }
+    return {bench.device.ctx(),
+            tabulate<I>(std::ssize(indices), [&](auto i) { return indices[i] + base; })};
+  }
+};
+
+}  // namespace stipple::bench

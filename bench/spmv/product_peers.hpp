@@ -1,0 +1,28 @@
+// Chooses the peers of a product by device, and times each at most once per matrix.
+#pragma once
+
+#include "trial.hpp"
+
+namespace stipple::bench {
+
+class product_peers {
+ public:
+  product_peers(const workbench& bench, checked_output& output, const product& csr)
+      : bench_(bench), output_(output), csr_(csr) {}
+
+  /// cuSPARSE's CSR product on a GPU; the faster of MKL and Eigen on a CPU.
+  void record_csr(row& result);
+  /// cuSPARSE on the same COO arrays on a GPU; on a CPU the CSR peers.
+  void record_coo(const void* row_indices, const void* columns, const void* entries, row& result);
+  /// cuSPARSE's sliced ELL as a further peer, for the plain product on a GPU.
+  void record_sliced_ell(row& result);
+
+ private:
+  const workbench& bench_;
+  checked_output& output_;
+  product csr_;
+  std::optional<peer_timing> csr_timing_;
+  std::optional<peer_timing> sliced_ell_timing_;
+};
+
+}  // namespace stipple::bench
