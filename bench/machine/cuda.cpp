@@ -60,11 +60,13 @@ class cuda_machine final : public machine, launcher {
       failure = std::current_exception();  // the stream must leave capture mode in any case
     }
     cudaGraph_t graph = nullptr;
-    check_cuda(cudaStreamEndCapture(stream(), &graph), "capture");
+    const cudaError_t status = cudaStreamEndCapture(stream(), &graph);
     const std::shared_ptr<CUgraph_st> graph_owner(graph, cudaGraphDestroy);
     if (failure) {
+      cudaGetLastError();  // a broken capture is only the consequence
       std::rethrow_exception(failure);
     }
+    check_cuda(status, "capture");
     cudaGraphExec_t executable = nullptr;
     check_cuda(cudaGraphInstantiate(&executable, graph, 0), "cudaGraphInstantiate");
     return [this, owner = std::shared_ptr<CUgraphExec_st>(executable, cudaGraphExecDestroy)] {
