@@ -1,11 +1,10 @@
 # Peers are loaded on demand and never linked, so one build runs wherever any of them is missing.
 find_package(Eigen3 3.4 QUIET NO_MODULE)
 
-add_executable(stipple-bench
+add_library(stipple_bench_parts OBJECT
   cases.cpp
   machine/cpu.cpp
   machine/timing.cpp
-  main.cpp
   options.cpp
   peers/mkl_spmv.cpp
   peers/scipy_read.cpp
@@ -17,20 +16,22 @@ add_executable(stipple-bench
   spmv/spmv_cases.cpp
   suite.cpp
   trial.cpp)
-target_include_directories(stipple-bench PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
-target_compile_definitions(stipple-bench PRIVATE
+target_include_directories(stipple_bench_parts PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(stipple_bench_parts PRIVATE
   STIPPLE_BENCH_CUDA=$<BOOL:${STIPPLE_HAS_CUDA}>
   STIPPLE_BENCH_EIGEN=$<BOOL:${Eigen3_FOUND}>)
-target_link_libraries(stipple-bench PRIVATE stipple::stipple CLI11::CLI11 fmt::fmt-header-only
-  nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX ZLIB::ZLIB ${CMAKE_DL_LIBS})
+target_link_libraries(stipple_bench_parts
+  PUBLIC stipple::stipple fmt::fmt-header-only nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
+  PRIVATE CLI11::CLI11 ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS peers/scipy_read.py)
 file(READ peers/scipy_read.py script)
 file(CONFIGURE OUTPUT scipy_read.py.inc CONTENT "R\"python(@script@)python\"" @ONLY)
 
 if(STIPPLE_HAS_CUDA)
-  target_sources(stipple-bench PRIVATE machine/cuda.cpp machine/kernels.cu peers/cusparse_spmv.cpp)
-  target_link_libraries(stipple-bench PRIVATE CUDA::cudart_static)
+  target_sources(stipple_bench_parts PRIVATE
+    machine/cuda.cpp machine/kernels.cu peers/cusparse_spmv.cpp)
+  target_link_libraries(stipple_bench_parts PRIVATE CUDA::cudart_static)
   set_property(SOURCE peers/cusparse_spmv.cpp PROPERTY
     COMPILE_DEFINITIONS STIPPLE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 endif()
@@ -38,9 +39,12 @@ endif()
 if(Eigen3_FOUND)
   # Eigen chooses its instructions when it is compiled. It is linked last, so that inline functions
   # which other files share keep their baseline versions.
-  target_sources(stipple-bench PRIVATE peers/eigen_spmv.cpp)
-  target_link_libraries(stipple-bench PRIVATE Eigen3::Eigen)
+  target_sources(stipple_bench_parts PRIVATE peers/eigen_spmv.cpp)
+  target_link_libraries(stipple_bench_parts PRIVATE Eigen3::Eigen)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     set_property(SOURCE peers/eigen_spmv.cpp PROPERTY COMPILE_OPTIONS -mavx2 -mfma)
   endif()
 endif()
+
+add_executable(stipple-bench main.cpp)
+target_link_libraries(stipple-bench PRIVATE stipple_bench_parts)

@@ -95,7 +95,7 @@ bool run_benchmark(const options& chosen) {
     failure = std::current_exception();  // what was measured until then is still worth its summary
   }
   print_means(output.rows());
-  print_targets(output.rows(), chosen.type);
+  fmt::print("{}", targets_table(output.rows(), chosen.type));
   std::fflush(stdout);
   if (failure) {
     std::rethrow_exception(failure);

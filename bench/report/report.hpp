@@ -28,7 +28,7 @@ class report {
 /// Geometric means of each case's ratios by class, and its worst matrix.
 void print_means(std::span<const row> rows);
 
-/// Each target that the rows bear on, beside its measured figure.
-void print_targets(std::span<const row> rows, char type);
+/// Each target that the rows bear on, beside its measured figure. Empty if there is none.
+std::string targets_table(std::span<const row> rows, char type);
 
 }  // namespace stipple::bench

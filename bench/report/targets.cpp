@@ -102,14 +102,15 @@ std::string target_line(const target& goal, std::span<const row> rows) {
 
 }  // namespace
 
-void print_targets(std::span<const row> rows, char type) {
+std::string targets_table(std::span<const row> rows, char type) {
   std::string lines;
   for (const auto& goal : type == 'd' ? targets_in_double() : targets_in_other_types()) {
     lines += target_line(goal, rows);
   }
-  if (!lines.empty()) {
-    fmt::print("\n{:<54}{:>7}{:>9}{:>5}\n{}", "targets", "target", "measured", "rows", lines);
+  if (lines.empty()) {
+    return "";
   }
+  return fmt::format("\n{:<54}{:>7}{:>9}{:>5}\n{}", "targets", "target", "measured", "rows", lines);
 }
 
 }  // namespace stipple::bench
