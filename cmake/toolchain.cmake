@@ -21,6 +21,8 @@ endif()
 
 set(STIPPLE_HAS_CUDA OFF)
 if(STIPPLE_CUDA)
+  # NVIDIA's installers leave nvcc off the path.
+  set(ENV{PATH} "$ENV{PATH}:/usr/local/cuda/bin")
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
     set(STIPPLE_HAS_CUDA ON)

@@ -1,0 +1,44 @@
+# The front door. Each target installs the Debian packages it lacks, builds, and runs.
+#
+#   make demo [MATRIX=some.mtx.gz]   multiply a matrix on the tuned path and check the result
+#   make test                        run every test
+#   make bench [ARGS='spmv ...']     time Stipple beside its peers
+#
+# PRESET picks a CMake preset, and CMAKE_FLAGS adds to it.
+
+PRESET = release
+ARGS = spmv spmv-t
+
+BUILD = build/$(PRESET)
+PACKAGES = ccache cmake g++ libcli11-dev libeigen3-dev libfmt-dev libgtest-dev libhwy-dev \
+	ninja-build nlohmann-json3-dev zlib1g-dev
+GENERATED_MATRIX = build/demo.mtx
+
+.PHONY: all bench clean configure demo test
+.NOTPARALLEL:
+
+all: configure
+	cmake --build --preset $(PRESET)
+
+configure:
+	@scripts/install-packages $(PACKAGES)
+	cmake --preset $(PRESET) --log-level=WARNING $(CMAKE_FLAGS)
+
+demo: configure
+	cmake --build --preset $(PRESET) --target stipple_cli
+ifndef MATRIX
+	$(BUILD)/bin/stipple generate box27 48 -o $(GENERATED_MATRIX)
+endif
+	$(BUILD)/bin/stipple multiply "$(or $(MATRIX:~/%=$(HOME)/%),$(GENERATED_MATRIX))"
+
+test: all
+	ctest --preset $(PRESET)
+
+bench: configure
+	cmake --build --preset $(PRESET) --target stipple-bench
+	@scripts/install-python-tools bench/requirements.txt
+	MKLROOT="$${MKLROOT:-$(CURDIR)/build/venv}" \
+	STIPPLE_PYTHON="$${STIPPLE_PYTHON:-build/venv/bin/python}" $(BUILD)/bin/stipple-bench $(ARGS)
+
+clean:
+	rm -rf build

@@ -1,0 +1,10 @@
+# Builds alone against an installed Stipple, or as part of Stipple's own build.
+cmake_minimum_required(VERSION 3.16)
+project(stipple_examples LANGUAGES CXX)
+
+if(NOT TARGET stipple::stipple)
+  find_package(stipple 0.1 REQUIRED)
+endif()
+
+add_executable(heat heat.cpp)
+target_link_libraries(heat PRIVATE stipple::stipple)
