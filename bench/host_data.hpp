@@ -1,6 +1,8 @@
 // Large host arrays, and the random numbers that fill them.
 #pragma once
 
+#include <sys/mman.h>
+
 #include <complex>
 #include <cstdint>
 #include <memory>
@@ -8,9 +10,21 @@
 
 namespace stipple::bench {
 
-/// Leaves elements unwritten, so that their pages are first touched by a parallel loop.
+/// Leaves elements unwritten, so that their pages are first touched by a parallel loop, and asks
+/// for huge pages as Stipple's own arrays do.
 template <class T>
 struct raw_allocator : std::allocator<T> {
+  T* allocate(std::size_t count) {
+    constexpr std::size_t huge_page = std::size_t{2} << 20U;
+    T* block = std::allocator<T>::allocate(count);
+    void* aligned = block;
+    std::size_t bytes = count * sizeof(T);
+    if (std::align(huge_page, huge_page, aligned, bytes) != nullptr) {
+      madvise(aligned, bytes, MADV_HUGEPAGE);
+    }
+    return block;
+  }
+
   template <class U>
   void construct(U* /*element*/) noexcept {}
 };
