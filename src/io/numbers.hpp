@@ -114,9 +114,8 @@ class line_scanner {
   }
 
   void pass_line_end() {
-    if (*next_++ == '\r' && next_ != end_ && *next_ == '\n') {
-      ++next_;
-    }
+    const bool crlf = next_[0] == '\r' && next_ + 1 != end_ && next_[1] == '\n';
+    next_ += crlf ? 2 : 1;
   }
 
   const char* next_;

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::int64_t pieces_per_thread = 4;
 
-const std::filesystem::path& checked_name(const std::filesystem::path& path) {
+std::filesystem::path checked_name(const std::filesystem::path& path) {
   if (has_foreign_ending(path)) {
     fail(errc::invalid_argument,
          "{}: the name's ending means another format; only .mtx and .mtx.gz can be written",

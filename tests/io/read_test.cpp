@@ -81,21 +81,22 @@ TEST_F(Read, LeadingSpacesLetterCaseAndBlankLines) {
 TEST_F(Read, FilesAsPeopleSaveThem) {
   const std::string banner = market("coordinate real general");
   const std::string body = "\n2 2 2\n1 1 1.5\n2 1 -200\n";
-  for (const std::string& text : {
-           banner + body,
-           "\xef\xbb\xbf" + banner + body,
-           "\n\n" + banner + body + "\n \n\t\n",
-           "%%MATRIXMARKET MATRIX COORDINATE REAL GENERAL" + body,
-           "%MatrixMarket matrix coord double general" + body,
-           banner + "\r\n% note\r\n2 2 2\r\n1 1 1.5\r\n2 1 -200\r\n",
-           banner + "\r% note\r2 2 2\r1 1 1.5\r2 1 -200\r",
-           banner + " \t\n\t2\t2\t2\t\n  1 \t 1\t1.5 \n2\t1\t-200\t",
-           banner + "\n2 2 2\n% caf\xe9\n1 1 1.5\n  % between\n2 1 -200\n% after",
-           banner + "\n+2 02 2\n+1 001 +1.5\n2 1 -200.\n",
-           banner + "\n2 2 2\n1 1 0.15D+01\n2 1 -2d2\n",
-           banner + "\n2 2 2\n1 1 +.15E1\n2 1 -20000e-002\n",
-           banner + "\n%" + std::string(300'000, 'x') + body,
-       }) {
+  const std::vector<std::string> texts{
+      banner + body,
+      "\xef\xbb\xbf" + banner + body,
+      "\n\n" + banner + body + "\n \n\t\n",
+      "%%MATRIXMARKET MATRIX COORDINATE REAL GENERAL" + body,
+      "%MatrixMarket matrix coord double general" + body,
+      banner + "\r\n% note\r\n2 2 2\r\n1 1 1.5\r\n2 1 -200\r\n",
+      banner + "\r% note\r2 2 2\r1 1 1.5\r2 1 -200\r",
+      banner + " \t\n\t2\t2\t2\t\n  1 \t 1\t1.5 \n2\t1\t-200\t",
+      banner + "\n2 2 2\n% caf\xe9\n1 1 1.5\n  % between\n2 1 -200\n% after",
+      banner + "\n+2 02 2\n+1 001 +1.5\n2 1 -200.\n",
+      banner + "\n2 2 2\n1 1 0.15D+01\n2 1 -2d2\n",
+      banner + "\n2 2 2\n1 1 +.15E1\n2 1 -20000e-002\n",
+      banner + "\n%" + std::string(300'000, 'x') + body,
+  };
+  for (const std::string& text : texts) {
     const triplets<> expected{{0, 0, 1.5}, {1, 0, -200}};
     EXPECT_EQ(read_text(text), expected) << text.substr(0, 200);
     EXPECT_EQ(read_file(folder.save_gzipped("a.mtx.gz", text)), expected) << text.substr(0, 200);

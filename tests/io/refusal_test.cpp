@@ -120,11 +120,11 @@ TEST_F(Refusal, TheFirstFaultOfALongFileOnAnyNumberOfThreads) {
   const std::string good = diagonal_entries(30'000);
   const std::string text = general("30000 30000 90002\n") + good + "\n% gap\n" + good +
                            "1 1 bad\n" + good + "1 1 worse\n";
+  const std::string overlong = general("30000 30000 45000\n") + good + "\n" + good;
   for (const int threads : {1, 2, 7}) {
     ctx = context::cpu(threads);
     expect(text, "line 60005: the value 'bad'");
-    expect(general("30000 30000 45000\n") + good + "\n" + good,
-           "line 45004: 45000 entries promised");
+    expect(overlong, "line 45004: 45000 entries promised");
   }
 }
 
