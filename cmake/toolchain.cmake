@@ -49,7 +49,7 @@ if(STIPPLE_HAS_CUDA)
   set(CMAKE_CUDA_STANDARD_DEFAULT "")
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--extended-lambda;--expt-relaxed-constexpr>"
-    "$<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all;-Xcompiler=-Wall,-Wextra>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all;-Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers>")
 endif()
 
 # Designated initialisers that leave members at their defaults are part of the interface.

@@ -5,9 +5,16 @@ add_library(stipple SHARED
   exec/executor.cpp
   exec/cpu/executor.cpp
   exec/cpu/primitives.cpp
+  kernels/cpu/ell.cpp
+  kernels/cpu/packed.cpp
+  kernels/cpu/rows.cpp
+  kernels/cpu/scatter.cpp
   ops/arrays.cpp
   ops/checks.cpp
   ops/convert.cpp
+  ops/inspect.cpp
+  ops/multiply.cpp
+  ops/optimize.cpp
   ops/validate.cpp)
 add_library(stipple::stipple ALIAS stipple)
 
@@ -15,6 +22,10 @@ add_library(stipple::stipple ALIAS stipple)
 set(portable_sources
   convert
   fill
+  pack/encode_pattern
+  pack/encode_values
+  pack/slicing
+  row_order
   validate)
 
 foreach(name IN LISTS portable_sources)
@@ -28,7 +39,12 @@ endforeach()
 if(STIPPLE_HAS_CUDA)
   target_sources(stipple PRIVATE
     exec/cuda/executor.cu
-    exec/cuda/primitives.cu)
+    exec/cuda/primitives.cu
+    kernels/cuda/coo.cu
+    kernels/cuda/csr.cu
+    kernels/cuda/ell.cu
+    kernels/cuda/packed.cu
+    kernels/cuda/scatter.cu)
   target_compile_definitions(stipple PRIVATE STIPPLE_HAS_CUDA)
 endif()
 

@@ -7,7 +7,7 @@ function(stipple_add_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-foreach(folder io cli)
+foreach(folder product io cli)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -6,15 +6,15 @@
 namespace stipple {
 
 struct inspect_options {
-  /// Also prepares the transposed product, which then repeats to the bit. That plan is not small:
-  /// it takes a column and a position for each entry.
+  /// Also prepares the transposed product, or any product of a triangle, which then repeats to the
+  /// bit. That plan is not small: it takes a column, a position and a value for each entry.
   bool transpose = false;
 };
 
 namespace detail {
 struct csr_plan;
 STIPPLE_API std::shared_ptr<const csr_plan> inspect(context& ctx, const csr_pattern& a,
-                                                    const void* values,
+                                                    const void* values, std::size_t value_bytes,
                                                     const inspect_options& options);
 }  // namespace detail
 
@@ -27,7 +27,7 @@ class inspected_matrix {
 
   inspected_matrix(context& ctx, const detail::csr_pattern& pattern, const T* values,
                    const inspect_options& options)
-      : plan_(detail::inspect(ctx, pattern, values, options)),
+      : plan_(detail::inspect(ctx, pattern, values, sizeof(T), options)),
         values_(values),
         rows_(pattern.rows),
         cols_(pattern.cols) {}

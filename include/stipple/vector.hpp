@@ -17,10 +17,9 @@ struct vector_view {
   std::int64_t size = 0;
   memory space = memory::host;
 
-  // NOLINTNEXTLINE(google-explicit-constructor): as a pointer converts to a pointer to const
-  operator vector_view<const T>() const
-    requires(!std::is_const_v<T>)
-  {
+  template <class Const>
+    requires(std::same_as<Const, const T> && !std::is_const_v<T>)
+  operator vector_view<Const>() const {
     return {data, size, space};
   }
 };

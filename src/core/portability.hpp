@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <cstring>
 
 // STIPPLE_SHARED code runs on the host and on the device. STIPPLE_WORKER code runs inside the loops
 // of the back end that is being compiled.
@@ -40,6 +41,14 @@ STIPPLE_SHARED constexpr N smaller(N a, N b) {
 template <class N>
 STIPPLE_SHARED constexpr N larger(N a, N b) {
   return a < b ? b : a;
+}
+
+template <class To, class From>
+STIPPLE_SHARED To bits_as(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
 }
 
 STIPPLE_SHARED inline int count_ones(uint32_t word) {

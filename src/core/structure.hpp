@@ -44,4 +44,22 @@ STIPPLE_SHARED inline placement place_entry(structure kind, bool transposed, int
           hermitian ? value_change::conjugate : value_change::none};
 }
 
+/// Which matrix a product that scatters is to form from the stored entries.
+struct orientation {
+  structure kind = structure::general;
+  bool transposed = false;
+
+  /// Calls add(y's index, value, x's index) for each place that a stored entry fills.
+  template <class T, class Add>
+  STIPPLE_WORKER void spread(int64_t row, int64_t column, T value, const Add& add) const {
+    const placement place = place_entry(kind, transposed, row, column);
+    if (place.direct) {
+      add(row, changed(value, place.direct_change), column);
+    }
+    if (place.mirrored) {
+      add(column, changed(value, place.mirrored_change), row);
+    }
+  }
+};
+
 }  // namespace stipple::detail

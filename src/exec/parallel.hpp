@@ -7,6 +7,7 @@
 //   largest(ex, count, number(i))                                        -1 if none; waits
 //   exclusive_scan(ex, numbers, count)                                   in place
 //   sort_by_key(ex, keys, items, count, key_bits)                        stable
+//   raise_flag(flag)                                                     from any number of bodies
 //
 // A team is a GPU block or one CPU thread, with a Memory of its own that starts unwritten. All its
 // members run the body; team.for_each(count, step(i)) shares steps among them and ends in a
@@ -28,6 +29,12 @@ int64_t first_where(this_executor& ex, int64_t count, Predicate holds) {
     return holds(i) ? count - 1 - i : -1;
   });
   return count - 1 - from_end;
+}
+
+/// Waits.
+template <class Predicate>
+bool none(this_executor& ex, int64_t count, Predicate holds) {
+  return first_where(ex, count, holds) == count;
 }
 
 /// Turns `count` sizes into count + 1 offsets, and returns the last. Waits.

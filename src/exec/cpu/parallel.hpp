@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include "exec/cpu/executor.hpp"
@@ -74,6 +75,13 @@ int64_t largest(cpu_executor& ex, int64_t count, const Number& number) {
   return result;
 }
 
+inline void raise_flag(int& flag) {
+  const std::atomic_ref<int> shared(flag);
+  if (shared.load(std::memory_order_relaxed) == 0) {
+    shared.store(1, std::memory_order_relaxed);
+  }
+}
+
 struct cpu_team {
   template <class Step>
   void for_each(int count, const Step& step) const {
@@ -92,7 +100,6 @@ struct cpu_team {
   static uint32_t lower_to(uint32_t& cell, uint32_t value) {
     return std::exchange(cell, smaller(cell, value));
   }
-  static uint32_t add(uint32_t& cell, uint32_t value) { return std::exchange(cell, cell + value); }
 };
 
 using this_team = cpu_team;

@@ -99,6 +99,12 @@ int64_t largest(cuda_executor& ex, int64_t count, Number number) {
   return ex.read(result.data());
 }
 
+__device__ inline void raise_flag(int& flag) {
+  if (flag == 0) {
+    atomicExch(&flag, 1);
+  }
+}
+
 struct cuda_team {
   static constexpr int threads = 256;
 
@@ -133,7 +139,6 @@ struct cuda_team {
   __device__ static uint32_t lower_to(uint32_t& cell, uint32_t value) {
     return atomicMin(&cell, value);
   }
-  __device__ static uint32_t add(uint32_t& cell, uint32_t value) { return atomicAdd(&cell, value); }
 };
 
 using this_team = cuda_team;

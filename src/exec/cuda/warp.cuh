@@ -14,12 +14,21 @@ __device__ inline uint32_t lanes_below() { return (1U << lane_in_warp()) - 1; }
 __device__ inline uint32_t lanes_where(bool holds) { return __ballot_sync(whole_warp, holds); }
 __device__ inline int first_lane(uint32_t lanes) { return __ffs(static_cast<int>(lanes)) - 1; }
 
+/// The lane of `lanes` that has n others below it.
+__device__ inline int nth_lane(uint32_t lanes, int n) {
+  int lane = 0;
+  for (int step = warp_size / 2; step > 0; step /= 2) {
+    lane += count_ones(low_bits(lanes, lane + step)) <= n ? step : 0;
+  }
+  return lane;
+}
+
 template <class T>
-__device__ T from_lane(T value, int lane) {
+__device__ T from_lane(T value, int lane, uint32_t callers = whole_warp) {
   if constexpr (is_complex<T>) {
-    return {from_lane(value.real, lane), from_lane(value.imag, lane)};
+    return {from_lane(value.real, lane, callers), from_lane(value.imag, lane, callers)};
   } else {
-    return __shfl_sync(whole_warp, value, lane);
+    return __shfl_sync(callers, value, lane);
   }
 }
 
@@ -36,6 +45,14 @@ __device__ T sum_over_lanes(T value, int first_step, int last_step) {
 template <class T>
 __device__ T group_sum(T value, int group_size = warp_size) {
   return sum_over_lanes(value, 1, group_size);
+}
+
+__device__ inline int inclusive_warp_sum(int value) {
+  for (int step = 1; step < warp_size; step *= 2) {
+    const int earlier = __shfl_up_sync(whole_warp, value, step);
+    value += lane_in_warp() >= step ? earlier : 0;
+  }
+  return value;
 }
 
 /// partition_point with a warp's probes in each step.

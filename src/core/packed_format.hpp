@@ -1,0 +1,169 @@
+// The layout of an optimized matrix, the same on every back end. docs/packed-format.md describes
+// it.
+#pragma once
+
+#include "core/scalar.hpp"
+
+namespace stipple::detail::packed {
+
+/// A slice is this many lanes wide, and a slot is one entry or hole in each lane.
+inline constexpr int lanes = 32;
+inline constexpr int most_slice_slots = 32;
+inline constexpr int most_tile_slices = 64;
+
+template <class T>
+inline constexpr int words_in = sizeof(T) / sizeof(uint32_t);
+template <class T>
+inline constexpr int parts_in = is_complex<T> ? 2 : 1;
+template <class T>
+inline constexpr int most_tile_slots = words_in<T> == 4 ? 64 : 128;
+
+/// Tiles, and the sections within them, start at multiples of this many words.
+inline constexpr int unit_words = 4;
+
+struct alignas(16) unit {
+  uint32_t words[unit_words];
+};
+
+/// Decoders read ahead without checking, by at most this many units.
+inline constexpr int spare_units = 4 * lanes / unit_words;
+
+/// Each lane has its own stream of bits. Word w of a lane's stream is at w * lanes + lane.
+STIPPLE_SHARED inline uint32_t stream_window(const uint32_t* lane_stream, uint32_t position) {
+  const uint32_t* const word = lane_stream + (position & ~31U);
+  return funnel_shift(word[0], word[lanes], position);
+}
+
+STIPPLE_SHARED inline int stream_words(uint32_t bits) {
+  return static_cast<int>(ceil_div(bits, 32U)) * lanes;
+}
+
+struct alignas(16) slice {
+  /// The smallest of the slice's rows.
+  uint32_t first_row;
+  /// For a piece of a cut row, one more than its place among the partial sums; else zero.
+  uint32_t piece;
+  /// Where the lanes' streams hold the row, then the mask of entries, then the columns.
+  std::uint16_t position;
+  std::uint8_t first_slot;
+  std::uint8_t slots;
+  /// Each row takes 2^group_bits neighbouring lanes.
+  std::uint8_t group_bits;
+  /// Lanes past this many are idle.
+  std::uint8_t used_lanes;
+  /// Zero when the rows follow one another.
+  std::uint8_t row_bits;
+  /// Zero when there are no holes, else `slots`.
+  std::uint8_t mask_bits;
+};
+
+/// A lane's column is base + code, past the previous slot's column or else past the slice's first
+/// row, modulo 2^32. Before the first slot comes the lane's row.
+struct column_header {
+  static constexpr int base_bits = 25;
+
+  uint32_t word;
+
+  STIPPLE_SHARED static column_header of(int32_t base, bool follows, int width) {
+    return {(static_cast<uint32_t>(base) << 7U) | (follows ? 64U : 0U) |
+            static_cast<uint32_t>(width)};
+  }
+  [[nodiscard]] STIPPLE_SHARED uint32_t width() const { return word & 63U; }
+  [[nodiscard]] STIPPLE_SHARED bool follows() const { return (word & 64U) != 0; }
+  [[nodiscard]] STIPPLE_SHARED uint32_t base() const {
+    return static_cast<uint32_t>(static_cast<int32_t>(word) >> 7);
+  }
+};
+
+/// A lane's number is base + code: a place in the tile's table, or else the top word of one real
+/// part, rotated to put the sign last.
+struct value_header {
+  static constexpr uint32_t base_shift = 19;
+
+  uint32_t word;
+
+  STIPPLE_SHARED static value_header of(uint32_t base, int width, uint32_t position) {
+    return {(base << base_shift) | (static_cast<uint32_t>(width) << 13U) | position};
+  }
+  [[nodiscard]] STIPPLE_SHARED uint32_t position() const { return word & 8191U; }
+  [[nodiscard]] STIPPLE_SHARED uint32_t width() const { return (word >> 13U) & 63U; }
+  [[nodiscard]] STIPPLE_SHARED uint32_t table_base() const { return word >> base_shift; }
+  [[nodiscard]] STIPPLE_SHARED uint32_t top_base() const { return table_base() << base_shift; }
+};
+
+/// Words for `count` headers and a blank one after them, which lets decoders take slots in pairs.
+STIPPLE_SHARED inline int header_words(int count, int parts = 1) {
+  return round_up((count + 1) * parts, unit_words);
+}
+
+/// A tile's pattern is this, its slices, its column headers and its stream.
+struct alignas(16) pattern_tile {
+  int32_t slice_count;
+  int32_t slot_count;
+  int32_t headers_at;
+  int32_t stream_at;
+
+  [[nodiscard]] STIPPLE_SHARED const uint32_t* words() const {
+    return reinterpret_cast<const uint32_t*>(this);
+  }
+  [[nodiscard]] STIPPLE_SHARED const slice* slices() const {
+    return reinterpret_cast<const slice*>(this + 1);
+  }
+  [[nodiscard]] STIPPLE_SHARED const uint32_t* headers() const { return words() + headers_at; }
+  [[nodiscard]] STIPPLE_SHARED const uint32_t* stream() const { return words() + stream_at; }
+};
+
+/// A tile's values are this, its value headers, its stream, and whole words: the table, or else
+/// the low words of double parts, slot by slot.
+struct alignas(16) value_tile {
+  /// Zero when there is no table.
+  int32_t table_size;
+  int32_t stream_at;
+  int32_t whole_words_at;
+  int32_t unused;
+
+  [[nodiscard]] STIPPLE_SHARED const uint32_t* words() const {
+    return reinterpret_cast<const uint32_t*>(this);
+  }
+  [[nodiscard]] STIPPLE_SHARED const uint32_t* headers() const { return words() + unit_words; }
+  [[nodiscard]] STIPPLE_SHARED const uint32_t* stream() const { return words() + stream_at; }
+  [[nodiscard]] STIPPLE_SHARED const uint32_t* whole_words() const {
+    return words() + whole_words_at;
+  }
+};
+
+/// The partial sums of one cut row.
+struct piece_range {
+  uint32_t first;
+  uint32_t count;
+};
+
+/// Tiles of one kind, back to back.
+struct tile_array {
+  const unit* units = nullptr;
+  /// In units; one more than there are tiles.
+  const int64_t* starts = nullptr;
+
+  template <class Tile>
+  [[nodiscard]] STIPPLE_SHARED const Tile& at(int64_t tile) const {
+    return *reinterpret_cast<const Tile*>(units + starts[tile]);
+  }
+};
+
+template <class T>
+struct matrix {
+  int64_t tile_count = 0;
+  tile_array pattern;
+  tile_array values;
+  /// For each piece of a cut row, all the pieces of that row.
+  const piece_range* pieces = nullptr;
+  int64_t piece_count = 0;
+  /// The most units that one tile's pattern and values take together.
+  int64_t largest_tile = 0;
+  int64_t total_units = 0;
+  int64_t slot_count = 0;
+  /// Whether the values may have been written by work that is still queued.
+  bool in_flux = false;
+};
+
+}  // namespace stipple::detail::packed

@@ -1,0 +1,58 @@
+// Cutting CSR into tiles of equal work, from its offsets alone.
+#pragma once
+
+#include "core/indices.hpp"
+
+namespace stipple::detail {
+
+/// A tile runs from here to the next tile's start.
+struct alignas(16) tile_start {
+  int64_t row;
+  int64_t position : 63;
+  /// Whether earlier tiles hold some of the row's entries.
+  bool cuts_row : 1;
+};
+
+/// Tiles take equal stretches of a path on which an entry counts as much as several rows. A border
+/// that falls near the start of a row moves back to it, so only long rows are cut.
+struct row_tiling {
+  static constexpr int64_t entry_weight = 4;
+
+  /// Entries between borders, before they move.
+  int64_t stride = 1;
+  /// The most entries that a border moves back over.
+  int64_t slack = 0;
+
+  [[nodiscard]] STIPPLE_SHARED static int64_t path(int64_t row, int64_t offset) {
+    return entry_weight * offset + row;
+  }
+
+  [[nodiscard]] STIPPLE_SHARED int64_t tile_count(int64_t rows, int64_t entries) const {
+    return ceil_div(path(rows, entries), entry_weight * stride);
+  }
+
+  /// Also answers for the tile past the last.
+  [[nodiscard]] STIPPLE_SHARED tile_start start_of(int64_t tile, index_reader offsets,
+                                                   int64_t rows) const {
+    const int64_t border = tile * entry_weight * stride;
+    const int64_t row =
+        partition_point(0, rows, [&](int64_t r) { return path(r + 1, offsets[r + 1]) <= border; });
+    const int64_t offset = offsets[row];
+    const int64_t depth = (border - path(row, offset)) / entry_weight;
+    if (row == rows || depth <= slack) {
+      return {row, offset, false};
+    }
+    const bool inside = offset + depth < offsets[row + 1];
+    return {inside ? row : row + 1, offset + depth, inside};
+  }
+
+  /// The first and the last tile that hold a piece of a cut row.
+  [[nodiscard]] STIPPLE_SHARED int64_t first_tile_of(int64_t row, int64_t offset) const {
+    return (path(row, offset + slack + 1) - 1) / (entry_weight * stride);
+  }
+  [[nodiscard]] STIPPLE_SHARED int64_t last_tile_of(int64_t row, int64_t next_offset) const {
+    return (path(row, next_offset) - 1) / (entry_weight * stride);
+  }
+};
+
+}  // namespace stipple::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/indices.hpp"
+#include "core/structure.hpp"
+
+namespace stipple::detail {
+
+/// Where the entries of a reordered matrix find their values in the original's array.
+struct value_map {
+  static constexpr int change_bits = 2;
+
+  /// Null when the order is the original's.
+  index_array sources;
+  /// Whether each source has a value_change in its lowest bits.
+  bool has_changes = false;
+};
+
+/// The values of a reordered matrix.
+template <class T>
+struct value_source {
+  const T* values = nullptr;
+  value_map map;
+
+  STIPPLE_SHARED T operator[](int64_t position) const {
+    if (map.sources.data == nullptr) {
+      return values[position];
+    }
+    const int64_t source = index_reader{map.sources}[position];
+    if (!map.has_changes) {
+      return values[source];
+    }
+    return changed(values[source >> value_map::change_bits],
+                   static_cast<value_change>(source % (1 << value_map::change_bits)));
+  }
+};
+
+}  // namespace stipple::detail

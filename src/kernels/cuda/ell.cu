@@ -1,0 +1,54 @@
+// The product of ELL.
+#include "core/types.hpp"
+#include "kernels/cuda/ell_walk.cuh"
+#include "kernels/tuning.hpp"
+
+namespace stipple::detail {
+namespace {
+
+template <int Loads, class A, class I, class X, class Y>
+__global__ void __launch_bounds__(ell_threads) ell_kernel(ell_arrays<A, I> a, product<X, Y> p) {
+  admit_next_kernel();
+  await_previous_kernel();
+  const epilogue<Y> ending = p.ending();
+  if (finish_without_matrix(ending, p.y_size)) {
+    return;
+  }
+  const Y total =
+      walk_ell<Loads, Y>(a, [&](int64_t /*row*/, const I* column, const A* value, int count) {
+        X factor[Loads];
+#pragma unroll
+        for (int i = 0; i < Loads; ++i) {
+          factor[i] = i < count ? load_cached(p.x - a.base, column[i]) : X{};
+        }
+        Y sum{};
+#pragma unroll
+        for (int i = 0; i < Loads; ++i) {
+          sum = multiply_add(sum, conjugate_if(p.conjugate, value[i]), factor[i]);
+        }
+        return sum;
+      });
+  if (const int64_t row = a.first_row() + lane_in_warp();
+      lane_in_warp() < a.warp_rows && row < a.rows) {
+    ending.finish(row, total);
+  }
+}
+
+}  // namespace
+
+template <class A, class X, class Y>
+void multiply_ell(cuda_executor& ex, const ell_pattern& a, const A* values,
+                  const product<X, Y>& p) {
+  with_typed(a.columns, [&]<class I>(const I* columns) {
+    const auto arrays = arrays_of(ex, a, columns, values);
+    launch(ex, arrays.shape(),
+           KNOB(ELL_LOADS, 8) == 8 ? ell_kernel<8, A, I, X, Y> : ell_kernel<4, A, I, X, Y>, arrays,
+           p);
+  });
+}
+
+#define INSTANTIATE(T) \
+  template void multiply_ell(cuda_executor&, const ell_pattern&, const T*, const product<T, T>&);
+STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
+
+}  // namespace stipple::detail

@@ -1,0 +1,101 @@
+// Walking the rows of ELL up to their first padding, for products that gather or scatter.
+#pragma once
+
+#include "kernels/cuda/rows.cuh"
+
+namespace stipple::detail {
+
+inline constexpr int ell_threads = 128;
+
+template <class A, class I>
+struct ell_arrays {
+  const I* columns;
+  const A* values;
+  int64_t rows;
+  int64_t cols;
+  int64_t width;
+  int base;
+  /// A power of two.
+  int warp_rows;
+
+  __device__ int64_t first_row() const { return thread_in_grid() / warp_size * warp_rows; }
+  launch_shape shape() const {
+    return {.blocks = ceil_div<int64_t>(rows, int64_t{warp_rows} * ell_threads / warp_size),
+            .threads = ell_threads,
+            .early = true};
+  }
+};
+
+/// A warp takes fewer rows, with several lanes each, when there are too few to fill the GPU.
+template <class A, class I>
+ell_arrays<A, I> arrays_of(const cuda_executor& ex, const ell_pattern& a, const I* columns,
+                           const A* values) {
+  constexpr int fewest_slots = 4;
+  int lanes_a_row = 1;
+  while (lanes_a_row < warp_size && lanes_a_row * fewest_slots < a.width &&
+         2 * lanes_a_row * a.rows <= int64_t{ex.multiprocessors} * 2048) {
+    lanes_a_row *= 2;
+  }
+  return {columns, values, a.rows, a.cols, a.width, a.base, warp_size / lanes_a_row};
+}
+
+/// Returns the sum of visit(row, columns, values, count) over row first_row() + lane, where the
+/// arrays hold Loads slots of which `count` are entries. As rows end, their lanes join the rows
+/// that go on, so that one long row does not hold a warp for long.
+template <int Loads, class Sum, class A, class I, class Visit>
+__device__ Sum walk_ell(const ell_arrays<A, I>& a, const Visit& visit) {
+  const int lane = lane_in_warp();
+  const int64_t first_row = a.first_row();
+  uint32_t open = lanes_where(lane < a.warp_rows && first_row + lane < a.rows);
+  Sum total{};
+  for (int64_t slot = 0; open != 0 && slot < a.width;) {
+    const int span_bits = bit_width(count_ones(open) - 1);
+    const int span = 1 << span_bits;
+    const int phases = warp_size >> span_bits;
+    const int member = lane & (span - 1);
+    const int phase = lane >> span_bits;
+    const int64_t row = first_row + (slot == 0 ? member : nth_lane(open, member));
+    const int64_t step = phases * a.rows;
+    bool live = member < count_ones(open);
+    uint32_t going_on = 0;
+    Sum sum{};
+    do {
+      const int64_t position = (slot + phase) * a.rows + row;
+      const int slots =
+          live ? static_cast<int>(smaller<int64_t>(a.width - slot, Loads * phases)) : 0;
+      I column[Loads];
+      A value[Loads];
+#pragma unroll
+      for (int i = 0; i < Loads; ++i) {
+        column[i] = i * phases + phase < slots ? load_streaming(a.columns + position, i * step)
+                                               : I{ell_padding};
+      }
+      int end = Loads * phases;
+#pragma unroll
+      for (int i = Loads - 1; i >= 0; --i) {
+        end = is_inside(column[i], a.base, a.cols) ? end : i * phases + phase;
+      }
+      for (int other = span; other < warp_size; other *= 2) {
+        end = smaller(end, from_lane(end, lane ^ other));
+      }
+      const int count = (end - phase + phases - 1) >> (5 - span_bits);
+#pragma unroll
+      for (int i = 0; i < Loads; ++i) {
+        value[i] = i < count ? load_streaming(a.values + position, i * step) : A{};
+      }
+      sum += visit(row, column, value, count);
+      live = end == Loads * phases;
+      slot += Loads * phases;
+      going_on = low_bits(lanes_where(live), span);
+    } while (slot < a.width && 2 * count_ones(going_on) > span);
+
+    const bool owns_row = ((open >> lane) & 1U) != 0;
+    const int own_member = count_ones(open & lanes_below());
+    sum = from_lane(sum_over_lanes(sum, span, warp_size), own_member);
+    total += owns_row ? sum : Sum{};
+    open = lanes_where(owns_row && ((going_on >> own_member) & 1U) != 0);
+  }
+  return total;
+}
+
+}  // namespace stipple::detail

@@ -1,0 +1,145 @@
+// The product of the packed format: a block copies a tile to shared memory, and its warps decode a
+// slice each at a time.
+#include "core/packed_lane.hpp"
+#include "core/types.hpp"
+#include "kernels/cuda/rows.cuh"
+#include "kernels/tuning.hpp"
+
+namespace stipple::detail {
+namespace {
+
+using namespace packed;
+static_assert(lanes == warp_size);
+
+constexpr int most_warps = 8;
+
+/// Adds the products of the next Slots slots. All their loads of x are under way together.
+template <int Slots, class Values, class X, class Y>
+__device__ void add_slots(Y& sum, column_reader& columns, const uint32_t* headers,
+                          const Values& values, int slot, const product<X, Y>& p) {
+  const auto present = [&](int i) { return (columns.mask & (1U << i)) != 0; };
+  X factor[Slots];
+#pragma unroll
+  for (int i = 0; i < Slots; ++i) {
+    const uint32_t column = columns.next({headers[slot + i]});
+    if (present(i)) {
+      factor[i] = load_cached(p.x, column);
+    }
+  }
+#pragma unroll
+  for (int i = 0; i < Slots; ++i) {
+    const auto value = conjugate_if(p.conjugate, values[slot + i]);
+    if (present(i)) {
+      sum = multiply_add(sum, value, factor[i]);
+    }
+  }
+  columns.mask >>= Slots;
+}
+
+template <class Values, class X, class Y>
+__device__ Y lane_sum(const slice& in, column_reader& columns, const uint32_t* headers,
+                      const Values& values, const product<X, Y>& p) {
+  Y sum{};
+  int slot = in.first_slot;
+  const int end = slot + in.slots;
+#pragma unroll 1
+  for (; end - slot > 6; slot += 8) {
+    add_slots<8>(sum, columns, headers, values, slot, p);
+  }
+  if (end - slot > 4) {
+    add_slots<6>(sum, columns, headers, values, slot, p);
+  } else if (end - slot > 2) {
+    add_slots<4>(sum, columns, headers, values, slot, p);
+  } else if (end - slot > 0) {
+    add_slots<2>(sum, columns, headers, values, slot, p);
+  }
+  return sum;
+}
+
+__device__ bulk_source tile_source(const tile_array& tiles) {
+  const int64_t start = tiles.starts[blockIdx.x];
+  return {reinterpret_cast<const uint4*>(tiles.units + start),
+          static_cast<uint32_t>(tiles.starts[blockIdx.x + 1] - start)};
+}
+
+template <class A, class X, class Y>
+__global__ void __launch_bounds__(most_warps* warp_size)
+    packed_kernel(matrix<A> a, product<X, Y> p, piece_sums<Y> meeting, bool stay_cached) {
+  extern __shared__ uint4 tile[];
+  admit_next_kernel();
+  if (a.in_flux) {
+    await_previous_kernel();
+  }
+  const bulk_source pattern_source = tile_source(a.pattern);
+  copy_to_shared(tile, pattern_source, tile_source(a.values), stay_cached);
+  await_previous_kernel();
+  const epilogue<Y> ending = p.ending();
+  if (finish_without_matrix(ending, p.y_size)) {
+    return;
+  }
+
+  const auto& pattern = *reinterpret_cast<const pattern_tile*>(tile);
+  const auto& values = *reinterpret_cast<const value_tile*>(tile + pattern_source.count);
+  const int lane = lane_in_warp();
+  const int slice_count = pattern.slice_count;
+  const uint32_t* const headers = pattern.headers();
+  const uint32_t* const stream = pattern.stream();
+  with_value_reader<A>(values, lane, [&](const auto& value_at) {
+    for (int s = warp_in_block(); s < slice_count; s += static_cast<int>(blockDim.x) / warp_size) {
+      const slice in = pattern.slices()[s];
+      column_reader columns(stream, in, lane);
+      const int group = 1 << in.group_bits;
+      const Y sum = group_sum(lane_sum(in, columns, headers, value_at, p), group);
+      if (in.piece != 0) {
+        const piece_range all = a.pieces[in.piece - 1];
+        finish_piece(meeting, all.first, all.count, in.piece - 1, sum, ending, in.first_row);
+      } else if (lane < in.used_lanes && (lane & (group - 1)) == 0) {
+        ending.finish(columns.row, sum);
+      }
+    }
+  });
+}
+
+}  // namespace
+
+shape packing_shape(cuda_executor& ex, const csr_pattern& a, std::size_t value_bytes) {
+  // A small matrix is bound by the latency of its longest slice, so it gets many short ones.
+  const int64_t slots_a_warp =
+      (a.stored + a.rows) / lanes / (int64_t{ex.multiprocessors} * KNOB(SMALL_WARPS, 16));
+  const int most_slots = value_bytes > 8 ? 64 : KNOB(TILE_SLOTS, 128);
+  const int slice_slots = slots_a_warp <= 8 ? KNOB(SMALL_SLOTS, 8)
+                          : slots_a_warp <= 16
+                              ? 16
+                              : smaller(KNOB(SLICE_SLOTS, 32), value_bytes > 8 ? 16 : 32);
+  const int warps = KNOB(WARPS, 4);
+  return {.slice_slots = slice_slots,
+          .piece_slots = larger(slice_slots, KNOB(PIECE_SLOTS, 16)),
+          .tile_slots = slots_a_warp <= 16 ? smaller(most_slots, warps * slice_slots) : most_slots,
+          .tile_step = warps,
+          .sorted_percent = KNOB(SORTED, 90),
+          .table_percent = KNOB(TABLE, 85)};
+}
+
+template <class A, class X, class Y>
+void multiply_packed(cuda_executor& ex, const matrix<A>& a, const product<X, Y>& p) {
+  const bool stay_cached = a.total_units * sizeof(unit) <= std::size_t(KNOB(STAY_MB, 20)) << 20;
+  static const bool once = [] {
+    if (KNOB(CARVE, -1) >= 0)
+      cudaFuncSetAttribute(packed_kernel<A, X, Y>, cudaFuncAttributePreferredSharedMemoryCarveout,
+                           KNOB(CARVE, -1));
+    return true;
+  }();
+  (void)once;
+  launch(ex,
+         {.blocks = a.tile_count,
+          .threads = KNOB(WARPS, 4) * warp_size,
+          .shared_bytes = static_cast<std::size_t>(a.largest_tile + spare_units) * sizeof(unit),
+          .early = true},
+         packed_kernel<A, X, Y>, a, p, piece_sums<Y>::reserve(ex, a.piece_count), stay_cached);
+}
+
+#define INSTANTIATE(T) \
+  template void multiply_packed(cuda_executor&, const matrix<T>&, const product<T, T>&);
+STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
+
+}  // namespace stipple::detail

@@ -1,0 +1,125 @@
+// Products that add each entry's share to y with atomics.
+#include "core/packed_lane.hpp"
+#include "core/types.hpp"
+#include "kernels/cuda/ell_walk.cuh"
+#include "portable/entries.hpp"
+
+namespace stipple::detail {
+namespace {
+
+/// Neighbouring lanes that add to the same element do so with one atomic between them.
+template <class Y>
+__device__ void add_in_runs(Y* y, int64_t index, Y term) {
+  const uint32_t present = __activemask();
+  const int lane = lane_in_warp();
+  const bool joins =
+      __shfl_up_sync(present, index, 1) == index && ((present << 1U >> lane) & 1U) != 0;
+  const uint32_t joining = __ballot_sync(present, joins);
+  if (joining != 0) {
+    const int followers = first_lane(~(joining >> lane >> 1U));
+    for (int step = 1; step < warp_size; step *= 2) {
+      const Y later = from_lane(term, lane + step, present);
+      term += step <= followers ? later : Y{};
+    }
+  }
+  if (!joins) {
+    add_atomically(y + index, term);
+  }
+}
+
+template <class X, class Y>
+struct scatterer {
+  product<X, Y> p;
+  orientation form;
+
+  __device__ bool idle() const { return p.alpha.get() == Y{}; }
+
+  template <class A>
+  __device__ void operator()(int64_t row, int64_t column, A stored) const {
+    form.spread(
+        row, column, conjugate_if(p.conjugate, stored), [&](int64_t to, A value, int64_t from) {
+          add_in_runs(p.y, to, p.alpha.get() * multiply_add(Y{}, value, load_cached(p.x, from)));
+        });
+  }
+};
+
+template <class Format, class A, class X, class Y>
+void scatter_entries(cuda_executor& ex, const Format& a, const A* values, scatterer<X, Y> add) {
+  for_each_entry(ex, a, [=] __device__(int64_t position, int64_t row, int64_t column) {
+    if (!add.idle()) {
+      add(row, column, load_streaming(values, position));
+    }
+  });
+}
+
+template <class A, class I, class X, class Y>
+__global__ void __launch_bounds__(ell_threads)
+    ell_scatter_kernel(ell_arrays<A, I> a, scatterer<X, Y> add) {
+  constexpr int loads = 4;
+  admit_next_kernel();
+  await_previous_kernel();
+  if (add.idle()) {
+    return;
+  }
+  walk_ell<loads, int>(a, [&](int64_t row, const I* column, const A* value, int count) {
+#pragma unroll
+    for (int i = 0; i < loads; ++i) {
+      if (i < count) {
+        add(row, column[i] - a.base, value[i]);
+      }
+    }
+    return 0;
+  });
+}
+
+template <class A, class X, class Y>
+void scatter_entries(cuda_executor& ex, const ell_pattern& a, const A* values,
+                     scatterer<X, Y> add) {
+  with_typed(a.columns, [&]<class I>(const I* columns) {
+    const auto arrays = arrays_of(ex, a, columns, values);
+    launch(ex, arrays.shape(), ell_scatter_kernel<A, I, X, Y>, arrays, add);
+  });
+}
+
+template <class A, class X, class Y>
+__global__ void __launch_bounds__(tile_threads)
+    packed_scatter_kernel(packed::matrix<A> a, scatterer<X, Y> add) {
+  if (add.idle()) {
+    return;
+  }
+  const auto& pattern = a.pattern.template at<packed::pattern_tile>(blockIdx.x);
+  const auto& values = a.values.template at<packed::value_tile>(blockIdx.x);
+  for (int s = warp_in_block(); s < pattern.slice_count; s += tile_warps) {
+    packed::for_each_in_lane<A>(pattern, values, pattern.slices()[s], lane_in_warp(), add);
+  }
+}
+
+}  // namespace
+
+template <class X, class Y>
+void start_rows(cuda_executor& ex, const product<X, Y>& p) {
+  for_each(ex, p.y_size, [=] __device__(int64_t row) { p.ending().start(row); });
+}
+
+template <class A, class X, class Y>
+void scatter(cuda_executor& ex, const pattern& a, bool transposed, const A* values,
+             const product<X, Y>& p) {
+  start_rows(ex, p);
+  const scatterer<X, Y> add{p, {layout_of(a).structure, transposed}};
+  std::visit([&](const auto& format) { scatter_entries(ex, format, values, add); }, a);
+}
+
+template <class A, class X, class Y>
+void scatter_transposed(cuda_executor& ex, const packed::matrix<A>& a, const product<X, Y>& p) {
+  start_rows(ex, p);
+  launch(ex, {.blocks = a.tile_count, .threads = tile_threads}, packed_scatter_kernel<A, X, Y>, a,
+         scatterer<X, Y>{p, {structure::general, true}});
+}
+
+#define INSTANTIATE(T)                                                                         \
+  template void start_rows(cuda_executor&, const product<T, T>&);                              \
+  template void scatter(cuda_executor&, const pattern&, bool, const T*, const product<T, T>&); \
+  template void scatter_transposed(cuda_executor&, const packed::matrix<T>&, const product<T, T>&);
+STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
+
+}  // namespace stipple::detail

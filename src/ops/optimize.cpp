@@ -1,0 +1,168 @@
+#include "core/fail.hpp"
+#include "core/types.hpp"
+#include "exec/dispatch.hpp"
+#include "ops/checks.hpp"
+#include "ops/prepared.hpp"
+
+namespace stipple {
+namespace detail {
+namespace {
+
+/// The matrix as general CSR with sorted columns, on the source's own arrays if they are that.
+template <class Executor>
+row_order rows_of(Executor& ex, const pattern& a) {
+  const auto* const csr = std::get_if<csr_pattern>(&a);
+  if (csr != nullptr && csr->structure == structure::general && columns_ascend(ex, *csr)) {
+    return {.pattern = *csr};
+  }
+  return order_rows(ex, a, false);
+}
+
+template <class Executor>
+auto share_pattern(Executor& ex, const csr_pattern& rows, std::size_t value_bytes) {
+  auto pattern = std::make_shared<const packed::encoded_pattern>(
+      packed::encode_pattern(ex, rows, packing_shape(ex, rows, value_bytes)));
+  piece_sums<std::byte>::reserve(ex, pattern->piece_count, value_bytes);
+  return pattern;
+}
+
+template <class Executor>
+void pack_patterns(Executor& ex, const pattern& a, bool with_transpose, std::size_t value_bytes,
+                   packed_state& state) {
+  row_order rows = rows_of(ex, a);
+  state.entries = rows.pattern.stored;
+  state.plain = {.pattern = share_pattern(ex, rows.pattern, value_bytes),
+                 .map = rows.map,
+                 .sources = std::move(rows.sources)};
+  if (with_transpose && state.source.structure == structure::general) {
+    row_order columns = order_rows(ex, a, true);
+    state.transposed = {.pattern = same_pattern(ex, rows.pattern, columns.pattern)
+                                       ? state.plain.pattern
+                                       : share_pattern(ex, columns.pattern, value_bytes),
+                        .map = columns.map,
+                        .sources = std::move(columns.sources)};
+  }
+}
+
+/// Changes the state only once nothing can fail any more.
+template <class Executor, class T>
+void pack_values(Executor& ex, const T* values, packed_state& state) {
+  const auto encode = [&](const packed_direction& direction) {
+    return std::make_shared<const packed::encoded_values>(packed::encode_values(
+        ex, *direction.pattern, value_source<T>{values, direction.map}, !state.changing));
+  };
+  const auto mirrors = [&](bool conjugate) {
+    return !state.changing && state.transposed.pattern == state.plain.pattern &&
+           same_values(ex, value_source<T>{values, state.plain.map},
+                       value_source<T>{values, state.transposed.map}, state.entries, conjugate);
+  };
+  auto plain = encode(state.plain);
+  if (state.transposed.pattern) {
+    const bool symmetric = mirrors(false);
+    const bool hermitian = is_complex<T> && !symmetric && mirrors(true);
+    state.transposed.values = symmetric || hermitian ? plain : encode(state.transposed);
+    state.transposed.conjugated = hermitian;
+  }
+  state.plain.values = std::move(plain);
+}
+
+/// The bytes that `of` finds in both directions, counting what they share once.
+template <class Part, class Bytes>
+std::size_t bytes_once(const std::shared_ptr<Part>& plain, const std::shared_ptr<Part>& transposed,
+                       const Bytes& of) {
+  return (plain ? of(*plain) : 0) + (transposed && transposed != plain ? of(*transposed) : 0);
+}
+
+}  // namespace
+}  // namespace detail
+
+template <value T>
+optimized_matrix<T>::optimized_matrix(context& ctx, const detail::pattern& pattern, const T* values,
+                                      const optimize_options& options)
+    : state_(std::make_unique<detail::packed_state>(
+          detail::packed_state{.device = ctx.state().device,
+                               .source = detail::layout_of(pattern),
+                               .changing = options.values == values::changing})) {
+  if (rows() > detail::narrow_max || cols() > detail::narrow_max) {
+    detail::fail(errc::over_limit,
+                 "optimize takes up to 2^31 - 1 rows and columns, not {} x {}; use inspect", rows(),
+                 cols());
+  }
+  detail::validate(ctx, pattern, values);
+  if (state_->source.stored > 0) {
+    detail::dispatch(ctx, [&](auto& ex) {
+      detail::pack_patterns(ex, pattern, options.transpose, sizeof(T), *state_);
+      detail::pack_values(ex, detail::native(values), *state_);
+    });
+  }
+}
+
+template <value T>
+optimized_matrix<T>::optimized_matrix(optimized_matrix&&) noexcept = default;
+template <value T>
+optimized_matrix<T>& optimized_matrix<T>::operator=(optimized_matrix&&) noexcept = default;
+template <value T>
+optimized_matrix<T>::~optimized_matrix() = default;
+
+template <value T>
+std::int64_t optimized_matrix<T>::rows() const noexcept {
+  return state_ ? state_->source.rows : 0;
+}
+
+template <value T>
+std::int64_t optimized_matrix<T>::cols() const noexcept {
+  return state_ ? state_->source.cols : 0;
+}
+
+template <value T>
+std::size_t optimized_matrix<T>::bytes() const noexcept {
+  if (!state_) {
+    return 0;
+  }
+  return detail::bytes_once(
+             state_->plain.pattern, state_->transposed.pattern,
+             [](const auto& part) { return part.tiles.bytes() + part.pieces.bytes(); }) +
+         detail::bytes_once(state_->plain.values, state_->transposed.values,
+                            [](const auto& part) { return part.tiles.bytes(); });
+}
+
+template <value T>
+std::size_t optimized_matrix<T>::update_bytes() const noexcept {
+  if (!state_) {
+    return 0;
+  }
+  return state_->plain.sources.storage.bytes() + state_->transposed.sources.storage.bytes() +
+         detail::bytes_once(state_->plain.pattern, state_->transposed.pattern,
+                            [](const auto& part) { return part.offsets.storage.bytes(); });
+}
+
+template <value T>
+void optimized_matrix<T>::update(context& ctx, vector_view<const T> values) {
+  detail::check_not_null("the optimized matrix, which was moved from,", state_.get());
+  detail::check_device(ctx, state_->device);
+  detail::check_length("values", values.size, state_->source.stored);
+  if (values.size == 0) {
+    return;
+  }
+  detail::check_not_null("values", values.data);
+  detail::check_space(ctx, "values", values.space);
+  detail::dispatch(ctx, [&](auto& ex) {
+    const auto* const source = detail::native(values.data);
+    if (!state_->changing) {
+      detail::pack_values(ex, source, *state_);
+      return;
+    }
+    for (const auto* direction : {&state_->plain, &state_->transposed}) {
+      if (direction->pattern) {
+        detail::packed::overwrite_values(
+            ex, *direction->pattern,
+            detail::value_source<detail::native_t<T>>{source, direction->map}, *direction->values);
+      }
+    }
+  });
+}
+
+#define INSTANTIATE(T) template class optimized_matrix<T>;
+STIPPLE_FOR_EACH_VALUE(INSTANTIATE)
+
+}  // namespace stipple

@@ -1,0 +1,228 @@
+#include "portable/pack/encoding.hpp"
+#include "portable/pack/slicing.hpp"
+
+namespace stipple::detail::packed {
+namespace {
+
+/// The smallest and the largest of some differences, which wrap around.
+struct span_of_steps {
+  int32_t low = std::numeric_limits<int32_t>::max();
+  int32_t high = std::numeric_limits<int32_t>::min();
+
+  STIPPLE_WORKER void include(uint32_t step) {
+    low = smaller(low, static_cast<int32_t>(step));
+    high = larger(high, static_cast<int32_t>(step));
+  }
+
+  [[nodiscard]] STIPPLE_WORKER column_header header(bool follows) const {
+    constexpr int32_t reach = 1 << (column_header::base_bits - 1);
+    if (low < -reach || low > high) {
+      return column_header::of(0, follows, low > high ? 0 : 32);
+    }
+    const int32_t base = smaller(low, reach - 1);
+    return column_header::of(base, follows,
+                             bit_width(static_cast<uint32_t>(high) - static_cast<uint32_t>(base)));
+  }
+};
+
+struct pattern_draft {
+  static constexpr int most_slots = most_tile_slots<float>;
+
+  pattern_tile tile;
+  int words;
+  slice slices[most_tile_slices];
+  uint32_t rows[most_tile_slices][cell_pitch];
+  uint32_t masks[most_tile_slices][cell_pitch];
+  std::uint8_t counts[most_tile_slices][lanes];
+  column_header headers[most_slots];
+  /// Columns at first, and their codes in the end.
+  uint32_t cells[most_slots][cell_pitch];
+};
+
+struct pattern_encoder {
+  using draft = pattern_draft;
+
+  index_reader columns;
+  entry_finder entries_of;
+  const std::uint16_t* order;
+  const slice_plan* plans;
+  const int64_t* first_slices;
+
+  STIPPLE_WORKER void prepare(const this_team& team, draft& d, int64_t tile) const {
+    const slice_plan* const own = plans + first_slices[tile];
+    const auto slice_count = static_cast<int>(first_slices[tile + 1] - first_slices[tile]);
+    team.for_each(slice_count, [&](int s) {
+      d.slices[s] = {
+          .piece = own[s].piece,
+          .slots = own[s].slots,
+          .group_bits = own[s].group_bits,
+          .used_lanes = static_cast<std::uint8_t>(own[s].row_count << own[s].group_bits)};
+    });
+    team.for_each(1, [&](int /*only*/) { number_slots(d, slice_count); });
+    team.for_each(slice_count * lanes,
+                  [&](int i) { find_row(d, own[i / lanes], i / lanes, i % lanes); });
+    team.for_each(slice_count * lanes, [&](int i) { place_entries(d, i / lanes, i % lanes); });
+    team.for_each(slice_count, [&](int s) { encode_slice(d, s); });
+    team.for_each(1, [&](int /*only*/) { lay_out(d); });
+  }
+
+  STIPPLE_WORKER static void write(const this_team& team, const draft& d, uint32_t* words) {
+    team.for_each(d.tile.slice_count, [&](int s) {
+      auto* const tile = reinterpret_cast<pattern_tile*>(words);
+      if (s == 0) {
+        *tile = d.tile;
+      }
+      reinterpret_cast<slice*>(tile + 1)[s] = d.slices[s];
+    });
+    team.for_each(header_words(d.tile.slot_count), [&](int slot) {
+      words[d.tile.headers_at + slot] = slot < d.tile.slot_count ? d.headers[slot].word : 0;
+    });
+    team.for_each(lanes, [&](int lane) {
+      lane_writer stream(words + d.tile.stream_at + lane);
+      for (int s = 0; s < d.tile.slice_count; ++s) {
+        const slice& in = d.slices[s];
+        stream.put(in.row_bits == 0 ? 0 : d.rows[s][lane] - in.first_row, in.row_bits);
+        stream.put(in.mask_bits == 0 ? 0 : d.masks[s][lane], in.mask_bits);
+        for (int slot = in.first_slot; slot < in.first_slot + in.slots; ++slot) {
+          stream.put(d.cells[slot][lane], d.headers[slot].width());
+        }
+      }
+      stream.finish();
+    });
+  }
+
+  STIPPLE_WORKER static void number_slots(draft& d, int slice_count) {
+    int slots = 0;
+    for (int s = 0; s < slice_count; ++s) {
+      d.slices[s].first_slot = static_cast<std::uint8_t>(slots);
+      slots += d.slices[s].slots;
+    }
+    const int headers_at = (1 + slice_count) * unit_words;
+    d.tile = {slice_count, slots, headers_at, headers_at + header_words(slots)};
+  }
+
+  /// Idle lanes repeat the last row.
+  STIPPLE_WORKER void find_row(draft& d, const slice_plan& plan, int s, int lane) const {
+    const uint32_t place = plan.first_place + smaller(lane >> plan.group_bits, plan.row_count - 1);
+    d.rows[s][lane] = place / window_rows * window_rows + order[place];
+    d.counts[s][lane] =
+        static_cast<std::uint8_t>(entries_of(d.slices[s], lane, d.rows[s][lane]).count);
+  }
+
+  /// A short row with a lane to itself leaves its holes where they keep its entries nearest to the
+  /// diagonals of the slice's first full row. On a stencil that makes every code zero.
+  STIPPLE_WORKER void place_entries(draft& d, int s, int lane) const {
+    const slice& in = d.slices[s];
+    const uint32_t row = d.rows[s][lane];
+    const lane_entries own = entries_of(in, lane, row);
+    int spare = in.group_bits == 0 && own.count > 0 ? in.slots - own.count : 0;
+    int model = 0;
+    while (spare > 0 && d.counts[s][model] < in.slots) {
+      ++model;
+    }
+    const int64_t model_first = spare > 0 ? entries_of(in, model, d.rows[s][model]).first : 0;
+    uint32_t mask = 0;
+    for (int entry = 0, slot = 0; entry < own.count; ++entry, ++slot) {
+      const int64_t column = columns[own.first + int64_t{entry} * own.step];
+      const int64_t aligned = column - row + d.rows[s][model];
+      while (spare > 0 &&
+             2 * aligned > columns[model_first + slot] + columns[model_first + slot + 1]) {
+        --spare;
+        ++slot;
+      }
+      d.cells[in.first_slot + slot][lane] = static_cast<uint32_t>(column);
+      mask |= 1U << slot;
+    }
+    d.masks[s][lane] = mask;
+  }
+
+  STIPPLE_WORKER static void describe_lanes(slice& in, const uint32_t* rows,
+                                            const uint32_t* masks) {
+    uint32_t lowest = rows[0];
+    uint32_t highest = rows[0];
+    bool consecutive = true;
+    bool full = true;
+    for (int lane = 0; lane < lanes; ++lane) {
+      lowest = smaller(lowest, rows[lane]);
+      highest = larger(highest, rows[lane]);
+      consecutive &= lane >= in.used_lanes || rows[lane] == rows[0] + (lane >> in.group_bits);
+      full &= count_ones(masks[lane]) == in.slots;
+    }
+    in.first_row = lowest;
+    in.row_bits = static_cast<std::uint8_t>(consecutive ? 0 : bit_width(highest - lowest));
+    in.mask_bits = full ? 0 : in.slots;
+  }
+
+  STIPPLE_WORKER static void encode_slice(draft& d, int s) {
+    slice& in = d.slices[s];
+    const uint32_t* const masks = d.masks[s];
+    describe_lanes(in, d.rows[s], masks);
+    const uint32_t first_row = in.first_row;
+    uint32_t previous[lanes];
+    for (int lane = 0; lane < lanes; ++lane) {
+      previous[lane] = d.rows[s][lane];
+    }
+    for (int slot = 0; slot < in.slots; ++slot) {
+      uint32_t* const cells = d.cells[in.first_slot + slot];
+      span_of_steps from_previous;
+      span_of_steps from_first_row;
+      for (int lane = 0; lane < lanes; ++lane) {
+        if (((masks[lane] >> slot) & 1U) != 0) {
+          from_previous.include(cells[lane] - previous[lane]);
+          from_first_row.include(cells[lane] - first_row);
+        }
+      }
+      const bool follows =
+          from_previous.header(true).width() <= from_first_row.header(false).width();
+      const column_header header = (follows ? from_previous : from_first_row).header(follows);
+      d.headers[in.first_slot + slot] = header;
+      for (int lane = 0; lane < lanes; ++lane) {
+        const uint32_t origin = (follows ? previous[lane] : first_row) + header.base();
+        previous[lane] = ((masks[lane] >> slot) & 1U) != 0 ? cells[lane] : origin;
+        cells[lane] = previous[lane] - origin;
+      }
+    }
+  }
+
+  STIPPLE_WORKER static void lay_out(draft& d) {
+    uint32_t position = 0;
+    for (int s = 0; s < d.tile.slice_count; ++s) {
+      slice& in = d.slices[s];
+      in.position = static_cast<std::uint16_t>(position);
+      position += in.row_bits + in.mask_bits;
+      for (int slot = in.first_slot; slot < in.first_slot + in.slots; ++slot) {
+        position += d.headers[slot].width();
+      }
+    }
+    d.words = d.tile.stream_at + stream_words(position);
+  }
+};
+
+}  // namespace
+
+template <class Executor>
+encoded_pattern encode_pattern(Executor& ex, const csr_pattern& a, const shape& sizes) {
+  slicing plan = plan_slices(ex, a, sizes);
+  const index_reader offsets{a.offsets, a.base};
+  encoded_pattern result{.shape = sizes,
+                         .tile_count = plan.tile_count,
+                         .slot_count = plan.slot_count,
+                         .pieces = std::move(plan.pieces),
+                         .piece_count = plan.piece_count};
+  if (a.rows > 0) {
+    result.offsets = ex.allocate_indices(a.rows + 1, a.stored > narrow_max, lifetime::kept);
+    const index_writer kept = result.offsets.writer();
+    for_each(ex, a.rows + 1, [=] STIPPLE_WORKER(int64_t row) { kept.set(row, offsets[row]); });
+  }
+  result.tiles = encode_tiles(ex, plan.tile_count,
+                              pattern_encoder{{a.columns, a.base},
+                                              {offsets, result.pieces.data(), sizes.piece_slots},
+                                              plan.order.data(),
+                                              plan.slices.data(),
+                                              plan.first_slices.data()});
+  return result;
+}
+
+template encoded_pattern encode_pattern(this_executor&, const csr_pattern&, const shape&);
+
+}  // namespace stipple::detail::packed

@@ -1,0 +1,65 @@
+// Building the packed format from general CSR. The pattern is encoded once; values any number of
+// times.
+#pragma once
+
+#include "core/packed_format.hpp"
+#include "core/value_source.hpp"
+#include "exec/executor.hpp"
+
+namespace stipple::detail::packed {
+
+/// The sizes that suit a back end's kernel.
+struct shape {
+  /// Rows take more lanes each rather than more slots than this.
+  int slice_slots = most_slice_slots;
+  /// A row that needs more slots than this in all the lanes is cut into pieces.
+  int piece_slots = most_slice_slots;
+  int tile_slots = 0;
+  /// Where it can, a tile takes a multiple of this many slices.
+  int tile_step = 1;
+  /// Rows are sorted by length only if that leaves at most this percentage of the work.
+  int sorted_percent = 90;
+  /// A table is used only if it leaves at most this percentage of the values' bytes.
+  int table_percent = 85;
+};
+
+struct tiles {
+  buffer<unit> units;
+  buffer<int64_t> starts;
+  int64_t unit_count = 0;
+
+  [[nodiscard]] tile_array view() const { return {units.data(), starts.data()}; }
+  [[nodiscard]] std::size_t bytes() const { return units.bytes() + starts.bytes(); }
+};
+
+struct encoded_pattern {
+  packed::shape shape;
+  int64_t tile_count = 0;
+  int64_t slot_count = 0;
+  packed::tiles tiles;
+  buffer<piece_range> pieces;
+  int64_t piece_count = 0;
+  /// The source's, with base 0, for finding each lane's values.
+  index_buffer offsets;
+};
+
+struct encoded_values {
+  packed::tiles tiles;
+  int64_t largest_tile = 0;
+};
+
+/// Waits.
+template <class Executor>
+encoded_pattern encode_pattern(Executor& ex, const csr_pattern& a, const shape& sizes);
+
+/// Waits.
+template <class Executor, class T>
+encoded_values encode_values(Executor& ex, const encoded_pattern& pattern, value_source<T> values,
+                             bool compress);
+
+/// Replaces values that were encoded without compression. On a GPU it is one kernel.
+template <class Executor, class T>
+void overwrite_values(Executor& ex, const encoded_pattern& pattern, value_source<T> values,
+                      const encoded_values& target);
+
+}  // namespace stipple::detail::packed

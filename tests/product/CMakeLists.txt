@@ -1,0 +1,17 @@
+stipple_add_test(product_test
+  convert_test.cpp
+  errors_test.cpp
+  optimize_test.cpp
+  oracle_test.cpp
+  rules_test.cpp
+  ../support/instruction_set.cpp
+  ../support/shapes.cpp)
+target_link_libraries(product_test PRIVATE hwy::hwy)
+if(STIPPLE_HAS_CUDA)
+  target_sources(product_test PRIVATE stream_test.cu)
+endif()
+
+foreach(widest avx2 baseline)
+  add_test(NAME product_test_${widest} COMMAND product_test --gtest_filter=*/cpu:-*Real*)
+  set_tests_properties(product_test_${widest} PROPERTIES ENVIRONMENT STIPPLE_TEST_WIDEST=${widest})
+endforeach()

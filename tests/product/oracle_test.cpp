@@ -1,0 +1,128 @@
+// Every form, operation and type against the serial oracle.
+#include <filesystem>
+
+#include "support/backends.hpp"
+#include "support/forms.hpp"
+#include "support/shapes.hpp"
+
+namespace {
+
+using std::int32_t;
+using complex_float = std::complex<float>;
+using complex_double = std::complex<double>;
+
+ON_EACH_BACKEND(Product);
+
+template <class T>
+void check_forms(st::context& ctx, const sparsity& a, const std::vector<T>& values,
+                 const std::vector<form<T>>& forms) {
+  const auto factors = random_values<T>(2, 7);
+  for (const operation op :
+       {operation{}, operation{true, false}, operation{true, true}, operation{false, true}}) {
+    if (op.conjugated && !is_complex<T>) {
+      continue;
+    }
+    const auto x = random_values<T>(op.transposed ? a.rows : a.cols, 2);
+    const auto y = random_values<T>(op.transposed ? a.cols : a.rows, 3);
+    const oracle<T> plain(a, values, op, 1, x, 0, y);
+    const oracle<T> scaled(a, values, op, factors[0], x, factors[1], y);
+    for (const form<T>& f : forms) {
+      SCOPED_TRACE(a.name + ", " + f.name + (op.transposed ? ", transposed" : "") +
+                   (op.conjugated ? ", conjugated" : ""));
+      EXPECT_TRUE(plain.accepts(product_of(ctx, f.under(op), x, poisoned<T>(std::ssize(y)))));
+      EXPECT_TRUE(scaled.accepts(product_of(ctx, f.under(op), x, y, factors[0], factors[1])));
+    }
+  }
+}
+
+/// With `few_values`, stretches of repeated values alternate with distinct ones.
+template <class T, class I = int32_t, class O = I>
+void check(st::context& ctx, const sparsity& a, int base, bool few_values) {
+  auto values = random_values<T>(a.nnz(), 1);
+  for (std::size_t i = 0; few_values && i < values.size(); ++i) {
+    values[i] = i / 9000 % 2 == 0 ? values[i * i % 23 % values.size()] : values[i];
+  }
+  check_forms(ctx, a, values, every_form<T, I, O>(ctx, a, values, base));
+}
+
+template <class T>
+void check_awkward_shapes(st::context& ctx) {
+  for (const sparsity& a : awkward_shapes()) {
+    check<T>(ctx, a, 0, false);
+    check<T, int64_t>(ctx, a, 1, true);
+  }
+}
+
+TEST_P(Product, AwkwardShapesInFloat) { check_awkward_shapes<float>(ctx()); }
+TEST_P(Product, AwkwardShapesInDouble) { check_awkward_shapes<double>(ctx()); }
+TEST_P(Product, AwkwardShapesInComplexFloat) { check_awkward_shapes<complex_float>(ctx()); }
+TEST_P(Product, AwkwardShapesInComplexDouble) { check_awkward_shapes<complex_double>(ctx()); }
+
+TEST_P(Product, RandomShapes) {
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+    check<double>(ctx(), random_shape(seed), seed % 3 == 0 ? 1 : 0, seed % 5 < 2);
+  }
+}
+
+TEST_P(Product, WideOffsetsWithNarrowColumns) {
+  check<double, int32_t, int64_t>(ctx(), skewed(1300), 1, false);
+}
+
+TEST_P(Product, OneTriangleStandsForTheWholeMatrix) {
+  using enum st::structure;
+  for (const auto kind : {symmetric_lower, symmetric_upper, hermitian_lower, hermitian_upper}) {
+    for (sparsity a : {grid(31, 17), skewed(600), sparsity{"one entry above", 2, 2, {{0, 1}}}}) {
+      a.structure = kind;
+      check<double>(ctx(), a, 1, false);
+      check<complex_double>(ctx(), a, 0, true);
+    }
+  }
+}
+
+/// Past the sizes at which kernels change their shape.
+TEST_P(Product, LargeShapes) {
+  for (const sparsity& a : {grid(700, 600), skewed(150000)}) {
+    auto values = random_values<double>(a.nnz(), 1);
+    std::fill_n(values.begin(), values.size() / 3, 0.5);
+    const auto csr = as_csr(ctx(), a, values);
+    const auto coo = as_coo(ctx(), a, values);
+    const auto inspected = st::inspect(ctx(), csr);
+    const auto optimized = st::optimize(ctx(), csr, {.transpose = true});
+    check_forms<double>(ctx(), a, values,
+                        {{"csr", st::conjugated(csr)},
+                         {"coo", st::conjugated(coo)},
+                         {"inspected", st::conjugated(inspected)},
+                         {"optimized", st::conjugated(optimized)}});
+  }
+}
+
+TEST_P(Product, RealMatrices) {
+  const char* const folder = std::getenv("STIPPLE_MATRICES");
+  if (folder == nullptr) {
+    GTEST_SKIP() << "STIPPLE_MATRICES is not set";
+  }
+  int checked = 0;
+  for (const auto& file : std::filesystem::directory_iterator(std::string(folder) + "/real")) {
+    if (file.path().extension() != ".gz") {
+      continue;
+    }
+    const auto csr = st::read_matrix<complex_double>(ctx(), file.path());
+    const auto offsets = st::to_host(ctx(), csr.offsets());
+    const auto columns = st::to_host(ctx(), csr.columns());
+    sparsity a{file.path().filename(), csr.rows(), csr.cols()};
+    for (int64_t row = 0; row < a.rows; ++row) {
+      for (int64_t i = offsets[row]; i < offsets[row + 1]; ++i) {
+        a.entries.push_back({row, columns[i]});
+      }
+    }
+    const auto inspected = st::inspect(ctx(), csr);
+    const auto optimized = st::optimize(ctx(), csr, {.transpose = true});
+    check_forms<complex_double>(ctx(), a, st::to_host(ctx(), csr.values()),
+                                {{"inspected", st::conjugated(st::conjugated(inspected))},
+                                 {"optimized", st::conjugated(st::conjugated(optimized))}});
+    ++checked;
+  }
+  EXPECT_GT(checked, 0);
+}
+
+}  // namespace

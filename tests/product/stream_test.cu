@@ -1,0 +1,201 @@
+// What only a GPU shows: the caller's stream, kernels that overlap, and graphs.
+#include <cuda_runtime.h>
+
+#include "support/backends.hpp"
+#include "support/forms.hpp"
+#include "support/shapes.hpp"
+
+namespace {
+
+using reals = std::vector<double>;
+
+/// Lets the next kernel start at once, and writes only after a long wait.
+__global__ void late_fill(double* array, int64_t size, double value, long long cycles) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+  for (const long long start = clock64(); clock64() - start < cycles;) {
+  }
+  for (int64_t i = threadIdx.x; i < size; i += blockDim.x) {
+    array[i] = value;
+  }
+}
+
+class Stream : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!st::context::cuda_available()) {
+      GTEST_SKIP() << "no GPU";
+    }
+    ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+    context_.emplace(st::context::cuda(st::context::current_device, stream));
+  }
+
+  void TearDown() override {
+    if (context_) {
+      context_.reset();
+      cudaStreamDestroy(stream);
+    }
+  }
+
+  st::context& ctx() { return *context_; }
+
+  void fill_late(st::vector_view<double> array, double value, long long cycles = 1'000'000) {
+    late_fill<<<1, 256, 0, stream>>>(array.data, array.size, value, cycles);
+  }
+
+  /// Captures `work`, and calls check(launch) while the graph exists.
+  template <class Work, class Check>
+  void capture(const Work& work, const Check& check) {
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t executable = nullptr;
+    ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+    work();
+    ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+    ASSERT_EQ(cudaGraphInstantiate(&executable, graph), cudaSuccess);
+    check([&] { EXPECT_EQ(cudaGraphLaunch(executable, stream), cudaSuccess); });
+    cudaGraphExecDestroy(executable);
+    cudaGraphDestroy(graph);
+  }
+
+  /// The product of a matrix that holds `value` throughout with ones.
+  reals row_sums(double value, bool transposed = false) const {
+    reals sums(a.rows);
+    for (const position& entry : a.entries) {
+      sums[transposed ? entry.column : entry.row] += value;
+    }
+    return sums;
+  }
+
+  cudaStream_t stream = nullptr;
+  const sparsity a = skewed(1300);
+  const reals ones = reals(a.nnz(), 1);
+
+ private:
+  std::optional<st::context> context_;
+};
+
+TEST_F(Stream, ProductsWaitForTheKernelThatWritesX) {
+  st::vector<double> x(ctx(), a.cols);
+  st::vector<double> y(ctx(), a.rows);
+  double value = 0;
+  for (const auto& f : every_form(ctx(), a, ones)) {
+    for (const bool transposed : {false, true}) {
+      fill_late(x.view(), ++value);
+      st::multiply(ctx(), f.under({transposed}), x, y);
+      EXPECT_EQ(st::to_host(ctx(), y), row_sums(value, transposed)) << f.name;
+    }
+  }
+}
+
+TEST_F(Stream, EverythingWaitsForTheKernelThatWritesTheValues) {
+  auto csr = as_csr(ctx(), a, ones);
+  const auto inspected = st::inspect(ctx(), csr);
+  auto steady = st::optimize(ctx(), csr);
+  auto changing = st::optimize(ctx(), csr, {.values = st::values::changing});
+  const st::vector<double> x(ctx(), a.cols, 1.0);
+  st::vector<double> y(ctx(), a.rows);
+  const auto result = [&](const auto& matrix) {
+    st::multiply(ctx(), matrix, x, y);
+    return st::to_host(ctx(), y);
+  };
+  fill_late(csr.values(), 2);
+  EXPECT_EQ(result(inspected), row_sums(2));
+  fill_late(csr.values(), 3);
+  steady.update_values(ctx(), csr.values());
+  EXPECT_EQ(result(steady), row_sums(3));
+  fill_late(csr.values(), 4);
+  changing.update_values(ctx(), csr.values());
+  EXPECT_EQ(result(changing), row_sums(4));
+  fill_late(csr.values(), 5, 100'000'000);
+  EXPECT_EQ(result(st::convert<st::ell_matrix>(ctx(), csr)), row_sums(5));
+}
+
+TEST_F(Stream, AChainOfProductsSeesEachResult) {
+  constexpr int64_t size = 50000;
+  constexpr int64_t shift = 7919;
+  constexpr int rounds = 100;
+  sparsity rotation{"rotation", size, size};
+  reals start(size);
+  reals expected(size);
+  for (int64_t row = 0; row < size; ++row) {
+    rotation.entries.push_back({row, (row + shift) % size});
+    start[row] = static_cast<double>(row);
+    expected[row] = static_cast<double>((row + 2 * rounds * shift) % size);
+  }
+  for (const auto& f : every_form(ctx(), rotation, reals(size, 1))) {
+    st::vector<double> x(ctx(), start);
+    st::vector<double> y(ctx(), size);
+    // Queued behind a delay, the products run back to back.
+    fill_late(y.view(), 0, 4'000'000);
+    for (int round = 0; round < rounds; ++round) {
+      st::multiply(ctx(), f.matrix, x, y);
+      st::multiply(ctx(), f.matrix, y, x);
+    }
+    EXPECT_TRUE(st::to_host(ctx(), x) == expected) << f.name;
+  }
+}
+
+TEST_F(Stream, AFirstProductCanBeCaptured) {
+  st::vector<double> x(ctx(), a.cols);
+  st::vector<double> y(ctx(), a.rows);
+  for (const auto& f : every_form(ctx(), a, ones)) {
+    for (const bool transposed : {false, true}) {
+      auto fresh = st::context::cuda(st::context::current_device, stream);
+      capture([&] { st::multiply(fresh, f.under({transposed}), x, y); },
+              [&](const auto& launch) {
+                for (const double value : {1.0, 2.0}) {
+                  fill_late(x.view(), value, 0);
+                  launch();
+                  EXPECT_EQ(st::to_host(ctx(), y), row_sums(value, transposed)) << f.name;
+                }
+              });
+    }
+  }
+}
+
+TEST_F(Stream, AGraphUpdatesChangingValuesAndSurvivesLargerWork) {
+  auto csr = as_csr(ctx(), a, ones);
+  auto packed = st::optimize(ctx(), csr, {.transpose = true, .values = st::values::changing});
+  const st::vector<double> x(ctx(), a.cols, 1.0);
+  st::vector<double> y(ctx(), a.rows);
+  capture(
+      [&] {
+        packed.update_values(ctx(), csr.values());
+        st::multiply(ctx(), packed, x, y);
+      },
+      [&](const auto& launch) {
+        const sparsity larger = skewed(20000);
+        st::optimize(ctx(), as_csr(ctx(), larger, reals(larger.nnz(), 1)));
+        fill_late(csr.values(), 7);
+        launch();
+        EXPECT_EQ(st::to_host(ctx(), y), row_sums(7));
+      });
+}
+
+TEST_F(Stream, WorkOnANewStreamFollowsTheOld) {
+  const auto csr = as_csr(ctx(), a, ones);
+  st::vector<double> x(ctx(), a.cols);
+  st::vector<double> y(ctx(), a.rows);
+  fill_late(x.view(), 3, 20'000'000);
+  ctx().set_stream(nullptr);
+  st::multiply(ctx(), csr, x, y);
+  EXPECT_EQ(st::to_host(ctx(), y), row_sums(3));
+}
+
+TEST_F(Stream, APreparedMatrixStaysOnItsDevice) {
+  const auto packed = st::optimize(ctx(), as_csr(ctx(), a, ones));
+  auto cpu = st::context::cpu();
+  EXPECT_TRUE(fails_with(st::errc::wrong_memory, "prepared on GPU",
+                         [&] { product_of(cpu, packed, reals(a.cols), reals(a.rows)); }));
+}
+
+TEST_F(Stream, ForbiddenAtomicsNeedAPackedTranspose) {
+  const auto packed = st::optimize(ctx(), as_csr(ctx(), a, ones));
+  ctx().forbid_atomics();
+  EXPECT_TRUE(fails_with(st::errc::invalid_argument, ".transpose = true", [&] {
+    product_of(ctx(), st::transposed(packed), reals(a.rows), reals(a.cols));
+  }));
+}
+
+}  // namespace
