@@ -1,0 +1,13 @@
+add_executable(stipple_cli
+  convert.cpp
+  device.cpp
+  generate.cpp
+  info.cpp
+  main.cpp
+  multiply.cpp
+  progress.cpp
+  report.cpp
+  timing.cpp)
+set_target_properties(stipple_cli PROPERTIES OUTPUT_NAME stipple)
+target_link_libraries(stipple_cli PRIVATE
+  stipple CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json)

@@ -1,0 +1,53 @@
+// The subcommands. Each prints its report, or throws.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace stipple::cli {
+
+enum class device_choice : std::uint8_t { automatic, cpu, cuda };
+enum class value_type : std::uint8_t { s, d, c, z };
+enum class matrix_format : std::uint8_t { optimized, csr, coo, ell };
+inline constexpr std::array format_names{"optimized", "csr", "coo", "ell"};
+
+/// From a table in the order of an enumeration.
+template <class Table, class Choice>
+auto& member_for(Table& table, Choice choice) {
+  return table[static_cast<std::size_t>(choice)];
+}
+
+struct info_arguments {
+  std::string matrix;
+  bool json = false;
+};
+
+struct generate_arguments {
+  std::string kind;
+  std::int64_t size = 0;
+  std::string output;
+};
+
+struct convert_arguments {
+  std::string input;
+  std::string output;
+};
+
+struct multiply_arguments {
+  std::string matrix;
+  std::optional<std::string> vector;
+  std::optional<std::string> output;
+  bool transpose = false;
+  bool adjoint = false;
+  std::optional<value_type> type;
+  matrix_format format = matrix_format::optimized;
+};
+
+void run(const info_arguments& arguments, device_choice device);
+void run(const generate_arguments& arguments, device_choice device);
+void run(const convert_arguments& arguments, device_choice device);
+void run(const multiply_arguments& arguments, device_choice device);
+
+}  // namespace stipple::cli

@@ -1,0 +1,172 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <stipple/optimize.hpp>
+
+#include "device.hpp"
+#include "input.hpp"
+#include "report.hpp"
+
+namespace stipple::cli {
+namespace {
+
+struct row_lengths {
+  std::int64_t shortest = 0;
+  std::int64_t longest = 0;
+  double mean = 0;
+  double deviation = 0;
+  std::int64_t empty = 0;
+};
+
+struct matrix_facts {
+  std::int64_t nnz = 0;
+  int index_bits = 0;
+  row_lengths lengths;
+  /// In the order of matrix_format, and absent for a format that cannot hold the matrix.
+  std::array<std::optional<std::int64_t>, format_names.size()> bytes;
+  std::vector<std::string> advice;
+
+  auto& bytes_as(matrix_format format) { return member_for(bytes, format); }
+};
+
+template <class I>
+row_lengths measure_rows(const I* offsets, std::int64_t rows) {
+  if (rows == 0) {
+    return {};
+  }
+  row_lengths lengths{.shortest = offsets[rows],
+                      .mean = static_cast<double>(offsets[rows]) / static_cast<double>(rows)};
+  double squares = 0;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const std::int64_t length = offsets[row + 1] - offsets[row];
+    lengths.shortest = std::min(lengths.shortest, length);
+    lengths.longest = std::max(lengths.longest, length);
+    lengths.empty += length == 0 ? 1 : 0;
+    squares += std::pow(static_cast<double>(length) - lengths.mean, 2);
+  }
+  lengths.deviation = std::sqrt(squares / static_cast<double>(rows));
+  return lengths;
+}
+
+std::string advice_on_ell(const row_lengths& lengths) {
+  constexpr double little_padding = 1.25;
+  const double slots_per_entry = static_cast<double>(lengths.longest) / lengths.mean;
+  return fmt::format("{}: ell takes {:.2f} slots for each entry",
+                     slots_per_entry <= little_padding ? "The rows are even enough for ell"
+                                                       : "The rows are too uneven for ell",
+                     slots_per_entry);
+}
+
+/// Its size depends on the values, so the only way to know it is to pack the matrix.
+template <class T, class I>
+void try_optimizing(context& ctx, const csr_view<T, I>& a, matrix_facts& facts) {
+  const progress_line line("packing");
+  try {
+    const auto bytes =
+        with_matrix_in(ctx, a, [&](const auto& view) { return optimize(ctx, view).bytes(); });
+    facts.bytes_as(matrix_format::optimized) = bytes;
+    facts.advice.push_back(fmt::format(
+        "Use csr for a few products, and optimized, at {:.2f} times its bytes, for many",
+        static_cast<double>(bytes) / static_cast<double>(csr_bytes(a))));
+  } catch (const error& refusal) {
+    constexpr std::array too_large{errc::overflow, errc::over_limit, errc::out_of_memory};
+    if (std::ranges::count(too_large, refusal.code()) == 0) {
+      throw;
+    }
+    facts.advice.push_back(fmt::format("Use csr, since optimizing fails: {}", refusal.what()));
+  }
+}
+
+template <class T, class I>
+matrix_facts examine(context& ctx, const csr_view<T, I>& a) {
+  matrix_facts facts{a.nnz, 8 * sizeof(I), measure_rows(a.offsets, a.rows)};
+  constexpr std::int64_t slot_bytes = sizeof(I) + sizeof(T);
+  facts.bytes_as(matrix_format::csr) = csr_bytes(a);
+  facts.bytes_as(matrix_format::coo) = a.nnz * (slot_bytes + sizeof(I));
+  if (std::int64_t bytes = 0;
+      !__builtin_mul_overflow(a.rows * slot_bytes, facts.lengths.longest, &bytes)) {
+    facts.bytes_as(matrix_format::ell) = bytes;
+  }
+  try_optimizing(ctx, a, facts);
+  if (a.nnz > 0) {
+    facts.advice.push_back(advice_on_ell(facts.lengths));
+  }
+  if (facts.lengths.empty > a.rows / 2) {
+    facts.advice.emplace_back("Most rows are empty, and coo spends no bytes on them");
+  }
+  return facts;
+}
+
+void print_text(const std::string& name, const file_header& header, const matrix_facts& facts,
+                const context& ctx) {
+  const row_lengths& lengths = facts.lengths;
+  std::vector<report_line> lines{
+      {"file", describe_file(name, header)},
+      {"rows", fmt::to_string(header.rows)},
+      {"cols", fmt::to_string(header.cols)},
+      {"nnz", fmt::format("{} ({} listed in the file)", facts.nnz, header.entries)},
+      {"row lengths",
+       fmt::format("{} to {}, mean {:.1f}, deviation {:.1f}, {} empty", lengths.shortest,
+                   lengths.longest, lengths.mean, lengths.deviation, lengths.empty)},
+      {"indices", fmt::format("{} bits", facts.index_bits)}};
+  for (std::size_t format = 0; format < format_names.size(); ++format) {
+    const auto bytes = facts.bytes[format];
+    lines.push_back(
+        {format == 0 ? "bytes" : "",
+         fmt::format("{:<11}{}", format_names[format],
+                     bytes ? describe_bytes(static_cast<double>(*bytes)) : "too large")});
+  }
+  for (const std::string& sentence : facts.advice) {
+    lines.push_back({&sentence == facts.advice.data() ? "advice" : "", sentence + "."});
+  }
+  lines.push_back({"device", describe_device(ctx)});
+  print_report(std::move(lines));
+}
+
+void print_json(const std::string& name, const file_header& header, const matrix_facts& facts,
+                const context& ctx) {
+  using json = nlohmann::ordered_json;
+  json bytes;
+  for (std::size_t format = 0; format < format_names.size(); ++format) {
+    bytes[format_names[format]] = facts.bytes[format] ? json(*facts.bytes[format]) : json();
+  }
+  const json report{{"file", name},
+                    {"layout", name_of(header.layout)},
+                    {"field", name_of(header.field)},
+                    {"symmetry", name_of(header.symmetry)},
+                    {"rows", header.rows},
+                    {"cols", header.cols},
+                    {"nnz", facts.nnz},
+                    {"listed", header.entries},
+                    {"row_lengths",
+                     {{"min", facts.lengths.shortest},
+                      {"max", facts.lengths.longest},
+                      {"mean", facts.lengths.mean},
+                      {"deviation", facts.lengths.deviation},
+                      {"empty", facts.lengths.empty}}},
+                    {"index_bits", facts.index_bits},
+                    {"bytes", bytes},
+                    {"advice", facts.advice},
+                    {"device", device_name(ctx)},
+                    {"hardware", ctx.hardware()}};
+  // A file's name need not be UTF-8.
+  fmt::print("{}\n", report.dump(-1, ' ', false, json::error_handler_t::replace));
+}
+
+}  // namespace
+
+void run(const info_arguments& arguments, device_choice device) {
+  context ctx = open_context(device);
+  context host = context::cpu();
+  matrix_file file(arguments.matrix);
+  const file_header header = file.header();
+  const auto examine_here = [&](const auto& a) { return examine(ctx, a); };
+  const matrix_facts facts =
+      natural_type(header) == value_type::z
+          ? with_matrix_from<std::complex<double>>(host, std::move(file), 0, examine_here)
+          : with_matrix_from<double>(host, std::move(file), 0, examine_here);
+  (arguments.json ? print_json : print_text)(arguments.matrix, header, facts, ctx);
+}
+
+}  // namespace stipple::cli

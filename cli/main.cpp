@@ -1,0 +1,152 @@
+// The command line's grammar, and the exit status.
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <stipple/generate.hpp>
+
+#include "commands.hpp"
+
+namespace stipple::cli {
+namespace {
+
+enum exit_status : std::uint8_t { done = 0, failed = 1, misused = 2 };
+
+/// An option whose words stand, in order, for the members of an enumeration.
+template <class Choice, class Target>
+void add_choice(CLI::App& command, const std::string& name, Target& target,
+                const std::vector<std::string>& words, const std::string& help) {
+  const auto choose = [&target, words](const std::string& word) {
+    target = static_cast<Choice>(std::ranges::find(words, word) - words.begin());
+  };
+  command.add_option_function<std::string>(name, choose, help)
+      ->type_name("")
+      ->check(CLI::IsMember(words));
+}
+
+/// A file, where - stands for `standard_stream`.
+template <class Target>
+CLI::Option* add_file(CLI::App& command, const std::string& name, Target& target,
+                      const char* standard_stream, const std::string& help) {
+  const auto assign = [&target, standard_stream](const std::string& path) {
+    target = path == "-" ? standard_stream : path;
+  };
+  return command.add_option_function<std::string>(name, assign, help)->type_name("FILE");
+}
+
+/// CLI11 would take a number with a leading zero for octal.
+std::string in_decimal(const std::string& number) {
+  return number.empty() ? number
+                        : number.substr(std::min(number.find_first_not_of('0'), number.size() - 1));
+}
+
+constexpr const char* input = "/dev/stdin";
+constexpr const char* output = "/dev/stdout";
+
+void declare(CLI::App& command, info_arguments& arguments) {
+  add_file(command, "A", arguments.matrix, input, "The matrix")->required();
+  command.add_flag("--json", arguments.json, "Print one JSON object");
+}
+
+void declare(CLI::App& command, generate_arguments& arguments) {
+  command.add_option("KIND", arguments.kind, "The kind of matrix")
+      ->type_name("")
+      ->check(CLI::IsMember(generator_kinds()))
+      ->required();
+  command
+      .add_option("SIZE", arguments.size,
+                  "A grid's edge; for cloud the number of points; for rmat log2 of the rows")
+      ->transform(in_decimal)
+      ->required();
+  add_file(command, "-o,--output", arguments.output, output, "Where to write it")->required();
+}
+
+void declare(CLI::App& command, convert_arguments& arguments) {
+  add_file(command, "IN", arguments.input, input, "The file to read")->required();
+  add_file(command, "OUT", arguments.output, output, "The file to write: .mtx or .mtx.gz")
+      ->required();
+}
+
+void declare(CLI::App& command, multiply_arguments& arguments) {
+  add_file(command, "A", arguments.matrix, input, "The matrix")->required();
+  add_file(command, "B", arguments.vector, input, "The vector; ones if absent");
+  add_file(command, "-o,--output", arguments.output, output, "Where to write the product");
+  auto* transpose = command.add_flag("--transpose", arguments.transpose, "Use A's transpose");
+  command.add_flag("--adjoint", arguments.adjoint, "Use A's conjugate transpose")
+      ->excludes(transpose);
+  add_choice<value_type>(command, "--type", arguments.type, {"s", "d", "c", "z"},
+                         "Float, double or their complex types; by default d, or z if a file is "
+                         "complex");
+  add_choice<matrix_format>(command, "--format", arguments.format,
+                            {format_names.begin(), format_names.end()},
+                            "How A is stored; by default optimized");
+}
+
+template <class Arguments>
+void add_command(CLI::App& program, const std::string& name, const std::string& help) {
+  struct parsed_line {
+    Arguments arguments;
+    device_choice device = device_choice::automatic;
+  };
+  const auto line = std::make_shared<parsed_line>();
+  CLI::App& command = *program.add_subcommand(name, help);
+  declare(command, line->arguments);
+  add_choice<device_choice>(command, "--device", line->device, {"auto", "cpu", "cuda"},
+                            "Where to work; by default auto");
+  command.callback([line] { run(line->arguments, line->device); });
+}
+
+/// One line, even when a file's name holds control characters.
+exit_status complain(exit_status status, std::string message) {
+  std::ranges::replace_if(message, [](unsigned char c) { return c < ' '; }, '?');
+  std::fprintf(stderr, "stipple: %s\n", message.c_str());
+  return status;
+}
+
+exit_status parse_and_run(int argc, char** argv) {
+  CLI::App program("Sparse linear algebra on Matrix Market files, plain or gzipped.", "stipple");
+  program.set_version_flag("--version", fmt::format("stipple {}", version()));
+  program.require_subcommand(0, 1);
+  add_command<info_arguments>(program, "info", "Describe a matrix and advise on its format");
+  add_command<generate_arguments>(program, "generate", "Write a test matrix of any size");
+  add_command<convert_arguments>(program, "convert", "Check a file and write it in clean form");
+  add_command<multiply_arguments>(program, "multiply",
+                                  "Multiply a matrix by a vector, and time it");
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    program.exit(request);
+    return done;
+  } catch (const CLI::ParseError& mistake) {
+    const auto chosen = program.get_subcommands();
+    return complain(misused, fmt::format("{}; see stipple {}--help", mistake.what(),
+                                         chosen.empty() ? "" : chosen.front()->get_name() + " "));
+  }
+  if (program.get_subcommands().empty()) {
+    std::fputs(program.help().c_str(), stderr);
+    return misused;
+  }
+  return done;
+}
+
+}  // namespace
+}  // namespace stipple::cli
+
+int main(int argc, char** argv) {
+  using namespace stipple::cli;
+  // A write past the limit on file size then fails like any other, and is cleaned up.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    const exit_status status = parse_and_run(argc, argv);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      return complain(failed, "cannot write to standard output");
+    }
+    return status;
+  } catch (const std::bad_alloc&) {
+    return complain(failed, "out of host memory");
+  } catch (const std::exception& failure) {
+    return complain(failed, failure.what());
+  }
+}

@@ -1,0 +1,62 @@
+#include "report.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <initializer_list>
+
+namespace stipple::cli {
+namespace {
+
+bool is_standard_output(const std::string& path) {
+  struct stat file{};
+  struct stat stream{};
+  return stat(path.c_str(), &file) == 0 && fstat(STDOUT_FILENO, &stream) == 0 &&
+         file.st_dev == stream.st_dev && file.st_ino == stream.st_ino && !S_ISCHR(file.st_mode);
+}
+
+/// Three digits, in the first of `units` that keeps them under a thousand.
+std::string in_units(double amount, std::initializer_list<const char*> units) {
+  constexpr double rounds_to_a_thousand = 999.5;
+  const auto* unit = units.begin();
+  for (; amount >= rounds_to_a_thousand && unit + 1 != units.end(); ++unit) {
+    amount /= 1000;
+  }
+  return fmt::format("{:.3g} {}", amount, *unit);
+}
+
+}  // namespace
+
+void print_report(std::vector<report_line> lines, const std::optional<std::string>& written) {
+  if (written) {
+    lines.push_back({"wrote", *written});
+  }
+  std::FILE* const stream = written && is_standard_output(*written) ? stderr : stdout;
+  for (const auto& [label, text] : lines) {
+    fmt::print(stream, "{:<13}{}\n", label, text);
+  }
+}
+
+std::string counted(std::int64_t count, std::string_view one, std::string_view several) {
+  return fmt::format("{} {}", count, count == 1 ? one : several);
+}
+
+std::string describe_file(std::string_view name, const file_header& header) {
+  return fmt::format("{} ({} {} {})", name, name_of(header.layout), name_of(header.field),
+                     name_of(header.symmetry));
+}
+
+std::string describe_shape(std::int64_t rows, std::int64_t cols, std::int64_t entries) {
+  return fmt::format("{} x {}, {}", rows, cols, counted(entries, "entry", "entries"));
+}
+
+std::string describe_bytes(double bytes) {
+  return in_units(bytes, {"B", "kB", "MB", "GB", "TB", "PB", "EB"});
+}
+
+std::string describe_seconds(double seconds) {
+  return in_units(seconds * 1e9, {"ns", "us", "ms", "s"});
+}
+
+}  // namespace stipple::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+#include <stipple/context.hpp>
+
+namespace stipple::cli {
+
+/// The time that `work` takes, with all that it queues on the context.
+double seconds_for(context& ctx, const std::function<void()>& work);
+
+/// The time of one call among many back to back: the median of several batches, after a warm-up.
+double seconds_per_call(context& ctx, const std::function<void()>& call);
+
+}  // namespace stipple::cli
