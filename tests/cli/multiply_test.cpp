@@ -1,0 +1,110 @@
+#include <stipple/context.hpp>
+
+#include "cli/shell.hpp"
+
+namespace stipple::test {
+namespace {
+
+std::string column(const std::string& field, const std::vector<std::string>& numbers) {
+  std::string text = market(fmt::format("array {} general\n{} 1\n", field, numbers.size()));
+  for (const std::string& number : numbers) {
+    text += number + "\n";
+  }
+  return text;
+}
+
+class Multiply : public shell_test {
+ protected:
+  Multiply() {
+    folder.save("x.mtx", column("integer", {"1", "2", "3", "4"}));
+    folder.save("z.mtx", market("coordinate complex general\n2 3 2\n1 2 1 2\n2 3 3 -4\n"));
+  }
+
+  std::string product(const std::string& arguments) {
+    EXPECT_THAT(output_of("stipple multiply -o y.mtx " + arguments),
+                ContainsRegex("check +passed"));
+    return contents_of(folder / "y.mtx");
+  }
+};
+
+class MultiplyInFormat : public Multiply,
+                         public testing::WithParamInterface<std::tuple<const char*, const char*>> {
+ protected:
+  void SetUp() override {
+    const auto [device, format] = GetParam();
+    if (device == std::string("cuda") && !context::cuda_available()) {
+      GTEST_SKIP() << "no GPU";
+    }
+    options = fmt::format(" --device {} --format {}", device, format);
+  }
+
+  std::string options;
+};
+
+INSTANTIATE_TEST_SUITE_P(Every, MultiplyInFormat,
+                         testing::Combine(testing::Values("cpu", "cuda"),
+                                          testing::Values("optimized", "csr", "coo", "ell")));
+
+TEST_P(MultiplyInFormat, PlainTransposedAndAdjoint) {
+  EXPECT_EQ(product("m.mtx x.mtx" + options), column("real", {"5", "0", "22"}));
+  EXPECT_EQ(product("m.mtx --adjoint --type s" + options), column("real", {"2", "3", "1", "4"}));
+  EXPECT_EQ(product("z.mtx --transpose" + options), column("complex", {"0 0", "1 2", "3 -4"}));
+  EXPECT_EQ(product("z.mtx --adjoint --type c" + options),
+            column("complex", {"0 0", "1 -2", "3 4"}));
+}
+
+TEST_P(MultiplyInFormat, WithoutEntriesOrColumns) {
+  folder.save("a.mtx", market("coordinate real general\n2 0 0\n"));
+  EXPECT_EQ(product("a.mtx" + options), column("real", {"0", "0"}));
+  EXPECT_EQ(product("a.mtx --transpose" + options), column("real", {}));
+}
+
+TEST_P(MultiplyInFormat, UnevenRowsPassTheCheck) {
+  output_of("stipple generate rmat 10 -o a.mtx");
+  EXPECT_THAT(product("a.mtx --type s" + options), HasSubstr("\n1024 1\n"));
+}
+
+TEST_F(Multiply, ReportsDeviceFormatTimeAndBandwidth) {
+  // 64 bytes of CSR, and seven doubles.
+  EXPECT_THAT(output_of("stipple multiply m.mtx"),
+              ContainsRegex("A times ones, in double\ndevice +(cpu|cuda) .*format +optimized.*"
+                            "time +[0-9.]+ [num]?s.*bandwidth +[0-9.]+ GB/s, counting 120 B"));
+  EXPECT_THAT(folder.names(), ElementsAre("m.mtx", "x.mtx", "z.mtx"));
+}
+
+TEST_F(Multiply, ValueTypeFollowsEitherFileUnlessGiven) {
+  folder.save("i.mtx", market("coordinate complex general\n1 4 1\n1 4 0 1\n"));
+  EXPECT_EQ(product("m.mtx i.mtx"), column("complex", {"0 0", "0 0", "0 4"}));
+  folder.save("third.mtx", column("real", {"0.333333333333333333"}));
+  EXPECT_EQ(product("third.mtx"), column("real", {"0.3333333333333333"}));
+  EXPECT_EQ(product("third.mtx --type s"), column("real", {"0.33333334"}));
+  EXPECT_THAT(complaint_of("stipple multiply z.mtx --type d"), HasSubstr("z.mtx: a complex file"));
+}
+
+TEST_F(Multiply, OneTriangleStandsForTheWhole) {
+  folder.save("s.mtx",
+              market("coordinate real symmetric\n3 3 5\n1 1 2\n1 2 1\n2 2 3\n2 3 4\n3 3 5\n"));
+  folder.save("v.mtx", column("real", {"1", "2", "3"}));
+  EXPECT_EQ(product("s.mtx v.mtx"), column("real", {"4", "19", "23"}));
+}
+
+TEST_F(Multiply, InfinityReachesOnlyTheRowsThatUseIt) {
+  folder.save("v.mtx", column("real", {"1", "inf", "3", "4"}));
+  EXPECT_THAT(output_of("stipple multiply m.mtx v.mtx"), HasSubstr("1 element not compared"));
+  EXPECT_EQ(product("m.mtx v.mtx"), column("real", {"5", "0", "inf"}));
+}
+
+TEST_F(Multiply, ShapesThatDoNotFitNameBothFiles) {
+  EXPECT_EQ(complaint_of("stipple multiply m.mtx x.mtx --transpose"),
+            "stipple: x.mtx is 4 x 1, but the transpose of m.mtx is 4 x 3 and needs a vector of "
+            "length 3\n");
+  EXPECT_THAT(complaint_of("stipple multiply z.mtx m.mtx"), HasSubstr("m.mtx is 3 x 4"));
+}
+
+TEST_F(Multiply, VectorsThatMemoryCannotHoldAreRefusedAtOnce) {
+  folder.save("wide.mtx", market("coordinate real general\n1 1000000000000000 0\n"));
+  EXPECT_THAT(complaint_of("stipple multiply wide.mtx"), HasSubstr("wide.mtx, line 2: needs"));
+}
+
+}  // namespace
+}  // namespace stipple::test
