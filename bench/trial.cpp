@@ -121,6 +121,7 @@ peer_timing measure_peers(const workbench& bench, checked_output& output,
         best.notes.push_back(fmt::format("{}: {}", name, note));
       }
     } catch (const std::exception& failure) {
+      ++fastest.failures;
       // Variants of one peer tend to fail for one reason.
       if (best.notes.empty() || !best.notes.back().ends_with(failure.what())) {
         best.notes.push_back(fmt::format("{}: {}", name, failure.what()));
@@ -132,6 +133,7 @@ peer_timing measure_peers(const workbench& bench, checked_output& output,
 
 void record_peer(const peer_timing& fastest, row& result) {
   record_each(fastest, result);
+  result.lacks_a_peer = fastest.failures > 0;
   if (!fastest.name.empty()) {
     result.peer = fastest.name;
     result.figures["peer_setup_us"] = fastest.setup_us;

@@ -32,6 +32,7 @@ struct peer_timing {
   std::string name;
   double setup_us = 0;
   timing best;
+  int failures = 0;
   std::vector<std::pair<std::string, double>> each_us;
 };
 

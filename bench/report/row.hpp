@@ -23,6 +23,8 @@ struct row {
   std::vector<std::string> notes;
   /// Stipple threw or gave a wrong result. A refusal or a peer's failure is only a note.
   bool failed = false;
+  /// A peer that was missing or failed might have been the fastest.
+  bool lacks_a_peer = false;
 
   [[nodiscard]] std::optional<double> figure(const std::string& key) const {
     const auto found = figures.find(key);

@@ -42,6 +42,7 @@ class statistics {
         continue;
       }
       failures_ += result.failed ? 1 : 0;
+      lacking_a_peer_ += result.lacks_a_peer ? 1 : 0;
       if (const auto number = result.figure(key)) {
         add(*number, result.matrix + ", " + result.matrix_class);
       }
@@ -55,6 +56,7 @@ class statistics {
 
   [[nodiscard]] int count() const { return count_; }
   [[nodiscard]] int failures() const { return failures_; }
+  [[nodiscard]] int lacking_a_peer() const { return lacking_a_peer_; }
   [[nodiscard]] double geometric_mean() const { return std::exp(log_sum_ / count_); }
   [[nodiscard]] const extreme& least() const { return least_; }
   [[nodiscard]] const extreme& most() const { return most_; }
@@ -73,6 +75,7 @@ class statistics {
 
   int count_ = 0;
   int failures_ = 0;
+  int lacking_a_peer_ = 0;
   double log_sum_ = 0;
   extreme least_;
   extreme most_;

@@ -93,6 +93,8 @@ std::string target_line(const target& goal, std::span<const row> rows) {
       (is_ceiling ? measured <= goal.limit : measured >= goal.limit) ? "met" : "MISSED";
   if (found.failures() > 0) {
     verdict = fmt::format("MISSED: {} FAILED", found.failures());
+  } else if (goal.key.ends_with("ratio") && found.lacking_a_peer() > 0) {
+    verdict += fmt::format(", but {} lack a peer", found.lacking_a_peer());
   }
   return fmt::format("{:<17}{:<16}{:<14}{} {}{:>7.2f}{:>9.2f}{:>5}  {}{}\n", goal.case_name,
                      goal.key, goal.part.name, is_mean ? "mean" : "each",

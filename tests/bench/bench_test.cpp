@@ -45,6 +45,9 @@ TEST(Targets, JudgeTheMeanTheWorstMatrixAndFailures) {
   EXPECT_TRUE(table.find("1.00     2.00    2  met\n") != std::string::npos) << table;
   EXPECT_TRUE(table.find("0.50    2  MISSED (slow, small)") != std::string::npos) << table;
 
+  rows.front().lacks_a_peer = true;
+  EXPECT_TRUE(targets_table(rows, 'd').find("met, but 1 lack a peer") != std::string::npos);
+
   rows.push_back({.case_name = "spmv/csr", .device = "cpu", .failed = true});
   EXPECT_EQ(targets_table(rows, 'd').find(" met"), std::string::npos);
 }
