@@ -15,8 +15,16 @@ template <class T>
 inline constexpr int words_in = sizeof(T) / sizeof(uint32_t);
 template <class T>
 inline constexpr int parts_in = is_complex<T> ? 2 : 1;
+
+constexpr int tile_slot_limit(std::size_t value_bytes) { return value_bytes > 8 ? 64 : 128; }
 template <class T>
-inline constexpr int most_tile_slots = words_in<T> == 4 ? 64 : 128;
+inline constexpr int most_tile_slots = tile_slot_limit(sizeof(T));
+
+/// Values are handled as bits alone, so that every NaN and each zero stays as it is.
+template <class T>
+struct alignas(sizeof(T)) value_bits {
+  uint32_t words[words_in<T>];
+};
 
 /// Tiles, and the sections within them, start at multiples of this many words.
 inline constexpr int unit_words = 4;
@@ -29,9 +37,12 @@ struct alignas(16) unit {
 inline constexpr int spare_units = 4 * lanes / unit_words;
 
 /// Each lane has its own stream of bits. Word w of a lane's stream is at w * lanes + lane.
-STIPPLE_SHARED inline uint32_t stream_window(const uint32_t* lane_stream, uint32_t position) {
-  const uint32_t* const word = lane_stream + (position & ~31U);
-  return funnel_shift(word[0], word[lanes], position);
+/// Returns the 32 bits from the position that `word` holds under `position_mask`.
+STIPPLE_SHARED inline uint32_t stream_window(const uint32_t* lane_stream, uint32_t word,
+                                             uint32_t position_mask = ~0U) {
+  const auto* const low = reinterpret_cast<const uint32_t*>(
+      reinterpret_cast<const char*>(lane_stream) + (word & position_mask & ~31U) * sizeof word);
+  return funnel_shift(low[0], low[lanes], word);
 }
 
 STIPPLE_SHARED inline int stream_words(uint32_t bits) {
@@ -53,8 +64,13 @@ struct alignas(16) slice {
   std::uint8_t used_lanes;
   /// Zero when the rows follow one another.
   std::uint8_t row_bits;
-  /// Zero when there are no holes, else `slots`.
-  std::uint8_t mask_bits;
+  /// Without holes the stream has no mask.
+  bool has_holes : 1;
+  /// Whether every column follows the one before it with a code of no bits.
+  bool diagonal : 1;
+  std::uint8_t unused : 6;
+
+  [[nodiscard]] STIPPLE_SHARED uint32_t mask_bits() const { return has_holes ? slots : 0; }
 };
 
 /// A lane's column is base + code, past the previous slot's column or else past the slice's first
@@ -75,21 +91,48 @@ struct column_header {
   }
 };
 
-/// A lane's number is base + code: a place in the tile's table, or else the top word of one real
-/// part, rotated to put the sign last.
-struct value_header {
-  static constexpr uint32_t base_shift = 19;
+/// A header of values keeps the position of its codes in the bits under this mask.
+inline constexpr uint32_t position_mask = 8191;
 
+/// A lane's value is at base + code in the tile's table.
+struct table_header {
   uint32_t word;
 
-  STIPPLE_SHARED static value_header of(uint32_t base, int width, uint32_t position) {
-    return {(base << base_shift) | (static_cast<uint32_t>(width) << 13U) | position};
+  STIPPLE_SHARED static table_header of(uint32_t base, int width, uint32_t position) {
+    return {(base << 19U) | (static_cast<uint32_t>(width) << 13U) | position};
   }
-  [[nodiscard]] STIPPLE_SHARED uint32_t position() const { return word & 8191U; }
-  [[nodiscard]] STIPPLE_SHARED uint32_t width() const { return (word >> 13U) & 63U; }
-  [[nodiscard]] STIPPLE_SHARED uint32_t table_base() const { return word >> base_shift; }
-  [[nodiscard]] STIPPLE_SHARED uint32_t top_base() const { return table_base() << base_shift; }
+  [[nodiscard]] STIPPLE_SHARED uint32_t width() const { return (word >> 13U) & 31U; }
+  [[nodiscard]] STIPPLE_SHARED uint32_t base() const { return word >> 19U; }
 };
+
+/// The top word of a lane's real or imaginary part, rotated to put the sign last, is base + code
+/// modulo 2^32. The position doubles as the low bits of the base, which spares decoders a mask.
+struct raw_header {
+  uint32_t word;
+
+  STIPPLE_SHARED static raw_header covering(uint32_t low, uint32_t high, uint32_t position) {
+    const raw_header narrow{((low - (position << 6U)) >> 19U << 13U) | position};
+    const uint32_t top_code = high - narrow.base();
+    const int width = top_code < high - low ? 32 : bit_width(top_code);
+    return {narrow.word | (static_cast<uint32_t>(width) << 26U)};
+  }
+  [[nodiscard]] STIPPLE_SHARED uint32_t width() const { return word >> 26U; }
+  [[nodiscard]] STIPPLE_SHARED uint32_t base() const { return word << 6U; }
+};
+
+enum class value_coding : int32_t {  // NOLINT(performance-enum-size): a word of the layout
+  /// Whole values, slot by slot, without headers.
+  plain,
+  raw,
+  table,
+  /// A table, and one value for all the lanes of each slot.
+  uniform
+};
+
+/// The width of a code that a CPU can load as it is.
+STIPPLE_SHARED inline int whole_bytes(int width) {
+  return width <= 8 ? 8 : width <= 16 ? 16 : 32;
+}
 
 /// Words for `count` headers and a blank one after them, which lets decoders take slots in pairs.
 STIPPLE_SHARED inline int header_words(int count, int parts = 1) {
@@ -113,14 +156,14 @@ struct alignas(16) pattern_tile {
   [[nodiscard]] STIPPLE_SHARED const uint32_t* stream() const { return words() + stream_at; }
 };
 
-/// A tile's values are this, its value headers, its stream, and whole words: the table, or else
-/// the low words of double parts, slot by slot.
+/// A tile's values are this, its value headers, its stream, and whole words: plain values, the
+/// table, or the low words of double parts. Holes hold finite values, so a decoder need only
+/// take x as zero there.
 struct alignas(16) value_tile {
-  /// Zero when there is no table.
+  value_coding coding;
   int32_t table_size;
   int32_t stream_at;
   int32_t whole_words_at;
-  int32_t unused;
 
   [[nodiscard]] STIPPLE_SHARED const uint32_t* words() const {
     return reinterpret_cast<const uint32_t*>(this);

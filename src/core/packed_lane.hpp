@@ -5,20 +5,26 @@
 
 namespace stipple::detail::packed {
 
+/// Columns come as distances from the slice's first row, and mean nothing at holes.
 class column_reader {
  public:
   STIPPLE_SHARED column_reader(const uint32_t* stream, const slice& from, int lane)
-      : stream_(stream + lane), position_(from.position), first_row_(from.first_row) {
-    row = first_row_ + (from.row_bits == 0 ? static_cast<uint32_t>(lane) >> from.group_bits
-                                           : take(from.row_bits));
-    mask = from.mask_bits == 0 ? low_bits(~0U, from.slots) : take(from.mask_bits);
-    column_ = row;
+      : stream_(in_register(stream + lane)), position_(from.position) {
+    distance_ =
+        from.row_bits == 0 ? static_cast<uint32_t>(lane) >> from.group_bits : take(from.row_bits);
+    row = from.first_row + distance_;
+    mask = from.has_holes ? take(from.slots) : low_bits(~0U, from.slots);
   }
 
-  /// Means nothing at a hole.
-  STIPPLE_SHARED uint32_t next(column_header header) {
-    column_ = (header.follows() ? column_ : first_row_) + header.base() + take(header.width());
-    return column_;
+  STIPPLE_SHARED int32_t next(column_header header) {
+    distance_ = (header.follows() ? distance_ : 0) + take(header.width());
+    return next_diagonal(header);
+  }
+
+  /// The same as `next`, for a diagonal slice.
+  STIPPLE_SHARED int32_t next_diagonal(column_header header) {
+    distance_ += header.base();
+    return static_cast<int32_t>(distance_);
   }
 
   uint32_t row;
@@ -34,30 +40,26 @@ class column_reader {
 
   const uint32_t* stream_;
   uint32_t position_;
-  uint32_t first_row_;
-  uint32_t column_;
+  uint32_t distance_;
 };
 
 STIPPLE_SHARED inline uint32_t sign_last(uint32_t top) { return funnel_shift(top, top, 31); }
 STIPPLE_SHARED inline uint32_t sign_first(uint32_t top) { return funnel_shift(top, top, 1); }
 
-template <class T, bool HasTable>
+template <class T, value_coding Coding>
 class value_reader {
  public:
   STIPPLE_SHARED value_reader(const value_tile& tile, int lane)
       : headers_(tile.headers()),
-        stream_(tile.stream() + lane),
-        whole_words_(tile.whole_words() + (HasTable ? 0 : lane)) {}
+        stream_(in_register(tile.stream() + lane)),
+        whole_words_(tile.whole_words() + lane * lane_words) {}
 
-  /// Means nothing at a hole.
   STIPPLE_SHARED T operator[](int slot) const {
-    if constexpr (HasTable) {
-      const value_header header{headers_[slot]};
-      struct alignas(sizeof(T)) aligned {
-        T value;
-      };
-      return bits_as<T>(
-          reinterpret_cast<const aligned*>(whole_words_)[header.table_base() + code(header)]);
+    if constexpr (Coding == value_coding::plain) {
+      return whole_value(slot * lanes);
+    } else if constexpr (Coding != value_coding::raw) {
+      const table_header header{headers_[slot]};
+      return whole_value(header.base() + (Coding == value_coding::table ? code(header) : 0));
     } else if constexpr (is_complex<T>) {
       return {part(2 * slot), part(2 * slot + 1)};
     } else {
@@ -66,17 +68,26 @@ class value_reader {
   }
 
  private:
-  [[nodiscard]] STIPPLE_SHARED uint32_t code(value_header header) const {
-    return low_bits(stream_window(stream_, header.position()), header.width());
+  static constexpr int lane_words = Coding == value_coding::plain ? words_in<T>
+                                    : Coding == value_coding::raw ? 1
+                                                                  : 0;
+
+  [[nodiscard]] STIPPLE_SHARED T whole_value(uint32_t place) const {
+    return bits_as<T>(reinterpret_cast<const value_bits<T>*>(whole_words_)[place]);
+  }
+
+  template <class Header>
+  [[nodiscard]] STIPPLE_SHARED uint32_t code(Header header) const {
+    return low_bits(stream_window(stream_, header.word, position_mask), header.width());
   }
 
   [[nodiscard]] STIPPLE_SHARED real_t<T> part(int index) const {
-    const value_header header{headers_[index]};
-    const uint32_t top = sign_first(header.top_base() + code(header));
+    const raw_header header{headers_[index]};
+    const uint32_t top = sign_first(header.base() + code(header));
     if constexpr (std::is_same_v<real_t<T>, float>) {
       return bits_as<float>(top);
     } else {
-      return bits_as<double>((uint64_t{top} << 32U) | whole_words_[index * lanes]);
+      return bits_as<double>((uint64_t{top} << 32U) | whole_words_[std::ptrdiff_t{index} * lanes]);
     }
   }
 
@@ -88,10 +99,14 @@ class value_reader {
 /// Calls `body` with the reader that suits the tile.
 template <class T, class Body>
 STIPPLE_WORKER void with_value_reader(const value_tile& tile, int lane, const Body& body) {
-  if (tile.table_size > 0) {
-    body(value_reader<T, true>(tile, lane));
+  if (tile.coding == value_coding::plain) {
+    body(value_reader<T, value_coding::plain>(tile, lane));
+  } else if (tile.coding == value_coding::raw) {
+    body(value_reader<T, value_coding::raw>(tile, lane));
+  } else if (tile.coding == value_coding::table) {
+    body(value_reader<T, value_coding::table>(tile, lane));
   } else {
-    body(value_reader<T, false>(tile, lane));
+    body(value_reader<T, value_coding::uniform>(tile, lane));
   }
 }
 
@@ -102,7 +117,7 @@ STIPPLE_WORKER void for_each_in_lane(const pattern_tile& pattern, const value_ti
   with_value_reader<T>(values, lane, [&](const auto& value_at) {
     column_reader columns(pattern.stream(), from, lane);
     for (int slot = 0; slot < from.slots; ++slot) {
-      const uint32_t column = columns.next({pattern.headers()[from.first_slot + slot]});
+      const uint32_t column = from.first_row + columns.next({pattern.headers()[from.first_slot + slot]});
       if (((columns.mask >> slot) & 1U) != 0) {
         body(columns.row, column, value_at[from.first_slot + slot]);
       }

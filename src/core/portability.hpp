@@ -88,6 +88,21 @@ STIPPLE_SHARED inline uint32_t funnel_shift(uint32_t low, uint32_t high, uint32_
 #endif
 }
 
+/// Hides how a pointer was formed from nvcc, which would otherwise redo the sum at every use.
+template <class T>
+STIPPLE_SHARED T* in_register(T* pointer) {
+#ifdef __CUDA_ARCH__
+  if (__isShared(pointer)) {
+    auto address = static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
+    asm("" : "+r"(address));
+    return static_cast<T*>(__cvta_shared_to_generic(address));
+  }
+  asm("" : "+l"(pointer));
+  __builtin_assume(__isGlobal(pointer));
+#endif
+  return pointer;
+}
+
 /// The first position in [first, last) where `before` is false; it must be true on a prefix.
 template <class Predicate>
 STIPPLE_SHARED int64_t partition_point(int64_t first, int64_t last, Predicate before) {

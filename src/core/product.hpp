@@ -38,6 +38,7 @@ struct product {
   const X* x = nullptr;
   const Y* addend = nullptr;
   Y* y = nullptr;
+  int64_t x_size = 0;
   int64_t y_size = 0;
   /// Whether the matrix's values are conjugated.
   bool conjugate = false;

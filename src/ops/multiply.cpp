@@ -169,7 +169,8 @@ void multiply(context& ctx, const scaled_operand<T>& a, vector_view<const T> x,
                   .x = native(x.data),
                   .addend = native(addend.vector.data),
                   .y = native(y.data),
-                  .y_size = y.size,
+                  .x_size = x.size,
+.y_size = y.size,
                   .conjugate = a.matrix.conjugated};
   if (shape.structure != structure::general) {
     p.conjugate = p.conjugate != (transposed && is_hermitian(shape.structure));

@@ -49,7 +49,7 @@ template <class Executor, class T>
 void pack_values(Executor& ex, const T* values, packed_state& state) {
   const auto encode = [&](const packed_direction& direction) {
     return std::make_shared<const packed::encoded_values>(packed::encode_values(
-        ex, *direction.pattern, value_source<T>{values, direction.map}, !state.changing));
+        ex, *direction.pattern, value_source<T>{values, direction.map}, state.changing));
   };
   const auto mirrors = [&](bool conjugate) {
     return !state.changing && state.transposed.pattern == state.plain.pattern &&

@@ -38,6 +38,23 @@ void for_each_range(cpu_executor& ex, int64_t count, int64_t work, const Body& b
   });
 }
 
+/// The same for items whose results do not depend on the ranges. Long work is handed out bit by bit,
+/// which evens out items of unequal cost; short work stays with the core that has it in cache.
+template <class Body>
+void for_each_chunk(cpu_executor& ex, int64_t count, int64_t work, const Body& body) {
+  constexpr int64_t chunk_work = 1 << 18;
+  const int parts = ex.parts_for(work);
+  const auto chunks = static_cast<int>(smaller<int64_t>(work / chunk_work, 1 << 16));
+  if (parts == 1 || chunks < 4 * parts) {
+    for_each_range(ex, count, work, body);
+    return;
+  }
+#pragma omp parallel for num_threads(parts) schedule(dynamic)
+  for (int chunk = 0; chunk < chunks; ++chunk) {
+    body(part_start(count, chunk, chunks), part_start(count, chunk + 1, chunks));
+  }
+}
+
 template <class Body>
 void for_each(cpu_executor& ex, int64_t count, const Body& body) {
   for_each_range(ex, count, count, [&](int64_t first, int64_t last) {

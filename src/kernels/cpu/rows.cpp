@@ -19,30 +19,40 @@ struct entry_arrays {
   const T* values;
   /// Less the base.
   const T* x;
+  int64_t count;
   bool conjugate;
 
+  /// A row's last vector is read whole and masked. That leaves few counts of steps to mispredict.
   [[nodiscard]] HWY_INLINE T dot(int64_t position, int64_t end) const {
     using vector = values_of<T, 4>;
-    T sum{};
-    if (end - position >= 2 * vector::size) {
-      vector sums = vector::zero();
-      for (; position + vector::size <= end; position += vector::size) {
-        sums.add_product(vector::load(values + position).conjugated_if(conjugate),
-                         vector::gather(x, columns + position));
+    constexpr int size = vector::size;
+    constexpr int ahead = 256;
+    if (HWY_UNLIKELY(end + size > count)) {
+      T sum{};
+      for (; position < end; ++position) {
+        sum = multiply_add(sum, conjugate_if(conjugate, values[position]), x[columns[position]]);
       }
-      sum = sums.total();
+      return sum;
     }
-    for (; position < end; ++position) {
-      sum = multiply_add(sum, conjugate_if(conjugate, values[position]), x[columns[position]]);
+    const auto value_at = [&](int64_t at) HWY_ATTR {
+      __builtin_prefetch(values + at + ahead);
+      __builtin_prefetch(columns + at + ahead);
+      return vector::load(values + at).conjugated_if(conjugate);
+    };
+    vector sums = vector::zero();
+    for (; end - position > size; position += size) {
+      sums.add_product(value_at(position), vector::gather(x, columns + position));
     }
-    return sum;
+    const auto inside = hn::FirstN(vector::d, static_cast<std::size_t>(end - position));
+    sums.add_product(value_at(position).only(inside), vector::gather(x, columns + position).only(inside));
+    return sums.total();
   }
 };
 
 template <class T, class I, class O>
 void csr_tile(const O* offsets, const I* columns, const T* values, int base, tile_start from,
               tile_start to, const product<T, T>& p, row_piece<T>* pieces) {
-  const entry_arrays<T, I> entries{columns, values, p.x - base, p.conjugate};
+  const entry_arrays<T, I> entries{columns, values, p.x - base, to.position, p.conjugate};
   const epilogue<T> ending = p.ending();
   int64_t position = from.position;
   int64_t row = from.row;
@@ -66,7 +76,7 @@ void csr_tile(const O* offsets, const I* columns, const T* values, int base, til
 template <class T, class I>
 void coo_range(const I* row_indices, const I* columns, const T* values, int base, int64_t first,
                int64_t last, const product<T, T>& p, row_piece<T>* pieces) {
-  const entry_arrays<T, I> entries{columns, values, p.x - base, p.conjugate};
+  const entry_arrays<T, I> entries{columns, values, p.x - base, last, p.conjugate};
   const epilogue<T> ending = p.ending();
   pieces[0] = pieces[1] = {};
   int64_t next_row = first == 0 ? 0 : int64_t{row_indices[first - 1]} - base + 1;

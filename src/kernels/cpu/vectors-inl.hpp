@@ -50,15 +50,33 @@ struct values_of {
     }
   }
 
-  /// Loads element by element, which most processors do faster than their gather instruction.
-  template <class I>
-  HWY_INLINE static values_of gather(const T* from, const I* indices) {
-    HWY_ALIGN T picked[size];
-    HWY_UNROLL(16)
-    for (int i = 0; i < size; ++i) {
-      picked[i] = from[indices[i]];
+  HWY_INLINE static values_of broadcast(T value) {
+    if constexpr (is_complex<T>) {
+      return {hn::Set(d, value.real), hn::Set(d, value.imag)};
+    } else {
+      return {hn::Set(d, value), hn::Zero(d)};
     }
-    return load(picked);
+  }
+
+  /// Loads element by element, which most processors do faster than their gather instruction. The
+  /// indices lie Stride apart.
+  template <int Stride = 1, class I>
+  HWY_INLINE static values_of gather(const T* from, const I* indices) {
+    const auto pick = [&]<std::size_t... Lane>(auto member, std::index_sequence<Lane...>) HWY_ATTR {
+      HWY_ALIGN const real picked[] = {member(from[indices[Lane * Stride]])...};
+      return hn::Load(d, picked);
+    };
+    constexpr auto each_lane = std::make_index_sequence<size>();
+    if constexpr (is_complex<T>) {
+      return {pick([](const T& value) { return value.real; }, each_lane),
+              pick([](const T& value) { return value.imag; }, each_lane)};
+    } else {
+      return {pick([](T value) { return value; }, each_lane), hn::Zero(d)};
+    }
+  }
+
+  [[nodiscard]] HWY_INLINE values_of only(mask where) const {
+    return {hn::IfThenElseZero(where, re), hn::IfThenElseZero(where, im)};
   }
 
   [[nodiscard]] HWY_INLINE values_of conjugated_if(bool wanted) const {
@@ -71,13 +89,6 @@ struct values_of {
       re = hn::NegMulAdd(a.im, x.im, re);
       im = hn::MulAdd(a.im, x.re, hn::MulAdd(a.re, x.im, im));
     }
-  }
-
-  HWY_INLINE void add_product(const values_of& a, const values_of& x, mask where) {
-    values_of sum = *this;
-    sum.add_product(a, x);
-    re = hn::IfThenElse(where, sum.re, re);
-    im = hn::IfThenElse(where, sum.im, im);
   }
 
   [[nodiscard]] HWY_INLINE T total() const {

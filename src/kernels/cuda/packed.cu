@@ -13,23 +13,29 @@ static_assert(lanes == warp_size);
 
 constexpr int most_warps = 8;
 
-/// Adds the products of the next Slots slots. All their loads of x are under way together.
+/// Adds the products of the next Slots slots, the last of which may lie past the slice. All their
+/// loads of x are under way together.
 template <int Slots, class Values, class X, class Y>
-__device__ void add_slots(Y& sum, column_reader& columns, const uint32_t* headers,
-                          const Values& values, int slot, const product<X, Y>& p) {
+__device__ void add_slots(Y& sum, bool diagonal, column_reader& columns, const uint32_t* headers,
+                          const Values& values, int slot, const X* x, bool conjugate) {
   const auto present = [&](int i) { return (columns.mask & (1U << i)) != 0; };
   X factor[Slots];
+  const auto load_factors = [&](const auto& next_column) {
 #pragma unroll
-  for (int i = 0; i < Slots; ++i) {
-    const uint32_t column = columns.next({headers[slot + i]});
-    if (present(i)) {
-      factor[i] = load_cached(p.x, column);
+    for (int i = 0; i < Slots; ++i) {
+      const int32_t distance = next_column(column_header{headers[slot + i]});
+      factor[i] = present(i) ? load_cached(x, distance) : X{};
     }
+  };
+  if (diagonal) {
+    load_factors([&](column_header header) { return columns.next_diagonal(header); });
+  } else {
+    load_factors([&](column_header header) { return columns.next(header); });
   }
 #pragma unroll
   for (int i = 0; i < Slots; ++i) {
-    const auto value = conjugate_if(p.conjugate, values[slot + i]);
-    if (present(i)) {
+    const auto value = conjugate_if(conjugate, values[slot + i]);
+    if (i < Slots - 1 || present(i)) {
       sum = multiply_add(sum, value, factor[i]);
     }
   }
@@ -39,19 +45,20 @@ __device__ void add_slots(Y& sum, column_reader& columns, const uint32_t* header
 template <class Values, class X, class Y>
 __device__ Y lane_sum(const slice& in, column_reader& columns, const uint32_t* headers,
                       const Values& values, const product<X, Y>& p) {
+  const X* const x = in_register(p.x + in.first_row);
   Y sum{};
   int slot = in.first_slot;
   const int end = slot + in.slots;
 #pragma unroll 1
   for (; end - slot > 6; slot += 8) {
-    add_slots<8>(sum, columns, headers, values, slot, p);
+    add_slots<8>(sum, in.diagonal, columns, headers, values, slot, x, p.conjugate);
   }
   if (end - slot > 4) {
-    add_slots<6>(sum, columns, headers, values, slot, p);
+    add_slots<6>(sum, in.diagonal, columns, headers, values, slot, x, p.conjugate);
   } else if (end - slot > 2) {
-    add_slots<4>(sum, columns, headers, values, slot, p);
+    add_slots<4>(sum, in.diagonal, columns, headers, values, slot, x, p.conjugate);
   } else if (end - slot > 0) {
-    add_slots<2>(sum, columns, headers, values, slot, p);
+    add_slots<2>(sum, in.diagonal, columns, headers, values, slot, x, p.conjugate);
   }
   return sum;
 }
@@ -86,7 +93,7 @@ __global__ void __launch_bounds__(most_warps* warp_size)
   const uint32_t* const stream = pattern.stream();
   with_value_reader<A>(values, lane, [&](const auto& value_at) {
     for (int s = warp_in_block(); s < slice_count; s += static_cast<int>(blockDim.x) / warp_size) {
-      const slice in = pattern.slices()[s];
+      const auto in = bits_as<slice>(reinterpret_cast<const uint4*>(pattern.slices())[s]);
       column_reader columns(stream, in, lane);
       const int group = 1 << in.group_bits;
       const Y sum = group_sum(lane_sum(in, columns, headers, value_at, p), group);
@@ -117,6 +124,7 @@ shape packing_shape(cuda_executor& ex, const csr_pattern& a, std::size_t value_b
           .tile_slots = slots_a_warp <= 16 ? smaller(most_slots, warps * slice_slots) : most_slots,
           .tile_step = warps,
           .sorted_percent = KNOB(SORTED, 90),
+          .compress_values = slots_a_warp > KNOB(PLAIN_BELOW, 16),
           .table_percent = KNOB(TABLE, 85)};
 }
 

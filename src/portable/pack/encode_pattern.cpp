@@ -4,6 +4,8 @@
 namespace stipple::detail::packed {
 namespace {
 
+constexpr int32_t base_reach = 1 << (column_header::base_bits - 1);
+
 /// The smallest and the largest of some differences, which wrap around.
 struct span_of_steps {
   int32_t low = std::numeric_limits<int32_t>::max();
@@ -15,11 +17,10 @@ struct span_of_steps {
   }
 
   [[nodiscard]] STIPPLE_WORKER column_header header(bool follows) const {
-    constexpr int32_t reach = 1 << (column_header::base_bits - 1);
-    if (low < -reach || low > high) {
-      return column_header::of(0, follows, low > high ? 0 : 32);
+    if (low < -base_reach) {
+      return column_header::of(0, follows, 32);
     }
-    const int32_t base = smaller(low, reach - 1);
+    const int32_t base = smaller(low, base_reach - 1);
     return column_header::of(base, follows,
                              bit_width(static_cast<uint32_t>(high) - static_cast<uint32_t>(base)));
   }
@@ -34,6 +35,8 @@ struct pattern_draft {
   uint32_t rows[most_tile_slices][cell_pitch];
   uint32_t masks[most_tile_slices][cell_pitch];
   std::uint8_t counts[most_tile_slices][lanes];
+  /// Unused bits before each slice, which align its codes.
+  std::uint8_t gaps[most_tile_slices];
   column_header headers[most_slots];
   /// Columns at first, and their codes in the end.
   uint32_t cells[most_slots][cell_pitch];
@@ -47,6 +50,7 @@ struct pattern_encoder {
   const std::uint16_t* order;
   const slice_plan* plans;
   const int64_t* first_slices;
+  bool byte_codes;
 
   STIPPLE_WORKER void prepare(const this_team& team, draft& d, int64_t tile) const {
     const slice_plan* const own = plans + first_slices[tile];
@@ -62,7 +66,14 @@ struct pattern_encoder {
     team.for_each(slice_count * lanes,
                   [&](int i) { find_row(d, own[i / lanes], i / lanes, i % lanes); });
     team.for_each(slice_count * lanes, [&](int i) { place_entries(d, i / lanes, i % lanes); });
-    team.for_each(slice_count, [&](int s) { encode_slice(d, s); });
+    team.for_each(slice_count, [&](int s) {
+      describe_lanes(d.slices[s], d.rows[s], d.masks[s]);
+      if (byte_codes && !lies_on_diagonals(d, s)) {
+        encode_in_bytes(d, s);
+      } else {
+        encode_in_bits(d, s);
+      }
+    });
     team.for_each(1, [&](int /*only*/) { lay_out(d); });
   }
 
@@ -81,8 +92,9 @@ struct pattern_encoder {
       lane_writer stream(words + d.tile.stream_at + lane);
       for (int s = 0; s < d.tile.slice_count; ++s) {
         const slice& in = d.slices[s];
+        stream.put(0, d.gaps[s]);
         stream.put(in.row_bits == 0 ? 0 : d.rows[s][lane] - in.first_row, in.row_bits);
-        stream.put(in.mask_bits == 0 ? 0 : d.masks[s][lane], in.mask_bits);
+        stream.put(in.has_holes ? d.masks[s][lane] : 0, in.mask_bits());
         for (int slot = in.first_slot; slot < in.first_slot + in.slots; ++slot) {
           stream.put(d.cells[slot][lane], d.headers[slot].width());
         }
@@ -150,13 +162,55 @@ struct pattern_encoder {
     }
     in.first_row = lowest;
     in.row_bits = static_cast<std::uint8_t>(consecutive ? 0 : bit_width(highest - lowest));
-    in.mask_bits = full ? 0 : in.slots;
+    in.has_holes = !full;
   }
 
-  STIPPLE_WORKER static void encode_slice(draft& d, int s) {
+  /// The steps from origin(lane) to the columns of one slot of a slice.
+  template <class Origin>
+  STIPPLE_WORKER static span_of_steps steps_in(const draft& d, int s, int slot, const Origin& origin) {
+    span_of_steps steps;
+    for (int lane = 0; lane < lanes; ++lane) {
+      if (((d.masks[s][lane] >> slot) & 1U) != 0) {
+        steps.include(d.cells[d.slices[s].first_slot + slot][lane] - origin(lane));
+      }
+    }
+    return steps;
+  }
+
+  STIPPLE_WORKER static bool lies_on_diagonals(const draft& d, int s) {
+    const slice& in = d.slices[s];
+    bool diagonal = in.group_bits == 0 && in.row_bits == 0;
+    for (int slot = 0; diagonal && slot < in.slots; ++slot) {
+      const span_of_steps steps = steps_in(d, s, slot, [&](int lane) { return d.rows[s][lane]; });
+      diagonal = steps.low == steps.high && -base_reach / 2 < steps.low && steps.low < base_reach / 2;
+    }
+    return diagonal;
+  }
+
+  STIPPLE_WORKER static void encode_in_bytes(draft& d, int s) {
+    const slice& in = d.slices[s];
+    int32_t lowest[most_slice_slots];
+    int width = 0;
+    for (int slot = 0; slot < in.slots; ++slot) {
+      const span_of_steps steps = steps_in(d, s, slot, [&](int /*lane*/) { return in.first_row; });
+      lowest[slot] = steps.low;
+      width = larger(width, whole_bytes(static_cast<int>(steps.header(false).width())));
+    }
+    for (int slot = 0; slot < in.slots; ++slot) {
+      const auto header =
+          column_header::of(width == 32 ? 0 : smaller(lowest[slot], base_reach - 1), false, width);
+      d.headers[in.first_slot + slot] = header;
+      for (int lane = 0; lane < lanes; ++lane) {
+        uint32_t& cell = d.cells[in.first_slot + slot][lane];
+        cell = (((d.masks[s][lane] >> slot) & 1U) != 0 ? cell - in.first_row : lowest[slot]) - header.base();
+      }
+    }
+  }
+
+  STIPPLE_WORKER static void encode_in_bits(draft& d, int s) {
     slice& in = d.slices[s];
     const uint32_t* const masks = d.masks[s];
-    describe_lanes(in, d.rows[s], masks);
+    in.diagonal = true;
     const uint32_t first_row = in.first_row;
     uint32_t previous[lanes];
     for (int lane = 0; lane < lanes; ++lane) {
@@ -164,18 +218,13 @@ struct pattern_encoder {
     }
     for (int slot = 0; slot < in.slots; ++slot) {
       uint32_t* const cells = d.cells[in.first_slot + slot];
-      span_of_steps from_previous;
-      span_of_steps from_first_row;
-      for (int lane = 0; lane < lanes; ++lane) {
-        if (((masks[lane] >> slot) & 1U) != 0) {
-          from_previous.include(cells[lane] - previous[lane]);
-          from_first_row.include(cells[lane] - first_row);
-        }
-      }
+      const auto from_previous = steps_in(d, s, slot, [&](int lane) { return previous[lane]; });
+      const auto from_first_row = steps_in(d, s, slot, [&](int /*lane*/) { return first_row; });
       const bool follows =
           from_previous.header(true).width() <= from_first_row.header(false).width();
       const column_header header = (follows ? from_previous : from_first_row).header(follows);
       d.headers[in.first_slot + slot] = header;
+      in.diagonal = in.diagonal && follows && header.width() == 0;
       for (int lane = 0; lane < lanes; ++lane) {
         const uint32_t origin = (follows ? previous[lane] : first_row) + header.base();
         previous[lane] = ((masks[lane] >> slot) & 1U) != 0 ? cells[lane] : origin;
@@ -184,12 +233,15 @@ struct pattern_encoder {
     }
   }
 
-  STIPPLE_WORKER static void lay_out(draft& d) {
+  STIPPLE_WORKER void lay_out(draft& d) const {
     uint32_t position = 0;
     for (int s = 0; s < d.tile.slice_count; ++s) {
       slice& in = d.slices[s];
-      in.position = static_cast<std::uint16_t>(position);
-      position += in.row_bits + in.mask_bits;
+      const uint32_t lead = in.row_bits + in.mask_bits();
+      const uint32_t alignment = byte_codes && in.slots > 0 && !in.diagonal ? d.headers[in.first_slot].width() : 1;
+      d.gaps[s] = static_cast<std::uint8_t>(round_up(position + lead, alignment) - position - lead);
+      in.position = static_cast<std::uint16_t>(position + d.gaps[s]);
+      position = in.position + lead;
       for (int slot = in.first_slot; slot < in.first_slot + in.slots; ++slot) {
         position += d.headers[slot].width();
       }
@@ -219,7 +271,7 @@ encoded_pattern encode_pattern(Executor& ex, const csr_pattern& a, const shape& 
                                               {offsets, result.pieces.data(), sizes.piece_slots},
                                               plan.order.data(),
                                               plan.slices.data(),
-                                              plan.first_slices.data()});
+                                              plan.first_slices.data(), sizes.byte_codes});
   return result;
 }
 

@@ -5,33 +5,36 @@
 namespace stipple::detail::packed {
 namespace {
 
-/// Values are handled as bits alone, so that every NaN and each zero stays as it is.
-template <int Words>
-struct alignas(smaller(4 * Words, 8)) value_bits {
-  uint32_t words[Words];
-
-  STIPPLE_WORKER bool operator==(const value_bits& other) const {
-    uint32_t difference = 0;
-    for (int i = 0; i < Words; ++i) {
-      difference |= words[i] ^ other.words[i];
-    }
-    return difference == 0;
+template <class T>
+STIPPLE_WORKER bool same_bits(const value_bits<T>& a, const value_bits<T>& b) {
+  uint32_t difference = 0;
+  for (int i = 0; i < words_in<T>; ++i) {
+    difference |= a.words[i] ^ b.words[i];
   }
+  return difference == 0;
+}
 
-  /// A number below `limit`.
-  [[nodiscard]] STIPPLE_WORKER uint32_t hash(uint32_t limit) const {
-    uint64_t mixed = 0;
-    for (const uint32_t word : words) {
-      mixed = ((mixed >> 29U) ^ mixed ^ word) * 0x9e3779b97f4a7c15U;
-    }
-    return static_cast<uint32_t>(((mixed >> 32U) * limit) >> 32U);
+template <class T>
+STIPPLE_WORKER uint32_t hash_below(uint32_t limit, const value_bits<T>& value) {
+  uint64_t mixed = 0;
+  for (const uint32_t word : value.words) {
+    mixed = ((mixed >> 29U) ^ mixed ^ word) * 0x9e3779b97f4a7c15U;
   }
-};
+  return static_cast<uint32_t>(((mixed >> 32U) * limit) >> 32U);
+}
 
-constexpr std::uint16_t hole = 0xffff;
 constexpr uint32_t vacant = 0xffffffffU;
 /// Buckets of the hash table for each slot.
 constexpr int slot_buckets = 3 * lanes / 2;
+
+/// Raw coding must leave at most this percentage of the bytes to be worth decoding.
+constexpr int raw_percent = 96;
+
+/// The numbers that a header must cover.
+struct number_range {
+  uint32_t low;
+  uint32_t high;
+};
 
 template <class T>
 struct value_draft {
@@ -40,14 +43,16 @@ struct value_draft {
   value_tile tile;
   int slot_count;
   int words;
-  value_bits<words_in<T>> cells[most_slots * cell_pitch];
-  /// For each cell, the first that holds the same value.
+  value_bits<T> cells[most_slots * cell_pitch];
+  /// For each cell, the first that holds the same value. Until that is known, whether it is a hole.
   std::uint16_t first_cell[most_slots * cell_pitch];
   /// A hash table of first cells, and later each first cell's place in the tile's table.
   uint32_t buckets[most_slots * slot_buckets];
-  int first_place[most_slots + 1];
-  value_header table_headers[most_slots];
-  value_header raw_headers[most_slots * parts_in<T>];
+  std::uint16_t first_place[most_slots + 1];
+  number_range places[most_slots];
+  number_range top_words[most_slots * parts_in<T>];
+  table_header table_headers[most_slots];
+  raw_header raw_headers[most_slots * parts_in<T>];
 
   [[nodiscard]] STIPPLE_WORKER uint32_t place_in_table(int cell) const {
     return buckets[first_cell[cell]];
@@ -56,18 +61,49 @@ struct value_draft {
   [[nodiscard]] STIPPLE_WORKER uint32_t top_word(int cell, int part) const {
     return sign_last(cells[cell].words[(part + 1) * words_in<real_t<T>> - 1]);
   }
+
+  [[nodiscard]] STIPPLE_WORKER bool is_finite(int cell) const {
+    constexpr uint32_t infinite = sizeof(real_t<T>) == sizeof(float) ? 0xff000000U : 0xffe00000U;
+    return top_word(cell, 0) < infinite && top_word(cell, parts_in<T> - 1) < infinite;
+  }
 };
 
 STIPPLE_WORKER int cell_at(int index) { return index + index / lanes; }
 
-/// Gives each header its position, and returns the words of the stream.
-STIPPLE_WORKER int lay_out_stream(value_header* headers, int count) {
+template <class Number>
+STIPPLE_WORKER number_range range_in_slot(int slot, const Number& number) {
+  number_range range{0xffffffffU, 0};
+  for (int cell = slot * cell_pitch; cell < slot * cell_pitch + lanes; ++cell) {
+    range = {smaller(range.low, number(cell)), larger(range.high, number(cell))};
+  }
+  return range;
+}
+
+/// Sets each header to make(i, position), and returns the words of their stream.
+template <class Header, class Make>
+STIPPLE_WORKER int lay_out_stream(Header* headers, int count, const Make& make) {
   uint32_t position = 0;
   for (int i = 0; i < count; ++i) {
-    headers[i].word += position;
+    headers[i] = make(i, position);
     position += headers[i].width();
   }
   return stream_words(position);
+}
+
+/// Writes the headers and the stream; number(i, lane) is what header i stands for in a lane.
+template <class Header, class Number>
+STIPPLE_WORKER void write_stream(const this_team& team, const value_tile& tile,
+                                 const Header* headers, int count, uint32_t* words,
+                                 const Number& number) {
+  team.for_each(tile.stream_at - unit_words,
+                [&](int i) { words[unit_words + i] = i < count ? headers[i].word : 0; });
+  team.for_each(lanes, [&](int lane) {
+    lane_writer stream(words + tile.stream_at + lane);
+    for (int i = 0; i < count; ++i) {
+      stream.put(number(i, lane) - headers[i].base(), headers[i].width());
+    }
+    stream.finish();
+  });
 }
 
 template <class T>
@@ -79,102 +115,86 @@ struct value_encoder {
   tile_array patterns;
   entry_finder entries_of;
   value_source<T> values;
-  bool compress;
-  int table_percent;
+  shape sizes;
+  bool changing;
 
   STIPPLE_WORKER void prepare(const this_team& team, draft& d, int64_t tile) const {
-    const auto& pattern = patterns.at<pattern_tile>(tile);
-    const int slot_count = pattern.slot_count;
-    team.for_each(pattern.slice_count * lanes,
-                  [&](int i) { load_lane(d, pattern, pattern.slices()[i / lanes], i % lanes); });
-    team.for_each(slot_count * parts, [&](int i) {
-      d.raw_headers[i] = compress ? header_of(d, i / parts, value_header::base_shift,
-                                              [&](int cell) { return d.top_word(cell, i % parts); })
-                                  : value_header::of(0, 32, 0);
-    });
-    if (compress) {
+    const auto& indices = patterns.at<pattern_tile>(tile);
+    const int slot_count = indices.slot_count;
+    team.for_each(indices.slice_count * lanes,
+                  [&](int i) { load_lane(d, indices, indices.slices()[i / lanes], i % lanes); });
+    if (!changing) {
+      team.for_each(slot_count, [&](int slot) {
+        disguise_holes(d, slot);
+        for (int part = 0; part < parts; ++part) {
+          d.top_words[slot * parts + part] =
+              range_in_slot(slot, [&](int cell) { return d.top_word(cell, part); });
+        }
+      });
       find_first_cells(team, d, slot_count);
       number_first_cells(team, d, slot_count);
       team.for_each(slot_count, [&](int slot) {
-        d.table_headers[slot] =
-            header_of(d, slot, 0, [&](int cell) { return d.place_in_table(cell); });
+        d.places[slot] = range_in_slot(slot, [&](int cell) { return d.place_in_table(cell); });
       });
     }
-    team.for_each(1, [&](int /*only*/) { choose_encoding(d, slot_count); });
+    team.for_each(1, [&](int /*only*/) { choose_coding(d, slot_count); });
   }
 
   STIPPLE_WORKER static void write(const this_team& team, const draft& d, uint32_t* words) {
-    const bool tabled = d.tile.table_size > 0;
-    const int header_count = d.slot_count * (tabled ? 1 : parts);
-    const value_header* const headers = tabled ? d.table_headers : d.raw_headers;
-    team.for_each(d.tile.stream_at - unit_words, [&](int i) {
-      if (i == 0) {
-        *reinterpret_cast<value_tile*>(words) = d.tile;
-      }
-      words[unit_words + i] = i < header_count ? headers[i].word : 0;
-    });
-    team.for_each(lanes, [&](int lane) {
-      lane_writer stream(words + d.tile.stream_at + lane);
-      for (int i = 0; i < header_count; ++i) {
-        const int cell = (tabled ? i : i / parts) * cell_pitch + lane;
-        uint32_t code = 0;
-        if (d.first_cell[cell] != hole) {
-          code = tabled ? d.place_in_table(cell) - headers[i].table_base()
-                        : d.top_word(cell, i % parts) - headers[i].top_base();
-        }
-        stream.put(code, headers[i].width());
-      }
-      stream.finish();
-    });
-    if (tabled) {
-      write_table(team, d, words + d.tile.whole_words_at);
-    } else if constexpr (low_words > 0) {
-      team.for_each(header_count * lanes, [&](int i) {
-        const int plane = i / lanes;
-        words[d.tile.whole_words_at + i] =
-            d.cells[plane / parts * cell_pitch + i % lanes].words[plane % parts * 2];
-      });
+    uint32_t* const whole_words = words + d.tile.whole_words_at;
+    auto* const whole_values = reinterpret_cast<value_bits<T>*>(whole_words);
+    team.for_each(1, [&](int /*only*/) { *reinterpret_cast<value_tile*>(words) = d.tile; });
+    if (d.tile.coding == value_coding::plain) {
+      team.for_each(d.slot_count * lanes, [&](int i) { whole_values[i] = d.cells[cell_at(i)]; });
+      return;
     }
-  }
-
-  STIPPLE_WORKER static void write_table(const this_team& team, const draft& d, uint32_t* table) {
+    if (d.tile.coding == value_coding::raw) {
+      write_stream(team, d.tile, d.raw_headers, d.slot_count * parts, words, [&](int i, int lane) {
+        return d.top_word(i / parts * cell_pitch + lane, i % parts);
+      });
+      team.for_each(d.slot_count * low_words * lanes, [&](int i) {
+        const int plane = i / lanes;
+        whole_words[i] = d.cells[plane / parts * cell_pitch + i % lanes].words[plane % parts * 2];
+      });
+      return;
+    }
+    write_stream(team, d.tile, d.table_headers, d.slot_count, words,
+                 [&](int slot, int lane) { return d.place_in_table(slot * cell_pitch + lane); });
     team.for_each(d.slot_count * lanes, [&](int i) {
       if (const int cell = cell_at(i); d.first_cell[cell] == cell) {
-        memcpy(table + d.buckets[cell] * words_in<T>, &d.cells[cell], sizeof(T));
+        whole_values[d.buckets[cell]] = d.cells[cell];
       }
     });
     const int used = d.tile.table_size * words_in<T>;
-    team.for_each(round_up(used, unit_words) - used, [&](int i) { table[used + i] = 0; });
+    team.for_each(round_up(used, unit_words) - used, [&](int i) { whole_words[used + i] = 0; });
   }
 
-  STIPPLE_WORKER void load_lane(draft& d, const pattern_tile& pattern, const slice& from,
+  STIPPLE_WORKER void load_lane(draft& d, const pattern_tile& indices, const slice& from,
                                 int lane) const {
-    const column_reader decoded(pattern.stream(), from, lane);
+    const column_reader decoded(indices.stream(), from, lane);
     const lane_entries own = entries_of(from, lane, decoded.row);
     int64_t position = own.first;
     for (int slot = 0; slot < from.slots; ++slot) {
       const int cell = (from.first_slot + slot) * cell_pitch + lane;
       const bool present = ((decoded.mask >> slot) & 1U) != 0;
-      d.cells[cell] = bits_as<value_bits<words_in<T>>>(present ? values[position] : T{});
-      d.first_cell[cell] = present ? 0 : hole;
+      d.cells[cell] = bits_as<value_bits<T>>(present ? values[position] : T{});
+      d.first_cell[cell] = present ? 0 : 1;
       position += present ? own.step : 0;
     }
   }
 
-  /// The header that covers the numbers of a slot's entries, with a base in units of 2^shift.
-  template <class Number>
-  STIPPLE_WORKER static value_header header_of(const draft& d, int slot, uint32_t shift,
-                                               const Number& number) {
-    uint32_t low = vacant;
-    uint32_t high = 0;
-    for (int cell = slot * cell_pitch; cell < slot * cell_pitch + lanes; ++cell) {
-      if (d.first_cell[cell] != hole) {
-        low = smaller(low, number(cell));
-        high = larger(high, number(cell));
+  /// Holes copy a finite value of their slot, and so cost no bits. Without one they stay zero.
+  STIPPLE_WORKER static void disguise_holes(draft& d, int slot) {
+    const int end = slot * cell_pitch + lanes;
+    int model = slot * cell_pitch;
+    while (model < end && (d.first_cell[model] != 0 || !d.is_finite(model))) {
+      ++model;
+    }
+    for (int cell = slot * cell_pitch; cell < end && model < end; ++cell) {
+      if (d.first_cell[cell] != 0) {
+        d.cells[cell] = d.cells[model];
       }
     }
-    const uint32_t base = smaller(low, high) >> shift;
-    return value_header::of(base, bit_width(high - (base << shift)), 0);
   }
 
   STIPPLE_WORKER static void find_first_cells(const this_team& team, draft& d, int slot_count) {
@@ -182,18 +202,15 @@ struct value_encoder {
     team.for_each(slot_count * slot_buckets, [&](int i) { d.buckets[i] = vacant; });
     team.for_each(slot_count * lanes, [&](int i) {
       const int cell = cell_at(i);
-      if (d.first_cell[cell] == hole) {
-        return;
-      }
-      uint32_t bucket = d.cells[cell].hash(bucket_count);
+      uint32_t bucket = hash_below(bucket_count, d.cells[cell]);
       for (;; bucket = bucket + 1 == bucket_count ? 0 : bucket + 1) {
-        const uint32_t tenant = team.replace_if(d.buckets[bucket], vacant, cell);
+        const uint32_t tenant = this_team::replace_if(d.buckets[bucket], vacant, cell);
         if (tenant == vacant) {
           break;
         }
-        if (d.cells[tenant] == d.cells[cell]) {
+        if (same_bits(d.cells[tenant], d.cells[cell])) {
           if (tenant > static_cast<uint32_t>(cell)) {
-            team.lower_to(d.buckets[bucket], cell);
+            this_team::lower_to(d.buckets[bucket], cell);
           }
           break;
         }
@@ -201,15 +218,14 @@ struct value_encoder {
       d.first_cell[cell] = static_cast<std::uint16_t>(bucket);
     });
     team.for_each(slot_count * lanes, [&](int i) {
-      if (std::uint16_t& first = d.first_cell[cell_at(i)]; first != hole) {
-        first = static_cast<std::uint16_t>(d.buckets[first]);
-      }
+      std::uint16_t& first = d.first_cell[cell_at(i)];
+      first = static_cast<std::uint16_t>(d.buckets[first]);
     });
   }
 
   /// Values enter the table in order of appearance, so that a slot's places lie close together.
   STIPPLE_WORKER static void number_first_cells(const this_team& team, draft& d, int slot_count) {
-    const auto number = [&](int slot, int place) {
+    const auto number = [&](int slot, std::uint16_t place) {
       for (int cell = slot * cell_pitch; cell < slot * cell_pitch + lanes; ++cell) {
         d.buckets[cell] = place;
         place += d.first_cell[cell] == cell ? 1 : 0;
@@ -226,21 +242,46 @@ struct value_encoder {
     team.for_each(slot_count, [&](int slot) { number(slot, d.first_place[slot]); });
   }
 
-  STIPPLE_WORKER void choose_encoding(draft& d, int slot_count) const {
-    const int raw_stream_at = unit_words + header_words(slot_count, parts);
+  STIPPLE_WORKER void choose_coding(draft& d, int slot_count) const {
     d.slot_count = slot_count;
-    d.tile = {0, raw_stream_at, raw_stream_at + lay_out_stream(d.raw_headers, slot_count * parts),
-              0};
-    d.words = d.tile.whole_words_at + slot_count * low_words * lanes;
-    if (!compress) {
-      return;
+    d.tile = {value_coding::plain, 0, unit_words, unit_words};
+    d.words = unit_words + slot_count * lanes * words_in<T>;
+    if (!changing && slot_count > 0) {
+      consider_raw(d);
+      consider_table(d);
     }
-    const int table_size = d.first_place[slot_count];
-    const int stream_at = unit_words + header_words(slot_count);
-    const int table_at = stream_at + lay_out_stream(d.table_headers, slot_count);
+  }
+
+  STIPPLE_WORKER void consider_raw(draft& d) const {
+    const int stream_at = unit_words + header_words(d.slot_count, parts);
+    const int low_words_at =
+        stream_at + lay_out_stream(d.raw_headers, d.slot_count * parts, [&](int i, uint32_t position) {
+          return raw_header::covering(d.top_words[i].low, d.top_words[i].high, position);
+        });
+    const int words = low_words_at + d.slot_count * low_words * lanes;
+    if (sizes.compress_values && 100 * words <= raw_percent * d.words) {
+      d.tile = {value_coding::raw, 0, stream_at, low_words_at};
+      d.words = words;
+    }
+  }
+
+  STIPPLE_WORKER void consider_table(draft& d) const {
+    const auto width_of = [&](int slot) { return bit_width(d.places[slot].high - d.places[slot].low); };
+    int widest = 0;
+    for (int slot = 0; slot < d.slot_count; ++slot) {
+      widest = larger(widest, width_of(slot));
+    }
+    const int table_size = d.first_place[d.slot_count];
+    const int stream_at = unit_words + header_words(d.slot_count);
+    const int table_at =
+        stream_at + lay_out_stream(d.table_headers, d.slot_count, [&](int slot, uint32_t position) {
+          const int width = sizes.byte_codes && widest > 0 ? whole_bytes(widest) : width_of(slot);
+          return table_header::of(d.places[slot].low, width, position);
+        });
     const int words = table_at + round_up(table_size * words_in<T>, unit_words);
-    if (table_size > 0 && 100 * words <= table_percent * d.words) {
-      d.tile = {table_size, stream_at, table_at, 0};
+    if (widest == 0 || (sizes.compress_values && 100 * words <= sizes.table_percent * d.words)) {
+      d.tile = {widest == 0 ? value_coding::uniform : value_coding::table, table_size, stream_at,
+                table_at};
       d.words = words;
     }
   }
@@ -248,12 +289,12 @@ struct value_encoder {
 
 template <class T>
 value_encoder<T> encoder_for(const encoded_pattern& pattern, value_source<T> values,
-                             bool compress) {
+                             bool changing) {
   return {pattern.tiles.view(),
           {{pattern.offsets.array()}, pattern.pieces.data(), pattern.shape.piece_slots},
           values,
-          compress,
-          pattern.shape.table_percent};
+          pattern.shape,
+          changing};
 }
 
 int64_t largest_tile(this_executor& ex, int64_t count, tile_array pattern, tile_array values) {
@@ -267,9 +308,9 @@ int64_t largest_tile(this_executor& ex, int64_t count, tile_array pattern, tile_
 
 template <class Executor, class T>
 encoded_values encode_values(Executor& ex, const encoded_pattern& pattern, value_source<T> values,
-                             bool compress) {
+                             bool changing) {
   encoded_values result{
-      encode_tiles(ex, pattern.tile_count, encoder_for(pattern, values, compress))};
+      encode_tiles(ex, pattern.tile_count, encoder_for(pattern, values, changing))};
   result.largest_tile =
       largest_tile(ex, pattern.tile_count, pattern.tiles.view(), result.tiles.view());
   return result;
@@ -278,7 +319,7 @@ encoded_values encode_values(Executor& ex, const encoded_pattern& pattern, value
 template <class Executor, class T>
 void overwrite_values(Executor& ex, const encoded_pattern& pattern, value_source<T> values,
                       const encoded_values& target) {
-  write_tiles(ex, pattern.tile_count, encoder_for(pattern, values, false), target.tiles);
+  write_tiles(ex, pattern.tile_count, encoder_for(pattern, values, true), target.tiles);
 }
 
 #define INSTANTIATE(T)                                                                           \

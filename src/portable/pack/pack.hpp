@@ -19,8 +19,14 @@ struct shape {
   int tile_step = 1;
   /// Rows are sorted by length only if that leaves at most this percentage of the work.
   int sorted_percent = 90;
+  /// Whether values are worth compressing at all. A slot's uniform values always are.
+  bool compress_values = true;
   /// A table is used only if it leaves at most this percentage of the values' bytes.
   int table_percent = 85;
+  /// Gives a slice's columns, and a tile's places in its table, codes of whole bytes and of one
+  /// width. Those columns count from the first row, and holes repeat a column of their slot. Only
+  /// slices of consecutive rows with a lane each are then diagonal.
+  bool byte_codes = false;
 };
 
 struct tiles {
@@ -52,12 +58,12 @@ struct encoded_values {
 template <class Executor>
 encoded_pattern encode_pattern(Executor& ex, const csr_pattern& a, const shape& sizes);
 
-/// Waits.
+/// Values that are `changing` are stored plainly. Waits.
 template <class Executor, class T>
 encoded_values encode_values(Executor& ex, const encoded_pattern& pattern, value_source<T> values,
-                             bool compress);
+                             bool changing);
 
-/// Replaces values that were encoded without compression. On a GPU it is one kernel.
+/// Replaces values that were encoded as changing. On a GPU it is one kernel.
 template <class Executor, class T>
 void overwrite_values(Executor& ex, const encoded_pattern& pattern, value_source<T> values,
                       const encoded_values& target);
