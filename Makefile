@@ -10,8 +10,8 @@ PRESET = release
 ARGS = spmv spmv-t
 
 BUILD = build/$(PRESET)
-PACKAGES = ccache cmake g++ libcli11-dev libeigen3-dev libfmt-dev libgtest-dev libhwy-dev \
-	ninja-build nlohmann-json3-dev zlib1g-dev
+PACKAGES = ccache cmake g++ libcli11-dev libeigen3-dev libfmt-dev libgmock-dev libgtest-dev \
+	libhwy-dev ninja-build nlohmann-json3-dev zlib1g-dev
 GENERATED_MATRIX = build/demo.mtx
 
 .PHONY: all bench clean configure demo test

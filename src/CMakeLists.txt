@@ -66,6 +66,4 @@ target_include_directories(stipple
 target_link_libraries(stipple PRIVATE
   OpenMP::OpenMP_CXX ZLIB::ZLIB fmt::fmt-header-only hwy::hwy)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/io/CMakeLists.txt)
-  add_subdirectory(io)
-endif()
+add_subdirectory(io)

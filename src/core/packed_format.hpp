@@ -130,9 +130,7 @@ enum class value_coding : int32_t {  // NOLINT(performance-enum-size): a word of
 };
 
 /// The width of a code that a CPU can load as it is.
-STIPPLE_SHARED inline int whole_bytes(int width) {
-  return width <= 8 ? 8 : width <= 16 ? 16 : 32;
-}
+STIPPLE_SHARED inline int whole_bytes(int width) { return width <= 8 ? 8 : width <= 16 ? 16 : 32; }
 
 /// Words for `count` headers and a blank one after them, which lets decoders take slots in pairs.
 STIPPLE_SHARED inline int header_words(int count, int parts = 1) {

@@ -117,7 +117,8 @@ STIPPLE_WORKER void for_each_in_lane(const pattern_tile& pattern, const value_ti
   with_value_reader<T>(values, lane, [&](const auto& value_at) {
     column_reader columns(pattern.stream(), from, lane);
     for (int slot = 0; slot < from.slots; ++slot) {
-      const uint32_t column = from.first_row + columns.next({pattern.headers()[from.first_slot + slot]});
+      const uint32_t column =
+          from.first_row + columns.next({pattern.headers()[from.first_slot + slot]});
       if (((columns.mask >> slot) & 1U) != 0) {
         body(columns.row, column, value_at[from.first_slot + slot]);
       }

@@ -170,7 +170,7 @@ void multiply(context& ctx, const scaled_operand<T>& a, vector_view<const T> x,
                   .addend = native(addend.vector.data),
                   .y = native(y.data),
                   .x_size = x.size,
-.y_size = y.size,
+                  .y_size = y.size,
                   .conjugate = a.matrix.conjugated};
   if (shape.structure != structure::general) {
     p.conjugate = p.conjugate != (transposed && is_hermitian(shape.structure));

@@ -38,8 +38,8 @@ void for_each_range(cpu_executor& ex, int64_t count, int64_t work, const Body& b
   });
 }
 
-/// The same for items whose results do not depend on the ranges. Long work is handed out bit by bit,
-/// which evens out items of unequal cost; short work stays with the core that has it in cache.
+/// The same for items whose results do not depend on the ranges. Long work is handed out bit by
+/// bit, which evens out items of unequal cost; short work stays with the core that has it in cache.
 template <class Body>
 void for_each_chunk(cpu_executor& ex, int64_t count, int64_t work, const Body& body) {
   constexpr int64_t chunk_work = 1 << 18;

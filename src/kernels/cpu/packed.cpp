@@ -21,7 +21,10 @@ class prefetcher {
  public:
   HWY_INLINE prefetcher(const tile_array& tiles, int64_t tile, int slot_count)
       : next_(reinterpret_cast<const char*>(tiles.units + tiles.starts[tile + 1])),
-        lines_(slot_count == 0 ? 0 : static_cast<int>(ceil_div<int64_t>(tiles.starts[tile + 1] - tiles.starts[tile], int64_t{slot_count} * line_units))) {}
+        lines_(slot_count == 0
+                   ? 0
+                   : static_cast<int>(ceil_div<int64_t>(tiles.starts[tile + 1] - tiles.starts[tile],
+                                                        int64_t{slot_count} * line_units))) {}
 
   HWY_INLINE void step() {
     for (int line = 0; line < lines_; ++line, next_ += line_units * sizeof(unit)) {
@@ -47,8 +50,8 @@ struct tile_job {
 };
 
 template <bool HasHoles, class T, class Factors, class Values>
-HWY_NOINLINE void sum_lanes(tile_job<T>& job, const slice& in, Factors factors, const Values& values,
-                            T* lane_sums) {
+HWY_NOINLINE void sum_lanes(tile_job<T>& job, const slice& in, Factors factors,
+                            const Values& values, T* lane_sums) {
   using vector = values_of<T>;
   using bits = hwy::MakeUnsigned<real_t<T>>;
   constexpr hn::RebindToUnsigned<typename vector::tag> bits_tag;
@@ -148,7 +151,8 @@ void multiply_tiles(const matrix<T>& a, int64_t first, int64_t last, const produ
     const auto& indices = a.pattern.template at<pattern_tile>(tile);
     const auto& values = a.values.template at<value_tile>(tile);
     const int steps = streams ? indices.slot_count : 0;
-    tile_job<T> job{indices, p, p.ending(), pieces, {a.pattern, tile, steps}, {a.values, tile, steps}};
+    tile_job<T> job{
+        indices, p, p.ending(), pieces, {a.pattern, tile, steps}, {a.values, tile, steps}};
     const value_sections<T> sections{values.headers(), values.stream(), values.whole_words()};
     if (values.coding == value_coding::plain) {
       multiply_tile(job, plain_values<T>{sections});
@@ -175,7 +179,8 @@ packed::shape packing_shape(cpu_executor& /*ex*/, const csr_pattern& a, std::siz
   constexpr std::size_t cached_bytes = std::size_t{16} << 20U;
   return {.tile_slots = packed::tile_slot_limit(value_bytes),
           .sorted_percent = KNOB(SORTED, 90),
-          .compress_values = KNOB(COMPRESS, 1) && static_cast<std::size_t>(a.stored) * value_bytes > cached_bytes,
+          .compress_values =
+              KNOB(COMPRESS, 1) && static_cast<std::size_t>(a.stored) * value_bytes > cached_bytes,
           .table_percent = KNOB(TABLE, 60),
           .byte_codes = true};
 }
@@ -184,9 +189,9 @@ template <class A, class X, class Y>
 void multiply_packed(cpu_executor& ex, const packed::matrix<A>& a, const product<X, Y>& p) {
   const auto pieces = reserve_pieces<Y>(ex, a.piece_count);
   const auto multiply_range = STIPPLE_BEST_BUILD(multiply_tiles<A>);
-  for_each_chunk(ex, a.tile_count, a.slot_count * packed::lanes + p.y_size, [&](int64_t first, int64_t last) {
-    multiply_range(a, first, last, p, pieces.data());
-  });
+  for_each_chunk(
+      ex, a.tile_count, a.slot_count * packed::lanes + p.y_size,
+      [&](int64_t first, int64_t last) { multiply_range(a, first, last, p, pieces.data()); });
   finish_pieces(pieces, p.ending());
 }
 

@@ -24,8 +24,10 @@ class bit_codes {
   template <class Tag>
   [[nodiscard]] HWY_INLINE hn::Vec<Tag> at(Tag d, int lane) const {
     // A code that starts a word has no bits in the next one, which cannot be shifted out in full.
-    const auto high = hn::LoadU(d, words_ + (shift_ == 0 ? 0 : lanes) + lane) << hn::Set(d, (32 - shift_) % 32);
-    return hn::And(hn::Or(hn::LoadU(d, words_ + lane) >> hn::Set(d, shift_), high), hn::Set(d, mask_));
+    const auto high = hn::LoadU(d, words_ + (shift_ == 0 ? 0 : lanes) + lane)
+                      << hn::Set(d, (32 - shift_) % 32);
+    return hn::And(hn::Or(hn::LoadU(d, words_ + lane) >> hn::Set(d, shift_), high),
+                   hn::Set(d, mask_));
   }
 
  private:
@@ -42,7 +44,8 @@ HWY_INLINE void read_codes(const uint32_t* stream, uint32_t position, uint32_t w
     if constexpr (sizeof(Word) == sizeof(uint32_t)) {
       hn::Store(from.at(d, lane), d, codes + lane);
     } else {
-      hn::Store(hn::PromoteTo(d, from.at(hn::Rebind<uint32_t, decltype(d)>(), lane)), d, codes + lane);
+      hn::Store(hn::PromoteTo(d, from.at(hn::Rebind<uint32_t, decltype(d)>(), lane)), d,
+                codes + lane);
     }
   }
 }
@@ -58,7 +61,8 @@ struct coded_elements {
 
   HWY_INLINE coded_elements(const T* first, const uint32_t* stream, uint32_t position)
       : origin(first),
-        codes(reinterpret_cast<const code*>(stream + (position & ~31U)) + position % 32 / (8 * sizeof(Code))) {
+        codes(reinterpret_cast<const code*>(stream + (position & ~31U)) +
+              position % 32 / (8 * sizeof(Code))) {
     // Otherwise the compiler adds the origin's offset to every code.
     asm("" : "+r"(origin), "+r"(codes));
   }
@@ -100,8 +104,13 @@ template <class T>
 class diagonal_factors {
  public:
   /// `edge` is room for a slot whose holes lie outside x.
-  HWY_INLINE diagonal_factors(const pattern_tile& tile, const slice& in, const T* x, int64_t size, T* edge)
-      : header_(tile.headers() + in.first_slot), column_(in.first_row), x_(x), size_(size), edge_(edge) {}
+  HWY_INLINE diagonal_factors(const pattern_tile& tile, const slice& in, const T* x, int64_t size,
+                              T* edge)
+      : header_(tile.headers() + in.first_slot),
+        column_(in.first_row),
+        x_(x),
+        size_(size),
+        edge_(edge) {}
 
   HWY_INLINE consecutive_elements<T> next_slot() {
     column_ += static_cast<int32_t>(column_header{*header_++}.base());
@@ -130,7 +139,9 @@ struct value_sections {
   const uint32_t* stream;
   const uint32_t* whole_words;
 
-  [[nodiscard]] HWY_INLINE const T* whole_values() const { return reinterpret_cast<const T*>(whole_words); }
+  [[nodiscard]] HWY_INLINE const T* whole_values() const {
+    return reinterpret_cast<const T*>(whole_words);
+  }
 };
 
 template <class T>
@@ -143,9 +154,8 @@ struct plain_values : value_sections<T> {
 template <class T>
 struct uniform_values : value_sections<T> {
   [[nodiscard]] HWY_INLINE auto at_slot(int slot) const {
-    return [value = this->whole_values()[table_header{this->headers[slot]}.base()]](int /*lane*/) HWY_ATTR {
-      return values_of<T>::broadcast(value);
-    };
+    return [value = this->whole_values()[table_header{this->headers[slot]}.base()]](int /*lane*/)
+               HWY_ATTR { return values_of<T>::broadcast(value); };
   }
 };
 

@@ -44,7 +44,8 @@ struct entry_arrays {
       sums.add_product(value_at(position), vector::gather(x, columns + position));
     }
     const auto inside = hn::FirstN(vector::d, static_cast<std::size_t>(end - position));
-    sums.add_product(value_at(position).only(inside), vector::gather(x, columns + position).only(inside));
+    sums.add_product(value_at(position).only(inside),
+                     vector::gather(x, columns + position).only(inside));
     return sums.total();
   }
 };

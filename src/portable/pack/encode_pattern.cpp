@@ -167,7 +167,8 @@ struct pattern_encoder {
 
   /// The steps from origin(lane) to the columns of one slot of a slice.
   template <class Origin>
-  STIPPLE_WORKER static span_of_steps steps_in(const draft& d, int s, int slot, const Origin& origin) {
+  STIPPLE_WORKER static span_of_steps steps_in(const draft& d, int s, int slot,
+                                               const Origin& origin) {
     span_of_steps steps;
     for (int lane = 0; lane < lanes; ++lane) {
       if (((d.masks[s][lane] >> slot) & 1U) != 0) {
@@ -182,7 +183,8 @@ struct pattern_encoder {
     bool diagonal = in.group_bits == 0 && in.row_bits == 0;
     for (int slot = 0; diagonal && slot < in.slots; ++slot) {
       const span_of_steps steps = steps_in(d, s, slot, [&](int lane) { return d.rows[s][lane]; });
-      diagonal = steps.low == steps.high && -base_reach / 2 < steps.low && steps.low < base_reach / 2;
+      diagonal =
+          steps.low == steps.high && -base_reach / 2 < steps.low && steps.low < base_reach / 2;
     }
     return diagonal;
   }
@@ -202,7 +204,8 @@ struct pattern_encoder {
       d.headers[in.first_slot + slot] = header;
       for (int lane = 0; lane < lanes; ++lane) {
         uint32_t& cell = d.cells[in.first_slot + slot][lane];
-        cell = (((d.masks[s][lane] >> slot) & 1U) != 0 ? cell - in.first_row : lowest[slot]) - header.base();
+        cell = (((d.masks[s][lane] >> slot) & 1U) != 0 ? cell - in.first_row : lowest[slot]) -
+               header.base();
       }
     }
   }
@@ -238,7 +241,8 @@ struct pattern_encoder {
     for (int s = 0; s < d.tile.slice_count; ++s) {
       slice& in = d.slices[s];
       const uint32_t lead = in.row_bits + in.mask_bits();
-      const uint32_t alignment = byte_codes && in.slots > 0 && !in.diagonal ? d.headers[in.first_slot].width() : 1;
+      const uint32_t alignment =
+          byte_codes && in.slots > 0 && !in.diagonal ? d.headers[in.first_slot].width() : 1;
       d.gaps[s] = static_cast<std::uint8_t>(round_up(position + lead, alignment) - position - lead);
       in.position = static_cast<std::uint16_t>(position + d.gaps[s]);
       position = in.position + lead;
@@ -271,7 +275,8 @@ encoded_pattern encode_pattern(Executor& ex, const csr_pattern& a, const shape& 
                                               {offsets, result.pieces.data(), sizes.piece_slots},
                                               plan.order.data(),
                                               plan.slices.data(),
-                                              plan.first_slices.data(), sizes.byte_codes});
+                                              plan.first_slices.data(),
+                                              sizes.byte_codes});
   return result;
 }
 

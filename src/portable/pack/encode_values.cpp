@@ -255,7 +255,8 @@ struct value_encoder {
   STIPPLE_WORKER void consider_raw(draft& d) const {
     const int stream_at = unit_words + header_words(d.slot_count, parts);
     const int low_words_at =
-        stream_at + lay_out_stream(d.raw_headers, d.slot_count * parts, [&](int i, uint32_t position) {
+        stream_at +
+        lay_out_stream(d.raw_headers, d.slot_count * parts, [&](int i, uint32_t position) {
           return raw_header::covering(d.top_words[i].low, d.top_words[i].high, position);
         });
     const int words = low_words_at + d.slot_count * low_words * lanes;
@@ -266,7 +267,9 @@ struct value_encoder {
   }
 
   STIPPLE_WORKER void consider_table(draft& d) const {
-    const auto width_of = [&](int slot) { return bit_width(d.places[slot].high - d.places[slot].low); };
+    const auto width_of = [&](int slot) {
+      return bit_width(d.places[slot].high - d.places[slot].low);
+    };
     int widest = 0;
     for (int slot = 0; slot < d.slot_count; ++slot) {
       widest = larger(widest, width_of(slot));
