@@ -70,7 +70,7 @@ void with_typed(const csr_pattern& a, const Body& body) {
 }
 
 inline const layout& layout_of(const pattern& a) {
-  return std::visit([](const layout& common) -> const layout& { return common; }, a);
+  return *std::visit([](const layout& common) { return &common; }, a);
 }
 
 }  // namespace stipple::detail

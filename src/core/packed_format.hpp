@@ -36,8 +36,27 @@ struct alignas(16) unit {
 /// Decoders read ahead without checking, by at most this many units.
 inline constexpr int spare_units = 4 * lanes / unit_words;
 
-/// Each lane has its own stream of bits. Word w of a lane's stream is at w * lanes + lane.
-/// Returns the 32 bits from the position that `word` holds under `position_mask`.
+/// A stream is a series of fields, each with one code for every lane. A position counts the bits
+/// that one lane has before it.
+enum class code_layout : std::uint8_t {
+  /// Each lane has its own words: its word w is at w * lanes + lane. Widths are arbitrary.
+  by_lane,
+  /// A field is an array of codes that starts at the word of its position. Widths are 1 for masks
+  /// and else whole bytes, so that a CPU can load codes as they are.
+  side_by_side
+};
+
+STIPPLE_SHARED inline int whole_bytes(int width) { return width <= 8 ? 8 : width <= 16 ? 16 : 32; }
+
+/// Side by side, rows that do not follow one another have this.
+using row_code = std::uint16_t;
+
+STIPPLE_SHARED inline uint32_t code_in_field(const uint32_t* field, int lane, uint32_t width) {
+  const uint32_t bit = static_cast<uint32_t>(lane) * width;
+  return low_bits(field[bit / 32] >> (bit % 32), width);
+}
+
+/// The 32 bits of a lane from the position that `word` holds under `position_mask`.
 STIPPLE_SHARED inline uint32_t stream_window(const uint32_t* lane_stream, uint32_t word,
                                              uint32_t position_mask = ~0U) {
   const auto* const low = reinterpret_cast<const uint32_t*>(
@@ -45,8 +64,8 @@ STIPPLE_SHARED inline uint32_t stream_window(const uint32_t* lane_stream, uint32
   return funnel_shift(low[0], low[lanes], word);
 }
 
-STIPPLE_SHARED inline int stream_words(uint32_t bits) {
-  return static_cast<int>(ceil_div(bits, 32U)) * lanes;
+STIPPLE_SHARED inline int stream_words(code_layout layout, uint32_t end) {
+  return round_up(static_cast<int>(end), layout == code_layout::by_lane ? lanes : unit_words);
 }
 
 struct alignas(16) slice {
@@ -54,7 +73,7 @@ struct alignas(16) slice {
   uint32_t first_row;
   /// For a piece of a cut row, one more than its place among the partial sums; else zero.
   uint32_t piece;
-  /// Where the lanes' streams hold the row, then the mask of entries, then the columns.
+  /// Where the stream holds the rows, then a bit a slot for whether it is an entry, then columns.
   std::uint16_t position;
   std::uint8_t first_slot;
   std::uint8_t slots;
@@ -123,14 +142,12 @@ struct raw_header {
 enum class value_coding : int32_t {  // NOLINT(performance-enum-size): a word of the layout
   /// Whole values, slot by slot, without headers.
   plain,
+  /// Top words as codes, always by lane, and the low words of doubles whole.
   raw,
   table,
   /// A table, and one value for all the lanes of each slot.
   uniform
 };
-
-/// The width of a code that a CPU can load as it is.
-STIPPLE_SHARED inline int whole_bytes(int width) { return width <= 8 ? 8 : width <= 16 ? 16 : 32; }
 
 /// Words for `count` headers and a blank one after them, which lets decoders take slots in pairs.
 STIPPLE_SHARED inline int header_words(int count, int parts = 1) {

@@ -6,14 +6,15 @@
 namespace stipple::detail::packed {
 
 /// Columns come as distances from the slice's first row, and mean nothing at holes.
+template <code_layout Layout>
 class column_reader {
  public:
   STIPPLE_SHARED column_reader(const uint32_t* stream, const slice& from, int lane)
-      : stream_(in_register(stream + lane)), position_(from.position) {
+      : stream_(in_register(stream + (by_lane ? lane : 0))), lane_(lane), position_(from.position) {
     distance_ =
         from.row_bits == 0 ? static_cast<uint32_t>(lane) >> from.group_bits : take(from.row_bits);
     row = from.first_row + distance_;
-    mask = from.has_holes ? take(from.slots) : low_bits(~0U, from.slots);
+    mask = from.has_holes ? take_mask(from.slots) : low_bits(~0U, from.slots);
   }
 
   STIPPLE_SHARED int32_t next(column_header header) {
@@ -32,13 +33,29 @@ class column_reader {
   uint32_t mask;
 
  private:
+  static constexpr bool by_lane = Layout == code_layout::by_lane;
+
   STIPPLE_SHARED uint32_t take(uint32_t width) {
-    const uint32_t code = low_bits(stream_window(stream_, position_), width);
+    const uint32_t code = by_lane ? low_bits(stream_window(stream_, position_), width)
+                                  : code_in_field(stream_ + position_, lane_, width);
     position_ += width;
     return code;
   }
 
+  STIPPLE_SHARED uint32_t take_mask(uint32_t slots) {
+    if constexpr (by_lane) {
+      return take(slots);
+    } else {
+      uint32_t bits = 0;
+      for (uint32_t slot = 0; slot < slots; ++slot) {
+        bits |= take(1) << slot;
+      }
+      return bits;
+    }
+  }
+
   const uint32_t* stream_;
+  int lane_;
   uint32_t position_;
   uint32_t distance_;
 };
@@ -46,13 +63,14 @@ class column_reader {
 STIPPLE_SHARED inline uint32_t sign_last(uint32_t top) { return funnel_shift(top, top, 31); }
 STIPPLE_SHARED inline uint32_t sign_first(uint32_t top) { return funnel_shift(top, top, 1); }
 
-template <class T, value_coding Coding>
+template <class T, value_coding Coding, code_layout Layout = code_layout::by_lane>
 class value_reader {
  public:
   STIPPLE_SHARED value_reader(const value_tile& tile, int lane)
       : headers_(tile.headers()),
-        stream_(in_register(tile.stream() + lane)),
-        whole_words_(tile.whole_words() + lane * lane_words) {}
+        stream_(in_register(tile.stream() + (by_lane ? lane : 0))),
+        whole_words_(tile.whole_words() + std::ptrdiff_t{lane} * lane_words),
+        lane_(lane) {}
 
   STIPPLE_SHARED T operator[](int slot) const {
     if constexpr (Coding == value_coding::plain) {
@@ -68,6 +86,7 @@ class value_reader {
   }
 
  private:
+  static constexpr bool by_lane = Layout == code_layout::by_lane;
   static constexpr int lane_words = Coding == value_coding::plain ? words_in<T>
                                     : Coding == value_coding::raw ? 1
                                                                   : 0;
@@ -78,7 +97,8 @@ class value_reader {
 
   template <class Header>
   [[nodiscard]] STIPPLE_SHARED uint32_t code(Header header) const {
-    return low_bits(stream_window(stream_, header.word, position_mask), header.width());
+    return by_lane ? low_bits(stream_window(stream_, header.word, position_mask), header.width())
+                   : code_in_field(stream_ + (header.word & position_mask), lane_, header.width());
   }
 
   [[nodiscard]] STIPPLE_SHARED real_t<T> part(int index) const {
@@ -94,28 +114,29 @@ class value_reader {
   const uint32_t* headers_;
   const uint32_t* stream_;
   const uint32_t* whole_words_;
+  int lane_;
 };
 
 /// Calls `body` with the reader that suits the tile.
-template <class T, class Body>
+template <class T, code_layout Layout, class Body>
 STIPPLE_WORKER void with_value_reader(const value_tile& tile, int lane, const Body& body) {
   if (tile.coding == value_coding::plain) {
     body(value_reader<T, value_coding::plain>(tile, lane));
   } else if (tile.coding == value_coding::raw) {
     body(value_reader<T, value_coding::raw>(tile, lane));
   } else if (tile.coding == value_coding::table) {
-    body(value_reader<T, value_coding::table>(tile, lane));
+    body(value_reader<T, value_coding::table, Layout>(tile, lane));
   } else {
     body(value_reader<T, value_coding::uniform>(tile, lane));
   }
 }
 
 /// Calls body(row, column, value) for each entry of one lane of a slice.
-template <class T, class Body>
+template <class T, code_layout Layout, class Body>
 STIPPLE_WORKER void for_each_in_lane(const pattern_tile& pattern, const value_tile& values,
                                      const slice& from, int lane, const Body& body) {
-  with_value_reader<T>(values, lane, [&](const auto& value_at) {
-    column_reader columns(pattern.stream(), from, lane);
+  with_value_reader<T, Layout>(values, lane, [&](const auto& value_at) {
+    column_reader<Layout> columns(pattern.stream(), from, lane);
     for (int slot = 0; slot < from.slots; ++slot) {
       const uint32_t column =
           from.first_row + columns.next({pattern.headers()[from.first_slot + slot]});

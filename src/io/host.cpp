@@ -1,14 +1,11 @@
 #include "io/host.hpp"
 
-#include <unistd.h>
-
-#include "core/indices.hpp"
+#include "exec/cpu/executor.hpp"
 
 namespace stipple::detail::io {
 
 void require_host_memory(std::string_view subject, double bytes) {
-  static const double installed =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  const auto installed = static_cast<double>(installed_memory());
   if (bytes > installed) {
     fail(errc::out_of_memory, "{}: needs {:.0f} bytes of memory, and this machine has {:.0f}",
          subject, bytes, installed);

@@ -11,6 +11,12 @@ if(STIPPLE_HAS_CUDA)
   target_sources(product_test PRIVATE stream_test.cu)
 endif()
 
+# The packer is not exported, so this test takes the library's own objects.
+stipple_add_test(packing_test packing_test.cpp ../support/shapes.cpp
+  "$<FILTER:$<TARGET_OBJECTS:stipple>,INCLUDE,/(core/.*|exec/cpu/.*|exec/executor|portable/pack/.*)\\.cpp\\.o$>")
+target_include_directories(packing_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(packing_test PRIVATE OpenMP::OpenMP_CXX fmt::fmt-header-only)
+
 foreach(widest avx2 baseline)
   add_test(NAME product_test_${widest} COMMAND product_test --gtest_filter=*/cpu:-*Real*)
   set_tests_properties(product_test_${widest} PROPERTIES ENVIRONMENT STIPPLE_TEST_WIDEST=${widest})

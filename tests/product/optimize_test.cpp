@@ -40,11 +40,11 @@ void expect_products(st::context& ctx, const st::optimized_matrix<T>& packed, co
 
 /// A diagonal matrix times ones is its values.
 template <class T, class Bits>
-void expect_every_bit(st::context& ctx) {
+void expect_every_bit(st::context& ctx, int64_t rows) {
   using limits = std::numeric_limits<T>;
   std::mt19937_64 random(5);
   std::vector<T> values;
-  sparsity a{"diagonal", 30000, 30000};
+  sparsity a{"diagonal", rows, rows};
   for (int64_t i = 0; i < a.rows; ++i) {
     const std::array specials{limits::max(),      limits::lowest(),    limits::denorm_min(), T{0},
                               limits::infinity(), limits::quiet_NaN(), -limits::min()};
@@ -52,7 +52,7 @@ void expect_every_bit(st::context& ctx) {
                            specials[random() % specials.size()],
                            1 + limits::epsilon() * static_cast<T>(random() % 5000)};
     a.entries.push_back({i, i});
-    values.push_back(kinds[i / 10000]);
+    values.push_back(kinds[i / 10000 % kinds.size()]);
   }
   const auto y = product_of(ctx, st::optimize(ctx, as_csr(ctx, a, values)),
                             std::vector<T>(a.cols, 1), std::vector<T>(a.rows));
@@ -61,9 +61,33 @@ void expect_every_bit(st::context& ctx) {
   }
 }
 
+/// Values are compressed only in matrices too large for a cache.
+template <class T>
+constexpr int64_t compressed_entries = 17'000'000 / sizeof(T);
+
 TEST_P(Optimize, KeepsEveryBit) {
-  expect_every_bit<float, std::uint32_t>(ctx());
-  expect_every_bit<double, std::uint64_t>(ctx());
+  expect_every_bit<float, std::uint32_t>(ctx(), 30000);
+  expect_every_bit<double, std::uint64_t>(ctx(), 30000);
+  expect_every_bit<float, std::uint32_t>(ctx(), compressed_entries<float>);
+  expect_every_bit<double, std::uint64_t>(ctx(), compressed_entries<double>);
+}
+
+template <class T>
+void expect_compression(st::context& ctx) {
+  const sparsity a = patchwork(compressed_entries<T>);
+  const auto values = patchwork_values<T>(a.nnz());
+  const auto csr = as_csr(ctx, a, values);
+  const auto packed = st::optimize(ctx, csr);
+  EXPECT_LT(packed.bytes(),
+            st::optimize(ctx, csr, {.values = st::values::changing}).bytes() * 4 / 5);
+  expect_products(ctx, packed, a, values);
+}
+
+TEST_P(Optimize, CompressesEveryKindOfValueOnEveryKindOfPattern) {
+  expect_compression<float>(ctx());
+  expect_compression<double>(ctx());
+  expect_compression<std::complex<float>>(ctx());
+  expect_compression<complex>(ctx());
 }
 
 TEST_P(Optimize, KeepsColumnsFarApart) {

@@ -44,6 +44,28 @@ sparsity skewed(int64_t size) {
   });
 }
 
+sparsity patchwork(int64_t entries) {
+  constexpr int64_t band_rows = 2048;
+  constexpr int64_t widest = 200'000;
+  std::mt19937_64 random(9);
+  sparsity a{"patchwork"};
+  for (; a.nnz() < entries; ++a.rows) {
+    const int64_t band = a.rows / band_rows;
+    const int64_t step = std::array<int64_t, 4>{1, 4, 300, widest / 24}[band % 4];
+    const bool even = band / 4 % 2 == 0;
+    int64_t column = a.rows;
+    for (auto left = even            ? 8
+                     : band % 4 == 0 ? 8 - random() % 2
+                                     : random() % 24;
+         left > 0; --left) {
+      a.entries.push_back({a.rows, column});
+      column += 1 + static_cast<int64_t>(random() % step);
+    }
+  }
+  a.cols = a.rows + widest;
+  return a;
+}
+
 const std::vector<sparsity>& awkward_shapes() {
   const auto always = [](int64_t length) { return [=](int64_t, int64_t) { return length; }; };
   static const std::vector<sparsity> shapes = {

@@ -18,13 +18,11 @@ class host_pool final : public memory_pool {
   void* acquire(std::size_t bytes) override {
     // Linux may promise more than it has and kill the process later, so ask for no more than
     // exists.
-    static const auto installed = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) *
-                                  static_cast<std::size_t>(sysconf(_SC_PAGE_SIZE));
-    constexpr std::size_t cache_line = 64;
     constexpr std::size_t huge_page = std::size_t{2} << 20U;
     const bool huge = bytes >= huge_page;
     void* block = nullptr;
-    if (bytes > installed || posix_memalign(&block, huge ? huge_page : cache_line, bytes) != 0) {
+    if (bytes > installed_memory() ||
+        posix_memalign(&block, huge ? huge_page : cache_line, bytes) != 0) {
       return nullptr;
     }
     if (huge) {
@@ -41,6 +39,12 @@ class host_pool final : public memory_pool {
 }  // namespace
 
 int default_thread_count() { return omp_get_max_threads(); }
+
+std::size_t installed_memory() {
+  static const auto bytes =
+      static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE));
+  return bytes;
+}
 
 cpu_executor::cpu_executor(int thread_count)
     : executor(std::make_shared<host_pool>(), no_device, thread_count) {}

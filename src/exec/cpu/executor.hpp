@@ -4,6 +4,10 @@
 
 namespace stipple::detail {
 
+inline constexpr std::ptrdiff_t cache_line = 64;
+/// Operands up to this size are expected to stay in a cache from one call to the next.
+inline constexpr std::size_t cached_bytes = std::size_t{16} << 20U;
+
 class cpu_executor final : public executor {
  public:
   explicit cpu_executor(int thread_count);
@@ -26,6 +30,7 @@ class cpu_executor final : public executor {
 };
 
 int default_thread_count();
+std::size_t installed_memory();
 
 void exclusive_scan(cpu_executor& ex, int64_t* numbers, int64_t count);
 void sort_by_key(cpu_executor& ex, index_buffer& keys, index_buffer& items, int64_t count,

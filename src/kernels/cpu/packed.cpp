@@ -1,11 +1,9 @@
-// The product of the packed format. It relies on shape::byte_codes: a lane's codes are loaded where
-// they lie, and used as indices at once.
+// The product of the packed format, with its codes side by side.
 #include "core/packed_lane.hpp"
 #include "core/types.hpp"
 #include "exec/parallel.hpp"
 #include "kernels/cpu/pieces.hpp"
 #include "kernels/cpu/targets.hpp"
-#include "kernels/tuning.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/packed.cpp"
@@ -21,22 +19,22 @@ class prefetcher {
  public:
   HWY_INLINE prefetcher(const tile_array& tiles, int64_t tile, int slot_count)
       : next_(reinterpret_cast<const char*>(tiles.units + tiles.starts[tile + 1])),
-        lines_(slot_count == 0
-                   ? 0
-                   : static_cast<int>(ceil_div<int64_t>(tiles.starts[tile + 1] - tiles.starts[tile],
-                                                        int64_t{slot_count} * line_units))) {}
+        slot_bytes_(ceil_div(
+            static_cast<uint32_t>((tiles.starts[tile + 1] - tiles.starts[tile]) * sizeof(unit)),
+            static_cast<uint32_t>(larger(slot_count, 1)))) {}
 
+  template <int Lines>
   HWY_INLINE void step() {
-    for (int line = 0; line < lines_; ++line, next_ += line_units * sizeof(unit)) {
-      __builtin_prefetch(next_, 0, 2);
+    HWY_UNROLL(8)
+    for (int line = 0; line < Lines; ++line) {
+      __builtin_prefetch(next_ + line * cache_line, 0, 3);
     }
+    next_ += slot_bytes_;
   }
 
  private:
-  static constexpr int line_units = 4;
-
   const char* next_;
-  int lines_;
+  std::size_t slot_bytes_;
 };
 
 template <class T>
@@ -45,59 +43,55 @@ struct tile_job {
   const product<T, T>& p;
   epilogue<T> ending;
   row_piece<T>* pieces;
+  bool streams;
   prefetcher pattern_ahead;
   prefetcher values_ahead;
 };
 
 template <bool HasHoles, class T, class Factors, class Values>
-HWY_NOINLINE void sum_lanes(tile_job<T>& job, const slice& in, Factors factors,
-                            const Values& values, T* lane_sums) {
+HWY_NOINLINE void sum_lanes(tile_job<T>& job, const slice& in, Factors factors, Values values,
+                            T* lane_sums) {
   using vector = values_of<T>;
-  using bits = hwy::MakeUnsigned<real_t<T>>;
-  constexpr hn::RebindToUnsigned<typename vector::tag> bits_tag;
   constexpr int vectors = lanes / vector::size;
-  HWY_ALIGN bits masks[lanes];
-  if constexpr (HasHoles) {
-    read_codes(job.indices.stream(), in.position + in.row_bits, in.slots, masks);
-  }
-  prefetcher pattern_ahead = job.pattern_ahead;
-  prefetcher values_ahead = job.values_ahead;
+  const uint32_t* const masks = job.indices.stream() + in.position + in.row_bits;
   const bool conjugate = job.p.conjugate;
   vector sums[vectors];
   HWY_UNROLL(32)
   for (int v = 0; v < vectors; ++v) {
     sums[v] = vector::zero();
   }
-  for (int slot = 0; slot < in.slots; ++slot) {
-    pattern_ahead.step();
-    values_ahead.step();
+  const int64_t first_slot = in.first_slot;
+  for (int64_t slot = 0, slots = in.slots; slot < slots; ++slot) {
+    if (job.streams) {
+      job.pattern_ahead.template step<Factors::lines>();
+      job.values_ahead.template step<Values::lines>();
+    }
     const auto x = factors.next_slot();
-    const auto a = values.at_slot(in.first_slot + slot);
-    const auto slot_bit = hn::Set(bits_tag, bits{1} << slot);
+    const auto a = values.at_slot(first_slot + slot);
     HWY_UNROLL(32)
     for (int v = 0; v < vectors; ++v) {
-      vector factor = x(v * vector::size);
+      const int lane = v * vector::size;
+      vector factor = x(lane);
       if constexpr (HasHoles) {
-        factor = factor.only(hn::RebindMask(
-            vector::d, hn::TestBit(hn::Load(bits_tag, masks + v * vector::size), slot_bit)));
+        factor = factor.only(vector::mask_at(masks + slot, lane));
       }
-      sums[v].add_product(a(v * vector::size).conjugated_if(conjugate), factor);
+      sums[v].add_product(a(lane).conjugated_if(conjugate), factor);
     }
   }
   HWY_UNROLL(32)
   for (int v = 0; v < vectors; ++v) {
     sums[v].store(lane_sums + v * vector::size);
   }
-  job.pattern_ahead = pattern_ahead;
-  job.values_ahead = values_ahead;
 }
 
 template <class T>
 HWY_NOINLINE void finish_slice(const tile_job<T>& job, const slice& in, T* sums) {
+  using vector = values_of<T>;
   const int rows = in.used_lanes >> in.group_bits;
   for (int left = lanes / 2; left >= lanes >> in.group_bits; left /= 2) {
-    for (int i = 0; i < left; ++i) {
-      sums[i] = sums[2 * i] + sums[2 * i + 1];
+    for (int i = 0; i < left; i += vector::size) {
+      vector::pair_sums(vector::load(sums + 2 * i), vector::load(sums + 2 * i + vector::size))
+          .store(sums + i);
     }
   }
   const epilogue<T> ending = job.ending;
@@ -105,14 +99,13 @@ HWY_NOINLINE void finish_slice(const tile_job<T>& job, const slice& in, T* sums)
   if (in.piece != 0) {
     job.pieces[in.piece - 1] = {first_row, sums[0]};
   } else if (in.row_bits == 0) {
-    for (int i = 0; i < rows; ++i) {
-      ending.finish(first_row + i, sums[i]);
-    }
+    finish_rows(ending, first_row, rows, sums);
   } else {
-    HWY_ALIGN uint32_t distances[lanes];
-    read_codes(job.indices.stream(), in.position, in.row_bits, distances);
-    for (int i = 0, group_bits = in.group_bits; i < rows; ++i) {
-      ending.finish(first_row + distances[i << group_bits], sums[i]);
+    using stored_code [[gnu::may_alias]] = row_code;
+    const auto* code = reinterpret_cast<const stored_code*>(job.indices.stream() + in.position);
+    HWY_UNROLL(4)
+    for (int i = 0, group = 1 << in.group_bits; i < rows; ++i, code += group) {
+      ending.finish(first_row + *code, sums[i]);
     }
   }
 }
@@ -146,13 +139,13 @@ void multiply_tile(tile_job<T>& job, const Values& values) {
 template <class T>
 void multiply_tiles(const matrix<T>& a, int64_t first, int64_t last, const product<T, T>& p,
                     row_piece<T>* pieces) {
-  const bool streams = a.total_units > KNOB(PREFETCH, 1 << 20);
+  const bool streams = a.total_units * sizeof(unit) > cached_bytes;
   for (int64_t tile = first; tile < last; ++tile) {
     const auto& indices = a.pattern.template at<pattern_tile>(tile);
     const auto& values = a.values.template at<value_tile>(tile);
-    const int steps = streams ? indices.slot_count : 0;
+    const int steps = indices.slot_count;
     tile_job<T> job{
-        indices, p, p.ending(), pieces, {a.pattern, tile, steps}, {a.values, tile, steps}};
+        indices, p, p.ending(), pieces, streams, {a.pattern, tile, steps}, {a.values, tile, steps}};
     const value_sections<T> sections{values.headers(), values.stream(), values.whole_words()};
     if (values.coding == value_coding::plain) {
       multiply_tile(job, plain_values<T>{sections});
@@ -176,22 +169,26 @@ namespace stipple::detail {
 
 packed::shape packing_shape(cpu_executor& /*ex*/, const csr_pattern& a, std::size_t value_bytes) {
   // Decoding values pays only when they come from memory and not from a cache.
-  constexpr std::size_t cached_bytes = std::size_t{16} << 20U;
   return {.tile_slots = packed::tile_slot_limit(value_bytes),
-          .sorted_percent = KNOB(SORTED, 90),
-          .compress_values =
-              KNOB(COMPRESS, 1) && static_cast<std::size_t>(a.stored) * value_bytes > cached_bytes,
-          .table_percent = KNOB(TABLE, 60),
-          .byte_codes = true};
+          .compress_values = static_cast<std::size_t>(a.stored) * value_bytes > cached_bytes,
+          .table_percent = 60,
+          .value_alignment = cache_line / sizeof(uint32_t),
+          .layout = packed::code_layout::side_by_side};
 }
 
 template <class A, class X, class Y>
 void multiply_packed(cpu_executor& ex, const packed::matrix<A>& a, const product<X, Y>& p) {
   const auto pieces = reserve_pieces<Y>(ex, a.piece_count);
   const auto multiply_range = STIPPLE_BEST_BUILD(multiply_tiles<A>);
-  for_each_chunk(
-      ex, a.tile_count, a.slot_count * packed::lanes + p.y_size,
-      [&](int64_t first, int64_t last) { multiply_range(a, first, last, p, pieces.data()); });
+  const auto tile_at = [&](int64_t units) {
+    return partition_point(0, a.tile_count, [&](int64_t tile) {
+      return a.pattern.starts[tile] + a.values.starts[tile] < units;
+    });
+  };
+  for_each_chunk(ex, a.total_units, a.slot_count * packed::lanes + p.y_size,
+                 [&](int64_t first, int64_t last) {
+                   multiply_range(a, tile_at(first), tile_at(last), p, pieces.data());
+                 });
   finish_pieces(pieces, p.ending());
 }
 

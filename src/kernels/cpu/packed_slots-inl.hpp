@@ -1,5 +1,6 @@
 // Decoding the slots of packed slices as vectors. For a slot, each class returns a function from a
-// lane to the vector that starts there. Highway includes this once for each instruction set.
+// lane to the vector that starts there, and says how many cache `lines` a slot may take. Highway
+// includes this once for each instruction set.
 #if defined(STIPPLE_PACKED_SLOTS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef STIPPLE_PACKED_SLOTS_INL
 #undef STIPPLE_PACKED_SLOTS_INL
@@ -36,39 +37,20 @@ class bit_codes {
   uint32_t mask_;
 };
 
-template <class Word>
-HWY_INLINE void read_codes(const uint32_t* stream, uint32_t position, uint32_t width, Word* codes) {
-  constexpr hn::CappedTag<Word, lanes> d;
-  const bit_codes from(stream, position, width);
-  for (int lane = 0; lane < lanes; lane += static_cast<int>(hn::Lanes(d))) {
-    if constexpr (sizeof(Word) == sizeof(uint32_t)) {
-      hn::Store(from.at(d, lane), d, codes + lane);
-    } else {
-      hn::Store(hn::PromoteTo(d, from.at(hn::Rebind<uint32_t, decltype(d)>(), lane)), d,
-                codes + lane);
-    }
-  }
-}
-
-/// Elements chosen by codes of whole bytes, which lie a word apart from lane to lane.
+/// Elements chosen by codes that lie side by side.
 template <class T, class Code>
 struct coded_elements {
-  using code [[gnu::may_alias]] = Code;
-  static constexpr int stride = sizeof(uint32_t) / sizeof(Code);
-
   const T* origin;
-  const code* codes;
+  const Code* codes;
 
-  HWY_INLINE coded_elements(const T* first, const uint32_t* stream, uint32_t position)
-      : origin(first),
-        codes(reinterpret_cast<const code*>(stream + (position & ~31U)) +
-              position % 32 / (8 * sizeof(Code))) {
+  HWY_INLINE coded_elements(const T* first, const uint32_t* field)
+      : origin(first), codes(reinterpret_cast<const Code*>(field)) {
     // Otherwise the compiler adds the origin's offset to every code.
-    asm("" : "+r"(origin), "+r"(codes));
+    asm("" : "+r"(origin));
   }
 
   HWY_INLINE values_of<T> operator()(int lane) const {
-    return values_of<T>::template gather<stride>(origin, codes + lane * stride);
+    return values_of<T>::gather(origin, codes + lane);
   }
 };
 
@@ -82,27 +64,29 @@ struct consecutive_elements {
 template <class T, class Code>
 class gathered_factors {
  public:
+  static constexpr int lines = sizeof(Code) > 2 ? 3 : 2;
+
   HWY_INLINE gathered_factors(const pattern_tile& tile, const slice& in, const T* x)
       : header_(tile.headers() + in.first_slot),
-        stream_(tile.stream()),
-        position_(in.position + in.row_bits + in.mask_bits()),
+        field_(tile.stream() + in.position + in.row_bits + in.mask_bits()),
         x_(x + in.first_row) {}
 
   HWY_INLINE coded_elements<T, Code> next_slot() {
-    return {x_ + static_cast<int32_t>(column_header{*header_++}.base()), stream_,
-            std::exchange(position_, position_ + 8 * sizeof(Code))};
+    return {x_ + static_cast<int32_t>(column_header{*header_++}.base()),
+            std::exchange(field_, field_ + 8 * sizeof(Code))};
   }
 
  private:
   const uint32_t* header_;
-  const uint32_t* stream_;
-  uint32_t position_;
+  const uint32_t* field_;
   const T* x_;
 };
 
 template <class T>
 class diagonal_factors {
  public:
+  static constexpr int lines = 1;
+
   /// `edge` is room for a slot whose holes lie outside x.
   HWY_INLINE diagonal_factors(const pattern_tile& tile, const slice& in, const T* x, int64_t size,
                               T* edge)
@@ -146,14 +130,18 @@ struct value_sections {
 
 template <class T>
 struct plain_values : value_sections<T> {
-  [[nodiscard]] HWY_INLINE consecutive_elements<T> at_slot(int slot) const {
+  static constexpr int lines = sizeof(T) / 2;
+
+  [[nodiscard]] HWY_INLINE consecutive_elements<T> at_slot(int64_t slot) const {
     return {this->whole_values() + slot * lanes};
   }
 };
 
 template <class T>
 struct uniform_values : value_sections<T> {
-  [[nodiscard]] HWY_INLINE auto at_slot(int slot) const {
+  static constexpr int lines = 1;
+
+  [[nodiscard]] HWY_INLINE auto at_slot(int64_t slot) const {
     return [value = this->whole_values()[table_header{this->headers[slot]}.base()]](int /*lane*/)
                HWY_ATTR { return values_of<T>::broadcast(value); };
   }
@@ -161,9 +149,11 @@ struct uniform_values : value_sections<T> {
 
 template <class T, class Code>
 struct table_values : value_sections<T> {
-  [[nodiscard]] HWY_INLINE coded_elements<T, Code> at_slot(int slot) const {
-    return {this->whole_values() + table_header{this->headers[slot]}.base(), this->stream,
-            static_cast<uint32_t>(slot * 8 * sizeof(Code))};
+  static constexpr int lines = sizeof(T) / 2;
+
+  [[nodiscard]] HWY_INLINE coded_elements<T, Code> at_slot(int64_t slot) const {
+    return {this->whole_values() + table_header{this->headers[slot]}.base(),
+            this->stream + slot * 8 * sizeof(Code)};
   }
 };
 
@@ -172,6 +162,7 @@ template <class T>
 struct raw_values : value_sections<T> {
   using vector = values_of<T>;
   using real = real_t<T>;
+  static constexpr int lines = sizeof(T) / 2;
 
   struct decoded {
     HWY_ALIGN uint32_t words[parts_in<T>][lanes * words_in<real>];
@@ -191,11 +182,11 @@ struct raw_values : value_sections<T> {
     }
   };
 
-  [[nodiscard]] HWY_INLINE decoded at_slot(int slot) const {
+  [[nodiscard]] HWY_INLINE decoded at_slot(int64_t slot) const {
     constexpr hn::CappedTag<uint32_t, lanes> d;
     decoded result;
     for (int part = 0; part < parts_in<T>; ++part) {
-      const int plane = slot * parts_in<T> + part;
+      const int64_t plane = slot * parts_in<T> + part;
       const raw_header header{this->headers[plane]};
       const bit_codes codes(this->stream, header.word & position_mask, header.width());
       HWY_UNROLL(4)

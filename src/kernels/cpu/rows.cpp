@@ -13,63 +13,151 @@
 HWY_BEFORE_NAMESPACE();
 namespace stipple::detail::HWY_NAMESPACE {
 
-template <class T, class I>
+/// Streams are matrices that do not stay in a cache.
+template <bool Streams, class T, class I>
 struct entry_arrays {
+  /// Wider vectors cost more to assemble than they save.
+  using vector = values_of<T, 4>;
+
   const I* columns;
   const T* values;
   /// Less the base.
   const T* x;
-  int64_t count;
   bool conjugate;
 
-  /// A row's last vector is read whole and masked. That leaves few counts of steps to mispredict.
+  HWY_INLINE void add_products(vector& sums, int64_t position) const {
+    if constexpr (Streams) {
+      constexpr int ahead = 512;
+      __builtin_prefetch(values + position + ahead);
+      __builtin_prefetch(columns + position + ahead);
+    }
+    sums.add_product(vector::load(values + position).conjugated_if(conjugate),
+                     vector::gather(x, columns + position));
+  }
+
+  [[nodiscard]] HWY_INLINE T add_product(T sum, int64_t position) const {
+    return multiply_add(sum, conjugate_if(conjugate, values[position]), x[columns[position]]);
+  }
+
   [[nodiscard]] HWY_INLINE T dot(int64_t position, int64_t end) const {
-    using vector = values_of<T, 4>;
-    constexpr int size = vector::size;
-    constexpr int ahead = 256;
-    if (HWY_UNLIKELY(end + size > count)) {
-      T sum{};
-      for (; position < end; ++position) {
-        sum = multiply_add(sum, conjugate_if(conjugate, values[position]), x[columns[position]]);
+    T sum{};
+    if (end - position >= vector::size) {
+      vector sums = vector::zero();
+      for (; end - position >= vector::size; position += vector::size) {
+        add_products(sums, position);
       }
-      return sum;
+      sum = sums.total();
     }
-    const auto value_at = [&](int64_t at) HWY_ATTR {
-      __builtin_prefetch(values + at + ahead);
-      __builtin_prefetch(columns + at + ahead);
-      return vector::load(values + at).conjugated_if(conjugate);
-    };
-    vector sums = vector::zero();
-    for (; end - position > size; position += size) {
-      sums.add_product(value_at(position), vector::gather(x, columns + position));
+    if (((end - position) & 2) != 0) {
+      sum = add_product(add_product(sum, position), position + 1);
     }
-    const auto inside = hn::FirstN(vector::d, static_cast<std::size_t>(end - position));
-    sums.add_product(value_at(position).only(inside),
-                     vector::gather(x, columns + position).only(inside));
-    return sums.total();
+    return ((end - position) & 1) != 0 ? add_product(sum, end - 1) : sum;
+  }
+
+  HWY_INLINE void form_products(int64_t position, int64_t end, T* products) const {
+    for (; end - position >= vector::size; position += vector::size, products += vector::size) {
+      vector product = vector::zero();
+      add_products(product, position);
+      product.store(products);
+    }
+    for (; position < end; ++position) {
+      *products++ = add_product(T{}, position);
+    }
   }
 };
 
-template <class T, class I, class O>
+constexpr int block_rows = 128;
+constexpr int most_ragged_entries = 16 * block_rows;
+
+/// Whether rows are short and of such changing lengths that a loop over each would mispredict.
+template <class O>
+HWY_INLINE bool is_ragged(const O* offsets) {
+  if (offsets[block_rows] - offsets[0] > most_ragged_entries) {
+    return false;
+  }
+  int changes = 0;
+  for (int i = 1; i < block_rows; ++i) {
+    changes += offsets[i + 1] - offsets[i] != offsets[i] - offsets[i - 1] ? 1 : 0;
+  }
+  return 2 * changes > block_rows;
+}
+
+/// Sums a vector of rows side by side, so that no branch depends on the length of a single one.
+/// `products` starts at position `origin`; a row is read as far as the longest.
+template <class Vector, class T, class O>
+HWY_INLINE Vector sum_rows(const T* products, O origin, const O* offsets) {
+  constexpr hn::RebindToSigned<typename Vector::tag> places;
+  Vector sums[Vector::size];
+  O longest = 0;
+  HWY_UNROLL(8)
+  for (int i = 0; i < Vector::size; ++i) {
+    sums[i] = Vector::zero();
+    longest = larger(longest, offsets[i + 1] - offsets[i]);
+  }
+  auto place = hn::Iota(places, 0);
+  for (O step = 0; step < longest; step += Vector::size) {
+    HWY_UNROLL(8)
+    for (int i = 0; i < Vector::size; ++i) {
+      const auto inside = place < hn::Set(places, static_cast<int>(offsets[i + 1] - offsets[i]));
+      sums[i] += Vector::load(products + (offsets[i] - origin) + step)
+                     .only(hn::RebindMask(Vector::d, inside));
+    }
+    place += hn::Set(places, Vector::size);
+  }
+  HWY_UNROLL(4)
+  for (int left = Vector::size / 2; left > 0; left /= 2) {
+    HWY_UNROLL(4)
+    for (int i = 0; i < left; ++i) {
+      sums[i] = Vector::pair_sums(sums[2 * i], sums[2 * i + 1]);
+    }
+  }
+  return sums[0];
+}
+
+template <class Entries, class T, class O>
+HWY_NOINLINE void sum_ragged_block(const Entries entries, const O* offsets, int base, T* sums) {
+  using vector = values_of<T, 8>;
+  HWY_ALIGN T products[2 * most_ragged_entries + vector::size];
+  entries.form_products(offsets[0] - base, offsets[block_rows] - base, products);
+  for (int first = 0; first < block_rows; first += vector::size) {
+    sum_rows<vector>(products, offsets[0], offsets + first).store(sums + first);
+  }
+}
+
+template <class Entries, class T, class O>
+HWY_NOINLINE void sum_block(const Entries entries, const O* offsets, int base, int rows, T* sums) {
+  int64_t position = offsets[0] - base;
+  for (int i = 0; i < rows; ++i) {
+    const int64_t end = offsets[i + 1] - base;
+    sums[i] = entries.dot(std::exchange(position, end), end);
+  }
+}
+
+template <bool Streams, class T, class I, class O>
 void csr_tile(const O* offsets, const I* columns, const T* values, int base, tile_start from,
               tile_start to, const product<T, T>& p, row_piece<T>* pieces) {
-  const entry_arrays<T, I> entries{columns, values, p.x - base, to.position, p.conjugate};
-  const epilogue<T> ending = p.ending();
-  int64_t position = from.position;
+  // A branch predictor learns the lengths of fewer rows than this from one call to the next.
+  constexpr int64_t learnt_rows = 20'000;
+  const entry_arrays<Streams, T, I> entries{columns, values, p.x - base, p.conjugate};
   int64_t row = from.row;
   pieces[0] = pieces[1] = {};
   if (from.cuts_row && row < to.row) {
-    const int64_t end = offsets[row + 1] - base;
-    pieces[0] = {row++, entries.dot(position, end)};
-    position = end;
+    pieces[0] = {row, entries.dot(from.position, offsets[row + 1] - base)};
+    ++row;
   }
-  for (; row < to.row; ++row) {
-    const int64_t end = offsets[row + 1] - base;
-    ending.finish(row, entries.dot(position, end));
-    position = end;
+  for (; row < to.row; row += block_rows) {
+    const auto rows = static_cast<int>(smaller<int64_t>(block_rows, to.row - row));
+    HWY_ALIGN T sums[block_rows];
+    if (rows == block_rows && to.row - from.row > learnt_rows && is_ragged(offsets + row)) {
+      sum_ragged_block(entries, offsets + row, base, sums);
+    } else {
+      sum_block(entries, offsets + row, base, rows, sums);
+    }
+    finish_rows(p.ending(), row, rows, sums);
   }
   if (to.cuts_row) {
-    pieces[1] = {row, entries.dot(position, to.position)};
+    pieces[1] = {to.row,
+                 entries.dot(larger<int64_t>(from.position, offsets[to.row] - base), to.position)};
   }
 }
 
@@ -77,7 +165,7 @@ void csr_tile(const O* offsets, const I* columns, const T* values, int base, til
 template <class T, class I>
 void coo_range(const I* row_indices, const I* columns, const T* values, int base, int64_t first,
                int64_t last, const product<T, T>& p, row_piece<T>* pieces) {
-  const entry_arrays<T, I> entries{columns, values, p.x - base, last, p.conjugate};
+  const entry_arrays<true, T, I> entries{columns, values, p.x - base, p.conjugate};
   const epilogue<T> ending = p.ending();
   pieces[0] = pieces[1] = {};
   int64_t next_row = first == 0 ? 0 : int64_t{row_indices[first - 1]} - base + 1;
@@ -118,7 +206,9 @@ void multiply_csr(cpu_executor& ex, const csr_pattern& a, const csr_tiles* /*til
       .slack = 1024};
   const auto pieces = reserve_pieces<Y>(ex, int64_t{2} * parts);
   with_typed(a, [&]<class O, class I>(const O* offsets, const I* columns) {
-    const auto multiply_tile = STIPPLE_BEST_BUILD(csr_tile<A, I, O>);
+    const auto multiply_tile = a.stored * (sizeof(A) + sizeof(I)) > cached_bytes
+                                   ? STIPPLE_BEST_BUILD(csr_tile<true, A, I, O>)
+                                   : STIPPLE_BEST_BUILD(csr_tile<false, A, I, O>);
     const auto start_of = [&](int part) {
       return tiling.start_of(part, {a.offsets, a.base}, a.rows);
     };

@@ -105,9 +105,9 @@ void scatter_transposed(cpu_executor& ex, const packed::matrix<A>& a, const prod
                      const auto& indices = a.pattern.template at<packed::pattern_tile>(tile);
                      const auto& values = a.values.template at<packed::value_tile>(tile);
                      for (int i = 0; i < indices.slice_count * packed::lanes; ++i) {
-                       packed::for_each_in_lane<A>(indices, values,
-                                                   indices.slices()[i / packed::lanes],
-                                                   i % packed::lanes, add);
+                       packed::for_each_in_lane<A, packed::code_layout::side_by_side>(
+                           indices, values, indices.slices()[i / packed::lanes], i % packed::lanes,
+                           add);
                      }
                    }
                  });

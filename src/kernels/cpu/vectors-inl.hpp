@@ -10,7 +10,7 @@
 
 #include <utility>
 
-#include "core/scalar.hpp"
+#include "core/product.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace stipple::detail::HWY_NAMESPACE {
@@ -58,21 +58,65 @@ struct values_of {
     }
   }
 
-  /// Loads element by element, which most processors do faster than their gather instruction. The
-  /// indices lie Stride apart.
-  template <int Stride = 1, class I>
+  /// Loads element by element, which most processors do faster than their gather instruction.
+  template <class I>
   HWY_INLINE static values_of gather(const T* from, const I* indices) {
-    const auto pick = [&]<std::size_t... Lane>(auto member, std::index_sequence<Lane...>) HWY_ATTR {
-      HWY_ALIGN const real picked[] = {member(from[indices[Lane * Stride]])...};
-      return hn::Load(d, picked);
-    };
-    constexpr auto each_lane = std::make_index_sequence<size>();
-    if constexpr (is_complex<T>) {
-      return {pick([](const T& value) { return value.real; }, each_lane),
-              pick([](const T& value) { return value.imag; }, each_lane)};
+    if constexpr (size > 4) {
+      const auto low = values_of<T, size / 2>::gather(from, indices);
+      const auto high = values_of<T, size / 2>::gather(from, indices + size / 2);
+      return {Combine(d, high.re, low.re), Combine(d, high.im, low.im)};
     } else {
-      return {pick([](T value) { return value; }, each_lane), hn::Zero(d)};
+      const auto pick = [&]<std::size_t... Lane>(auto member,
+                                                 std::index_sequence<Lane...>) HWY_ATTR {
+        HWY_ALIGN const real picked[] = {member(from[index_at<Lane>(indices)])...};
+        return hn::Load(d, picked);
+      };
+      constexpr auto each_lane = std::make_index_sequence<size>();
+      if constexpr (is_complex<T>) {
+        return {pick([](const T& value) { return value.real; }, each_lane),
+                pick([](const T& value) { return value.imag; }, each_lane)};
+      } else {
+        return {pick([](T value) { return value; }, each_lane), hn::Zero(d)};
+      }
     }
+  }
+
+  /// Loads are what a gather runs out of, so two narrow indices share one.
+  template <std::size_t Lane, class I>
+  HWY_INLINE static I index_at(const I* indices) {
+    constexpr std::size_t sharing = sizeof(I) <= 2 ? smaller(size, 2) : 1;
+    static_assert(std::endian::native == std::endian::little);
+    hwy::UnsignedFromSize<sharing * sizeof(I)> word = 0;
+    memcpy(&word, indices + Lane / sharing * sharing, sizeof word);
+    return static_cast<I>(word >> (Lane % sharing * sizeof(I) * 8));
+  }
+
+  /// The sums of neighbouring lanes: those of `low`, and then those of `high`.
+  HWY_INLINE static values_of pair_sums(const values_of& low, const values_of& high) {
+    const auto fold = [](auto first, auto second) HWY_ATTR {
+      if constexpr (size == 1) {
+        return first + second;
+      } else {
+        return ConcatEven(d, second, first) + ConcatOdd(d, second, first);
+      }
+    };
+    return {fold(low.re, high.re), fold(low.im, high.im)};
+  }
+
+  /// The bits of a word from `lane` on.
+  HWY_INLINE static mask mask_at(const uint32_t* word, int lane) {
+    if constexpr (size >= 8) {
+      return hn::LoadMaskBits(d, reinterpret_cast<const std::uint8_t*>(word) + lane / 8);
+    } else {
+      constexpr hn::RebindToUnsigned<tag> bits;
+      return hn::RebindMask(
+          d, hn::TestBit(hn::Set(bits, *word), hn::Set(bits, 1U << lane) << hn::Iota(bits, 0)));
+    }
+  }
+
+  HWY_INLINE void operator+=(const values_of& other) {
+    re += other.re;
+    im += other.im;
   }
 
   [[nodiscard]] HWY_INLINE values_of only(mask where) const {
@@ -100,6 +144,14 @@ struct values_of {
     }
   }
 };
+
+template <class T>
+HWY_INLINE void finish_rows(const epilogue<T> ending, int64_t first_row, int count, const T* sums) {
+#pragma omp simd
+  for (int i = 0; i < count; ++i) {
+    ending.finish(first_row + i, sums[i]);
+  }
+}
 
 }  // namespace stipple::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -11,12 +11,14 @@ namespace {
 using namespace packed;
 static_assert(lanes == warp_size);
 
+using lane_columns = column_reader<code_layout::by_lane>;
+
 constexpr int most_warps = 8;
 
 /// Adds the products of the next Slots slots, the last of which may lie past the slice. All their
 /// loads of x are under way together.
 template <int Slots, class Values, class X, class Y>
-__device__ void add_slots(Y& sum, bool diagonal, column_reader& columns, const uint32_t* headers,
+__device__ void add_slots(Y& sum, bool diagonal, lane_columns& columns, const uint32_t* headers,
                           const Values& values, int slot, const X* x, bool conjugate) {
   const auto present = [&](int i) { return (columns.mask & (1U << i)) != 0; };
   X factor[Slots];
@@ -43,7 +45,7 @@ __device__ void add_slots(Y& sum, bool diagonal, column_reader& columns, const u
 }
 
 template <class Values, class X, class Y>
-__device__ Y lane_sum(const slice& in, column_reader& columns, const uint32_t* headers,
+__device__ Y lane_sum(const slice& in, lane_columns& columns, const uint32_t* headers,
                       const Values& values, const product<X, Y>& p) {
   const X* const x = in_register(p.x + in.first_row);
   Y sum{};
@@ -91,10 +93,10 @@ __global__ void __launch_bounds__(most_warps* warp_size)
   const int slice_count = pattern.slice_count;
   const uint32_t* const headers = pattern.headers();
   const uint32_t* const stream = pattern.stream();
-  with_value_reader<A>(values, lane, [&](const auto& value_at) {
+  with_value_reader<A, code_layout::by_lane>(values, lane, [&](const auto& value_at) {
     for (int s = warp_in_block(); s < slice_count; s += static_cast<int>(blockDim.x) / warp_size) {
       const auto in = bits_as<slice>(reinterpret_cast<const uint4*>(pattern.slices())[s]);
-      column_reader columns(stream, in, lane);
+      lane_columns columns(stream, in, lane);
       const int group = 1 << in.group_bits;
       const Y sum = group_sum(lane_sum(in, columns, headers, value_at, p), group);
       if (in.piece != 0) {

@@ -90,7 +90,8 @@ __global__ void __launch_bounds__(tile_threads)
   const auto& pattern = a.pattern.template at<packed::pattern_tile>(blockIdx.x);
   const auto& values = a.values.template at<packed::value_tile>(blockIdx.x);
   for (int s = warp_in_block(); s < pattern.slice_count; s += tile_warps) {
-    packed::for_each_in_lane<A>(pattern, values, pattern.slices()[s], lane_in_warp(), add);
+    packed::for_each_in_lane<A, packed::code_layout::by_lane>(pattern, values, pattern.slices()[s],
+                                                              lane_in_warp(), add);
   }
 }
 

@@ -35,8 +35,6 @@ struct pattern_draft {
   uint32_t rows[most_tile_slices][cell_pitch];
   uint32_t masks[most_tile_slices][cell_pitch];
   std::uint8_t counts[most_tile_slices][lanes];
-  /// Unused bits before each slice, which align its codes.
-  std::uint8_t gaps[most_tile_slices];
   column_header headers[most_slots];
   /// Columns at first, and their codes in the end.
   uint32_t cells[most_slots][cell_pitch];
@@ -50,7 +48,7 @@ struct pattern_encoder {
   const std::uint16_t* order;
   const slice_plan* plans;
   const int64_t* first_slices;
-  bool byte_codes;
+  code_layout layout;
 
   STIPPLE_WORKER void prepare(const this_team& team, draft& d, int64_t tile) const {
     const slice_plan* const own = plans + first_slices[tile];
@@ -68,7 +66,7 @@ struct pattern_encoder {
     team.for_each(slice_count * lanes, [&](int i) { place_entries(d, i / lanes, i % lanes); });
     team.for_each(slice_count, [&](int s) {
       describe_lanes(d.slices[s], d.rows[s], d.masks[s]);
-      if (byte_codes && !lies_on_diagonals(d, s)) {
+      if (layout == code_layout::side_by_side && !lies_on_diagonals(d, s)) {
         encode_in_bytes(d, s);
       } else {
         encode_in_bits(d, s);
@@ -77,7 +75,7 @@ struct pattern_encoder {
     team.for_each(1, [&](int /*only*/) { lay_out(d); });
   }
 
-  STIPPLE_WORKER static void write(const this_team& team, const draft& d, uint32_t* words) {
+  STIPPLE_WORKER void write(const this_team& team, const draft& d, uint32_t* words) const {
     team.for_each(d.tile.slice_count, [&](int s) {
       auto* const tile = reinterpret_cast<pattern_tile*>(words);
       if (s == 0) {
@@ -88,19 +86,40 @@ struct pattern_encoder {
     team.for_each(header_words(d.tile.slot_count), [&](int slot) {
       words[d.tile.headers_at + slot] = slot < d.tile.slot_count ? d.headers[slot].word : 0;
     });
-    team.for_each(lanes, [&](int lane) {
-      lane_writer stream(words + d.tile.stream_at + lane);
-      for (int s = 0; s < d.tile.slice_count; ++s) {
-        const slice& in = d.slices[s];
-        stream.put(0, d.gaps[s]);
-        stream.put(in.row_bits == 0 ? 0 : d.rows[s][lane] - in.first_row, in.row_bits);
-        stream.put(in.has_holes ? d.masks[s][lane] : 0, in.mask_bits());
-        for (int slot = in.first_slot; slot < in.first_slot + in.slots; ++slot) {
-          stream.put(d.cells[slot][lane], d.headers[slot].width());
-        }
+    if (layout == code_layout::by_lane) {
+      team.for_each(lanes, [&](int lane) { write_lane(d, lane, words + d.tile.stream_at); });
+    } else {
+      team.for_each(smaller(unit_words, d.words - d.tile.stream_at),
+                    [&](int i) { words[d.words - 1 - i] = 0; });
+      team.for_each(d.tile.slice_count,
+                    [&](int s) { write_fields(d, s, words + d.tile.stream_at); });
+    }
+  }
+
+  STIPPLE_WORKER static void write_lane(const draft& d, int lane, uint32_t* words) {
+    lane_writer stream(words + lane);
+    for (int s = 0; s < d.tile.slice_count; ++s) {
+      const slice& in = d.slices[s];
+      stream.put(in.row_bits == 0 ? 0 : d.rows[s][lane] - in.first_row, in.row_bits);
+      stream.put(in.has_holes ? d.masks[s][lane] : 0, in.mask_bits());
+      for (int slot = in.first_slot; slot < in.first_slot + in.slots; ++slot) {
+        stream.put(d.cells[slot][lane], d.headers[slot].width());
       }
-      stream.finish();
-    });
+    }
+    stream.finish();
+  }
+
+  STIPPLE_WORKER static void write_fields(const draft& d, int s, uint32_t* stream) {
+    const slice& in = d.slices[s];
+    uint32_t* next = write_field(stream + in.position, in.row_bits,
+                                 [&](int lane) { return d.rows[s][lane] - in.first_row; });
+    for (uint32_t slot = 0; slot < in.mask_bits(); ++slot) {
+      next = write_field(next, 1, [&](int lane) { return (d.masks[s][lane] >> slot) & 1U; });
+    }
+    for (int slot = in.first_slot; slot < in.first_slot + in.slots; ++slot) {
+      next =
+          write_field(next, d.headers[slot].width(), [&](int lane) { return d.cells[slot][lane]; });
+    }
   }
 
   STIPPLE_WORKER static void number_slots(draft& d, int slice_count) {
@@ -190,7 +209,8 @@ struct pattern_encoder {
   }
 
   STIPPLE_WORKER static void encode_in_bytes(draft& d, int s) {
-    const slice& in = d.slices[s];
+    slice& in = d.slices[s];
+    in.row_bits = in.row_bits == 0 ? 0 : std::numeric_limits<row_code>::digits;
     int32_t lowest[most_slice_slots];
     int width = 0;
     for (int slot = 0; slot < in.slots; ++slot) {
@@ -240,17 +260,13 @@ struct pattern_encoder {
     uint32_t position = 0;
     for (int s = 0; s < d.tile.slice_count; ++s) {
       slice& in = d.slices[s];
-      const uint32_t lead = in.row_bits + in.mask_bits();
-      const uint32_t alignment =
-          byte_codes && in.slots > 0 && !in.diagonal ? d.headers[in.first_slot].width() : 1;
-      d.gaps[s] = static_cast<std::uint8_t>(round_up(position + lead, alignment) - position - lead);
-      in.position = static_cast<std::uint16_t>(position + d.gaps[s]);
-      position = in.position + lead;
+      in.position = static_cast<std::uint16_t>(position);
+      position += in.row_bits + in.mask_bits();
       for (int slot = in.first_slot; slot < in.first_slot + in.slots; ++slot) {
         position += d.headers[slot].width();
       }
     }
-    d.words = d.tile.stream_at + stream_words(position);
+    d.words = d.tile.stream_at + stream_words(layout, position);
   }
 };
 
@@ -276,7 +292,7 @@ encoded_pattern encode_pattern(Executor& ex, const csr_pattern& a, const shape& 
                                               plan.order.data(),
                                               plan.slices.data(),
                                               plan.first_slices.data(),
-                                              sizes.byte_codes});
+                                              sizes.layout});
   return result;
 }
 

@@ -81,22 +81,30 @@ STIPPLE_WORKER number_range range_in_slot(int slot, const Number& number) {
 
 /// Sets each header to make(i, position), and returns the words of their stream.
 template <class Header, class Make>
-STIPPLE_WORKER int lay_out_stream(Header* headers, int count, const Make& make) {
+STIPPLE_WORKER int lay_out_stream(code_layout layout, Header* headers, int count,
+                                  const Make& make) {
   uint32_t position = 0;
   for (int i = 0; i < count; ++i) {
     headers[i] = make(i, position);
     position += headers[i].width();
   }
-  return stream_words(position);
+  return stream_words(layout, position);
 }
 
 /// Writes the headers and the stream; number(i, lane) is what header i stands for in a lane.
 template <class Header, class Number>
-STIPPLE_WORKER void write_stream(const this_team& team, const value_tile& tile,
+STIPPLE_WORKER void write_stream(const this_team& team, code_layout layout, const value_tile& tile,
                                  const Header* headers, int count, uint32_t* words,
                                  const Number& number) {
   team.for_each(tile.stream_at - unit_words,
                 [&](int i) { words[unit_words + i] = i < count ? headers[i].word : 0; });
+  if (layout == code_layout::side_by_side) {
+    team.for_each(count, [&](int i) {
+      write_field(words + tile.stream_at + (headers[i].word & position_mask), headers[i].width(),
+                  [&](int lane) { return number(i, lane) - headers[i].base(); });
+    });
+    return;
+  }
   team.for_each(lanes, [&](int lane) {
     lane_writer stream(words + tile.stream_at + lane);
     for (int i = 0; i < count; ++i) {
@@ -121,8 +129,14 @@ struct value_encoder {
   STIPPLE_WORKER void prepare(const this_team& team, draft& d, int64_t tile) const {
     const auto& indices = patterns.at<pattern_tile>(tile);
     const int slot_count = indices.slot_count;
-    team.for_each(indices.slice_count * lanes,
-                  [&](int i) { load_lane(d, indices, indices.slices()[i / lanes], i % lanes); });
+    team.for_each(indices.slice_count * lanes, [&](int i) {
+      const slice& from = indices.slices()[i / lanes];
+      if (sizes.layout == code_layout::by_lane) {
+        load_lane<code_layout::by_lane>(d, indices, from, i % lanes);
+      } else {
+        load_lane<code_layout::side_by_side>(d, indices, from, i % lanes);
+      }
+    });
     if (!changing) {
       team.for_each(slot_count, [&](int slot) {
         disguise_holes(d, slot);
@@ -140,38 +154,39 @@ struct value_encoder {
     team.for_each(1, [&](int /*only*/) { choose_coding(d, slot_count); });
   }
 
-  STIPPLE_WORKER static void write(const this_team& team, const draft& d, uint32_t* words) {
+  STIPPLE_WORKER void write(const this_team& team, const draft& d, uint32_t* words) const {
     uint32_t* const whole_words = words + d.tile.whole_words_at;
     auto* const whole_values = reinterpret_cast<value_bits<T>*>(whole_words);
+    team.for_each(sizes.value_alignment,
+                  [&](int i) { words[i] = words[d.words - sizes.value_alignment + i] = 0; });
     team.for_each(1, [&](int /*only*/) { *reinterpret_cast<value_tile*>(words) = d.tile; });
     if (d.tile.coding == value_coding::plain) {
       team.for_each(d.slot_count * lanes, [&](int i) { whole_values[i] = d.cells[cell_at(i)]; });
       return;
     }
     if (d.tile.coding == value_coding::raw) {
-      write_stream(team, d.tile, d.raw_headers, d.slot_count * parts, words, [&](int i, int lane) {
-        return d.top_word(i / parts * cell_pitch + lane, i % parts);
-      });
+      write_stream(
+          team, code_layout::by_lane, d.tile, d.raw_headers, d.slot_count * parts, words,
+          [&](int i, int lane) { return d.top_word(i / parts * cell_pitch + lane, i % parts); });
       team.for_each(d.slot_count * low_words * lanes, [&](int i) {
         const int plane = i / lanes;
         whole_words[i] = d.cells[plane / parts * cell_pitch + i % lanes].words[plane % parts * 2];
       });
       return;
     }
-    write_stream(team, d.tile, d.table_headers, d.slot_count, words,
+    write_stream(team, sizes.layout, d.tile, d.table_headers, d.slot_count, words,
                  [&](int slot, int lane) { return d.place_in_table(slot * cell_pitch + lane); });
     team.for_each(d.slot_count * lanes, [&](int i) {
       if (const int cell = cell_at(i); d.first_cell[cell] == cell) {
         whole_values[d.buckets[cell]] = d.cells[cell];
       }
     });
-    const int used = d.tile.table_size * words_in<T>;
-    team.for_each(round_up(used, unit_words) - used, [&](int i) { whole_words[used + i] = 0; });
   }
 
+  template <code_layout Layout>
   STIPPLE_WORKER void load_lane(draft& d, const pattern_tile& indices, const slice& from,
                                 int lane) const {
-    const column_reader decoded(indices.stream(), from, lane);
+    const column_reader<Layout> decoded(indices.stream(), from, lane);
     const lane_entries own = entries_of(from, lane, decoded.row);
     int64_t position = own.first;
     for (int slot = 0; slot < from.slots; ++slot) {
@@ -244,21 +259,24 @@ struct value_encoder {
 
   STIPPLE_WORKER void choose_coding(draft& d, int slot_count) const {
     d.slot_count = slot_count;
-    d.tile = {value_coding::plain, 0, unit_words, unit_words};
-    d.words = unit_words + slot_count * lanes * words_in<T>;
+    const int values_at = sizes.value_alignment;
+    d.tile = {value_coding::plain, 0, values_at, values_at};
+    d.words = values_at + slot_count * lanes * words_in<T>;
     if (!changing && slot_count > 0) {
       consider_raw(d);
       consider_table(d);
     }
+    d.words = round_up(d.words, sizes.value_alignment);
   }
 
   STIPPLE_WORKER void consider_raw(draft& d) const {
     const int stream_at = unit_words + header_words(d.slot_count, parts);
     const int low_words_at =
-        stream_at +
-        lay_out_stream(d.raw_headers, d.slot_count * parts, [&](int i, uint32_t position) {
-          return raw_header::covering(d.top_words[i].low, d.top_words[i].high, position);
-        });
+        stream_at + lay_out_stream(code_layout::by_lane, d.raw_headers, d.slot_count * parts,
+                                   [&](int i, uint32_t position) {
+                                     return raw_header::covering(d.top_words[i].low,
+                                                                 d.top_words[i].high, position);
+                                   });
     const int words = low_words_at + d.slot_count * low_words * lanes;
     if (sizes.compress_values && 100 * words <= raw_percent * d.words) {
       d.tile = {value_coding::raw, 0, stream_at, low_words_at};
@@ -277,11 +295,15 @@ struct value_encoder {
     const int table_size = d.first_place[d.slot_count];
     const int stream_at = unit_words + header_words(d.slot_count);
     const int table_at =
-        stream_at + lay_out_stream(d.table_headers, d.slot_count, [&](int slot, uint32_t position) {
-          const int width = sizes.byte_codes && widest > 0 ? whole_bytes(widest) : width_of(slot);
-          return table_header::of(d.places[slot].low, width, position);
-        });
-    const int words = table_at + round_up(table_size * words_in<T>, unit_words);
+        stream_at + lay_out_stream(sizes.layout, d.table_headers, d.slot_count,
+                                   [&](int slot, uint32_t position) {
+                                     const int width =
+                                         sizes.layout == code_layout::side_by_side && widest > 0
+                                             ? whole_bytes(widest)
+                                             : width_of(slot);
+                                     return table_header::of(d.places[slot].low, width, position);
+                                   });
+    const int words = table_at + table_size * words_in<T>;
     if (widest == 0 || (sizes.compress_values && 100 * words <= sizes.table_percent * d.words)) {
       d.tile = {widest == 0 ? value_coding::uniform : value_coding::table, table_size, stream_at,
                 table_at};

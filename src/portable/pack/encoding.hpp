@@ -33,6 +33,19 @@ class lane_writer {
   uint32_t held_ = 0;
 };
 
+/// Writes code(lane) for each lane, side by side. Returns the word after them.
+template <class Code>
+STIPPLE_WORKER uint32_t* write_field(uint32_t* field, uint32_t width, const Code& code) {
+  for (int lane = 0; lane < lanes && width > 0; ++field) {
+    uint32_t word = 0;
+    for (uint32_t bit = 0; bit < 32; bit += width) {
+      word |= code(lane++) << bit;
+    }
+    *field = word;
+  }
+  return field;
+}
+
 /// The positions first, first + step, ... in the source's arrays.
 struct lane_entries {
   int64_t first;

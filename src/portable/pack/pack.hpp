@@ -23,10 +23,12 @@ struct shape {
   bool compress_values = true;
   /// A table is used only if it leaves at most this percentage of the values' bytes.
   int table_percent = 85;
-  /// Gives a slice's columns, and a tile's places in its table, codes of whole bytes and of one
-  /// width. Those columns count from the first row, and holes repeat a column of their slot. Only
-  /// slices of consecutive rows with a lane each are then diagonal.
-  bool byte_codes = false;
+  /// Tiles of values, and plain values within them, start at multiples of this many words.
+  int value_alignment = unit_words;
+  /// Side by side, a slice's columns and a tile's places in its table have codes of one width.
+  /// Those columns count from the first row, and holes repeat a column of their slot. Only slices
+  /// of consecutive rows with a lane each are then diagonal.
+  code_layout layout = code_layout::by_lane;
 };
 
 struct tiles {
