@@ -1,12 +1,12 @@
 #pragma once
 #include <cstdlib>
-#define KNOB(name, fallback)                                        \
-  ([] {                                                             \
-    static const char* v = std::getenv("K_" #name);                 \
-    return v;                                                       \
-  }()                                                               \
-       ? [] {                                                       \
-           static const int v = std::atoi(std::getenv("K_" #name)); \
-           return v;                                                \
-         }()                                                        \
-       : (fallback))
+__attribute__((visibility("default"))) inline int stipple_knob_generation = 0;
+#define KNOB(name, fallback)                                                     \
+  ([](int usual) {                                                               \
+    static int seen = -1, value = -1;                                            \
+    if (seen != stipple_knob_generation) {                                       \
+      seen = stipple_knob_generation;                                            \
+      value = std::getenv("K_" #name) ? std::atoi(std::getenv("K_" #name)) : -1; \
+    }                                                                            \
+    return value < 0 ? usual : value;                                            \
+  }(fallback))

@@ -28,11 +28,13 @@ class on_each_backend : public testing::TestWithParam<st::memory> {
   std::optional<st::context> context_;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a class
 #define ON_EACH_BACKEND(suite)                                        \
   class suite : public on_each_backend {};                            \
   INSTANTIATE_TEST_SUITE_P(                                           \
       , suite, testing::Values(st::memory::host, st::memory::device), \
       [](const auto& test) { return test.param == st::memory::host ? "cpu" : "cuda"; })
+// NOLINTEND(bugprone-macro-parentheses)
 
 template <class Call>
 testing::AssertionResult fails_with(st::errc code, std::string_view words, const Call& call) {

@@ -133,13 +133,12 @@ shape packing_shape(cuda_executor& ex, const csr_pattern& a, std::size_t value_b
 template <class A, class X, class Y>
 void multiply_packed(cuda_executor& ex, const matrix<A>& a, const product<X, Y>& p) {
   const bool stay_cached = a.total_units * sizeof(unit) <= std::size_t(KNOB(STAY_MB, 20)) << 20;
-  static const bool once = [] {
-    if (KNOB(CARVE, -1) >= 0)
-      cudaFuncSetAttribute(packed_kernel<A, X, Y>, cudaFuncAttributePreferredSharedMemoryCarveout,
-                           KNOB(CARVE, -1));
-    return true;
-  }();
-  (void)once;
+  static int carve = -1;
+  if (KNOB(CARVE, -1) != carve) {
+    carve = KNOB(CARVE, -1);
+    cudaFuncSetAttribute(packed_kernel<A, X, Y>, cudaFuncAttributePreferredSharedMemoryCarveout,
+                         carve);
+  }
   launch(ex,
          {.blocks = a.tile_count,
           .threads = KNOB(WARPS, 4) * warp_size,
