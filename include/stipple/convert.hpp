@@ -57,7 +57,9 @@ auto convert(context& ctx, const M& a, const convert_options& options = {}) {
   const auto view = view_of(a);
   using view_type = std::remove_const_t<decltype(view)>;
   using target = Target<typename view_type::value_type, typename view_type::index_type>;
-  return detail::convert_to(std::type_identity<target>{}, ctx, view, options);
+  auto result = detail::convert_to(std::type_identity<target>{}, ctx, view, options);
+  ctx.synchronize();
+  return result;
 }
 
 }  // namespace stipple

@@ -17,13 +17,11 @@ void* memory_pool::take(std::size_t bytes) {
   return block;
 }
 
-void memory_pool::give_back(void* block, std::size_t bytes, bool temporary) noexcept {
+void memory_pool::give_back(void* block, std::size_t bytes, std::uint64_t taken_in_call) noexcept {
   in_use_ -= bytes;
-  release(block, temporary);
+  release(block, taken_in_call != 0 && taken_in_call == running_call());
 }
 
-void block_deleter::operator()(void* block) const noexcept {
-  pool->give_back(block, bytes, temporary);
-}
+void block_deleter::operator()(void* block) const noexcept { pool->give_back(block, bytes, call); }
 
 }  // namespace stipple::detail

@@ -10,6 +10,7 @@ namespace stipple::detail {
 template <class Body>
 decltype(auto) dispatch(context& ctx, const Body& body) {
   executor& ex = ctx.state();
+  const memory_pool::call_scope call(*ex.pool);
 #ifdef STIPPLE_HAS_CUDA
   if (ex.space() == memory::device) {
     const device_scope scope(ex.device);

@@ -6,7 +6,7 @@
 
 namespace stipple::detail {
 
-allocation executor::allocate_bytes(int64_t count, std::size_t item_bytes, lifetime span) {
+allocation executor::allocate_bytes(int64_t count, std::size_t item_bytes) {
   if (count < 0) {
     fail(errc::invalid_argument, "an array cannot have {} elements", count);
   }
@@ -19,7 +19,7 @@ allocation executor::allocate_bytes(int64_t count, std::size_t item_bytes, lifet
   if (bytes == 0) {
     return {};
   }
-  return {pool->take(bytes), block_deleter{pool, bytes, span == lifetime::call}};
+  return {pool->take(bytes), block_deleter{pool, bytes, pool->running_call()}};
 }
 
 void executor::grow_scratch(scratch_area area, std::size_t bytes) {

@@ -11,9 +11,6 @@
 
 namespace stipple::detail {
 
-/// Whether a block ends with the running call, or is kept in a plan or an owner.
-enum class lifetime : std::uint8_t { call, kept };
-
 /// Unwritten elements in an executor's memory.
 template <class T>
 class buffer {
@@ -61,15 +58,15 @@ struct context_state {
   /// Waits unless both sides are on the device.
   virtual void copy(const byte_range& from, void* to, memory to_space) = 0;
 
-  allocation allocate_bytes(int64_t count, std::size_t item_bytes, lifetime span);
+  allocation allocate_bytes(int64_t count, std::size_t item_bytes);
 
   template <class T>
-  buffer<T> allocate(int64_t count, lifetime span) {
-    return buffer<T>(allocate_bytes(count, sizeof(T), span));
+  buffer<T> allocate(int64_t count) {
+    return buffer<T>(allocate_bytes(count, sizeof(T)));
   }
 
-  index_buffer allocate_indices(int64_t count, bool wide, lifetime span) {
-    return {buffer<std::byte>(allocate_bytes(count, index_bytes(wide), span)), wide};
+  index_buffer allocate_indices(int64_t count, bool wide) {
+    return {buffer<std::byte>(allocate_bytes(count, index_bytes(wide))), wide};
   }
 
   /// One element of the executor's memory. Waits.

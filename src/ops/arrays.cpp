@@ -7,7 +7,7 @@
 namespace stipple::detail {
 
 allocation allocate(context& ctx, int64_t count, std::size_t item_bytes) {
-  return ctx.state().allocate_bytes(count, item_bytes, lifetime::kept);
+  return ctx.state().allocate_bytes(count, item_bytes);
 }
 
 void fill(context& ctx, void* items, int64_t count, const void* item, std::size_t item_bytes) {

@@ -83,7 +83,7 @@ void scatter_or_sort(Executor& ex, const pattern& a, bool transposed, const T* v
     return;
   }
   const row_order order = order_rows(ex, a, transposed);
-  const auto gathered = ex.template allocate<T>(order.pattern.stored, lifetime::call);
+  const auto gathered = ex.template allocate<T>(order.pattern.stored);
   multiply_reordered(ex, order, plan_tiles(ex, order.pattern, sizeof(T)), values, gathered.data(),
                      p);
 }

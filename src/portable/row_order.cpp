@@ -97,9 +97,8 @@ row_order order_rows(Executor& ex, const pattern& a, bool transposed) {
   const int64_t source_limit = triangle ? from.stored << value_map::change_bits : from.stored;
   const bool wide = larger(source_limit, larger(rows, cols)) > narrow_max;
   const int64_t places = triangle ? 2 * from.stored : from.stored;
-  keyed_entries entries{places, triangle, ex.allocate_indices(places, wide, lifetime::call),
-                        ex.allocate_indices(places, wide, lifetime::kept),
-                        ex.allocate_indices(from.stored, wide, lifetime::call)};
+  keyed_entries entries{places, triangle, ex.allocate_indices(places, wide),
+                        ex.allocate_indices(places, wide), ex.allocate_indices(from.stored, wide)};
 
   // The entries of CSR come in the order of its transpose's columns.
   const bool columns_in_order = transposed && !triangle && std::holds_alternative<csr_pattern>(a);
@@ -116,8 +115,8 @@ row_order order_rows(Executor& ex, const pattern& a, bool transposed) {
   sort_below(ex, entries, rows);
 
   row_order order;
-  order.offsets = ex.allocate_indices(rows + 1, wide, lifetime::kept);
-  order.columns = ex.allocate_indices(entries.count, cols > narrow_max, lifetime::kept);
+  order.offsets = ex.allocate_indices(rows + 1, wide);
+  order.columns = ex.allocate_indices(entries.count, cols > narrow_max);
   write_offsets(ex, entries, rows, order.offsets.writer());
   write_other_index(ex, entries, order.columns.writer());
   order.sources = std::move(entries.sources);
@@ -129,7 +128,7 @@ row_order order_rows(Executor& ex, const pattern& a, bool transposed) {
 
 template <class Executor>
 bool columns_ascend(Executor& ex, const csr_pattern& a) {
-  const auto verdict = ex.template allocate<int>(1, lifetime::call);
+  const auto verdict = ex.template allocate<int>(1);
   int* const descends = verdict.data();
   const index_reader offsets{a.offsets, a.base};
   const index_reader columns{a.columns};

@@ -38,6 +38,19 @@ TEST_P(Rules, BetaOfMinusOne) {
   }
 }
 
+TEST_P(Rules, SubnormalFloatsCount) {
+  using floats = std::vector<float>;
+  constexpr float u = std::numeric_limits<float>::denorm_min();
+  for (const auto& f : every_form(ctx(), small, floats{2 * u, u, 3 * u, 4 * u})) {
+    EXPECT_EQ(product_of<float>(ctx(), f.matrix, {1, 2, 3, 4}, floats(3, u), 1, 1),
+              (floats{6 * u, u, 23 * u}))
+        << f.name;
+    EXPECT_EQ(product_of<float>(ctx(), f.under({true}), {1, 2, 0}, floats(4, u), 1, 1),
+              (floats{3 * u, u, 2 * u, u}))
+        << f.name;
+  }
+}
+
 TEST_P(Rules, FactorsAtAnAddressAreReadWhenTheProductRuns) {
   const st::vector<double> factors(ctx(), {0.0, 2.0});
   const auto zero = st::scalar_at(factors.data());

@@ -1,6 +1,8 @@
 // What only a GPU shows: the caller's stream, kernels that overlap, and graphs.
 #include <cuda_runtime.h>
 
+#include <thread>
+
 #include "support/backends.hpp"
 #include "support/forms.hpp"
 #include "support/shapes.hpp"
@@ -40,8 +42,9 @@ class Stream : public testing::Test {
 
   st::context& ctx() { return *context_; }
 
-  void fill_late(st::vector_view<double> array, double value, long long cycles = 1'000'000) {
+  void fill_late(st::vector_view<double> array, double value, long long cycles = 4'000'000) {
     late_fill<<<1, 256, 0, stream>>>(array.data, array.size, value, cycles);
+    EXPECT_EQ(cudaGetLastError(), cudaSuccess);
   }
 
   /// Captures `work`, and calls check(launch) while the graph exists.
@@ -50,7 +53,7 @@ class Stream : public testing::Test {
     cudaGraph_t graph = nullptr;
     cudaGraphExec_t executable = nullptr;
     ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
-    work();
+    EXPECT_NO_THROW(work());
     ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
     ASSERT_EQ(cudaGraphInstantiate(&executable, graph), cudaSuccess);
     check([&] { EXPECT_EQ(cudaGraphLaunch(executable, stream), cudaSuccess); });
@@ -81,6 +84,8 @@ TEST_F(Stream, ProductsWaitForTheKernelThatWritesX) {
   double value = 0;
   for (const auto& f : every_form(ctx(), a, ones)) {
     for (const bool transposed : {false, true}) {
+      // A first call loads its kernels, which can outlast the delay.
+      st::multiply(ctx(), f.under({transposed}), x, y);
       fill_late(x.view(), ++value);
       st::multiply(ctx(), f.under({transposed}), x, y);
       EXPECT_EQ(st::to_host(ctx(), y), row_sums(value, transposed)) << f.name;
@@ -99,6 +104,8 @@ TEST_F(Stream, EverythingWaitsForTheKernelThatWritesTheValues) {
     st::multiply(ctx(), matrix, x, y);
     return st::to_host(ctx(), y);
   };
+  changing.update_values(ctx(), csr.values());
+  EXPECT_EQ(result(changing), result(inspected));
   fill_late(csr.values(), 2);
   EXPECT_EQ(result(inspected), row_sums(2));
   fill_late(csr.values(), 3);
@@ -173,10 +180,50 @@ TEST_F(Stream, AGraphUpdatesChangingValuesAndSurvivesLargerWork) {
       });
 }
 
+TEST_F(Stream, RefusedCallsLeaveACaptureWhole) {
+  const auto csr = as_csr(ctx(), a, ones);
+  const st::vector<double> x(ctx(), a.cols, 1.0);
+  st::vector<double> y(ctx(), a.rows);
+  const auto is_refused = [](const auto& call) {
+    return fails_with(st::errc::invalid_argument, "cannot capture", call);
+  };
+  capture(
+      [&] {
+        EXPECT_TRUE(is_refused([&] { st::optimize(ctx(), csr); }));
+        EXPECT_TRUE(is_refused([&] { st::to_host(ctx(), x); }));
+        EXPECT_TRUE(is_refused([&] { ctx().synchronize(); }));
+        EXPECT_TRUE(is_refused([&] { st::vector<double>(ctx(), 1); }));
+        st::multiply(ctx(), csr, x, y);
+      },
+      [&](const auto& launch) {
+        launch();
+        EXPECT_EQ(st::to_host(ctx(), y), row_sums(1));
+      });
+}
+
+TEST_F(Stream, TwoStreamsShareAPreparedMatrix) {
+  const auto forms = every_form(ctx(), a, ones);
+  ctx().synchronize();
+  const auto work = [&](double value) {
+    auto own = st::context::cuda(st::context::current_device, cudaStreamPerThread);
+    const st::vector<double> x(own, a.cols, value);
+    st::vector<double> y(own, a.rows);
+    for (const auto& f : forms) {
+      for (int round = 0; round < 200; ++round) {
+        st::multiply(own, f.matrix, x, y);
+      }
+      EXPECT_EQ(st::to_host(own, y), row_sums(value)) << f.name;
+    }
+  };
+  const std::jthread other(work, 2.0);
+  work(3.0);
+}
+
 TEST_F(Stream, WorkOnANewStreamFollowsTheOld) {
   const auto csr = as_csr(ctx(), a, ones);
   st::vector<double> x(ctx(), a.cols);
   st::vector<double> y(ctx(), a.rows);
+  st::multiply(ctx(), csr, x, y);
   fill_late(x.view(), 3, 20'000'000);
   ctx().set_stream(nullptr);
   st::multiply(ctx(), csr, x, y);

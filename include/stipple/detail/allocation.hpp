@@ -13,9 +13,8 @@ class memory_pool;
 struct STIPPLE_API block_deleter {
   std::shared_ptr<memory_pool> pool;
   std::size_t bytes = 0;
-  /// Set for blocks that only the running call has seen, which are freed in stream order. Any
-  /// other block may be in use on any stream, so freeing it waits for the GPU.
-  bool temporary = false;
+  /// The call that took the block, if any. Until it returns, no other stream can know the block.
+  std::uint64_t call = 0;
 
   void operator()(void* block) const noexcept;
 };

@@ -79,7 +79,7 @@ void cpu_executor::copy(const byte_range& from, void* to, memory to_space) {
 }
 
 allocation cpu_executor::allocate_scratch(std::size_t bytes) {
-  allocation block = allocate_bytes(static_cast<int64_t>(bytes), 1, lifetime::kept);
+  allocation block = allocate_bytes(static_cast<int64_t>(bytes), 1);
   std::memset(block.get(), 0, bytes);
   return block;
 }

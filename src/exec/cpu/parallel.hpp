@@ -124,7 +124,7 @@ using this_team = cpu_team;
 template <class Memory, class Body>
 void for_each_team(cpu_executor& ex, int64_t count, const Body& body) {
   const auto parts = static_cast<int>(std::clamp<int64_t>(count / 2, 1, ex.threads));
-  const auto memories = ex.allocate<Memory>(parts, lifetime::call);
+  const auto memories = ex.allocate<Memory>(parts);
   for_each_part(parts, [&](int part) {
     for (int64_t i = part_start(count, part, parts); i < part_start(count, part + 1, parts); ++i) {
       body(cpu_team{}, memories.data()[part], i);

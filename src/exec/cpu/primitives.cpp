@@ -57,8 +57,8 @@ void sort_by_key(cpu_executor& ex, index_buffer& keys, index_buffer& items, int6
   // More places to write at once than this would thrash the cache.
   constexpr int widest_digit = 12;
   const int passes = ceil_div(key_bits, widest_digit);
-  auto spare_keys = ex.allocate_indices(count, keys.wide, lifetime::call);
-  auto spare_items = ex.allocate_indices(count, keys.wide, lifetime::kept);
+  auto spare_keys = ex.allocate_indices(count, keys.wide);
+  auto spare_items = ex.allocate_indices(count, keys.wide);
   for (int pass = 0; pass < passes; ++pass) {
     const int digit_bits = ceil_div(key_bits, passes);
     with_typed(keys.array(), [&]<class N>(const N* typed_keys) {

@@ -1,3 +1,5 @@
+#include <forward_list>
+#include <mutex>
 #include <utility>
 
 #include "exec/cuda/executor.hpp"
@@ -25,6 +27,15 @@ bool is_capturing(cudaStream_t stream) {
   cudaStreamCaptureStatus status{};
   check(cudaStreamIsCapturing(stream, &status));
   return status != cudaStreamCaptureStatusNone;
+}
+
+/// Refuses before the runtime does, whose refusal would also end the capture.
+void refuse_capture(cudaStream_t stream) {
+  if (is_capturing(stream)) {
+    throw error(errc::invalid_argument,
+                "this call allocates or waits, so a CUDA graph cannot capture it; make it before "
+                "the capture begins");
+  }
 }
 
 template <class Handle>
@@ -88,6 +99,13 @@ class device_pool final : public memory_pool {
     check(cudaMemPoolSetAttribute(handle, cudaMemPoolAttrReleaseThreshold, &kept));
   }
 
+  ~device_pool() override {
+    if (!retired_.empty()) {
+      const device_scope scope(device_);
+      free_retired();
+    }
+  }
+
   /// The caller's stream. It may be gone once the caller's last call has returned.
   cudaStream_t stream;
   owned<cudaStream_t> own_stream{nullptr, cudaStreamDestroy};
@@ -95,11 +113,7 @@ class device_pool final : public memory_pool {
  private:
   void* acquire(std::size_t bytes) override {
     const device_scope scope(device_);
-    if (is_capturing(stream)) {
-      throw error(errc::invalid_argument,
-                  "this call allocates, so a CUDA graph cannot capture it; prepare the matrix "
-                  "before the capture begins");
-    }
+    refuse_capture(stream);
     void* block = nullptr;
     const cudaError_t status = cudaMallocFromPoolAsync(&block, bytes, pool_.get(), stream);
     if (status == cudaErrorMemoryAllocation) {
@@ -112,16 +126,32 @@ class device_pool final : public memory_pool {
 
   void release(void* block, bool temporary) noexcept override {
     const device_scope scope(device_);
-    if (!temporary) {
-      cudaDeviceSynchronize();
+    if (temporary) {
+      cudaFreeAsync(block, stream);
+      return;
     }
-    cudaFreeAsync(block, temporary ? stream : own_stream.get());
+    const std::scoped_lock lock(retiring_);
+    retired_.push_front(block);
+    free_retired();
+  }
+
+  /// The wait fails while any stream is being captured. The blocks then stay for the next one.
+  void free_retired() noexcept {
+    if (cudaDeviceSynchronize() != cudaSuccess) {
+      cudaGetLastError();
+      return;
+    }
+    for (; !retired_.empty(); retired_.pop_front()) {
+      cudaFreeAsync(retired_.front(), own_stream.get());
+    }
   }
 
   const char* name() const noexcept override { return "GPU"; }
 
   int device_;
   owned<cudaMemPool_t> pool_{nullptr, cudaMemPoolDestroy};
+  std::mutex retiring_;
+  std::forward_list<void*> retired_;
 };
 
 std::string cuda_executor::obstacle(int device_number) {
@@ -145,7 +175,8 @@ cuda_executor::cuda_executor(int device_number, void* stream, int host_threads)
     : executor(
           std::make_shared<device_pool>(resolve(device_number), static_cast<cudaStream_t>(stream)),
           resolve(device_number), host_threads),
-      multiprocessors(attribute(cudaDevAttrMultiProcessorCount, device)) {
+      multiprocessors(attribute(cudaDevAttrMultiProcessorCount, device)),
+      most_shared_bytes(attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device)) {
   // What counts is the architecture that the kernels were compiled for, which may be older.
   const device_scope scope(device);
   cudaFuncAttributes attributes{};
@@ -180,13 +211,18 @@ void cuda_executor::set_stream(void* stream) {
 
 void cuda_executor::synchronize() {
   const device_scope scope(device);
+  refuse_capture(stream_of(*this));
   check(cudaStreamSynchronize(stream_of(*this)));
 }
 
 void cuda_executor::copy(const byte_range& from, void* to, memory to_space) {
   const device_scope scope(device);
+  const bool waits = from.space == memory::host || to_space == memory::host;
+  if (waits) {
+    refuse_capture(stream_of(*this));
+  }
   check(cudaMemcpyAsync(to, from.data, from.bytes, cudaMemcpyDefault, stream_of(*this)));
-  if (from.space == memory::host || to_space == memory::host) {
+  if (waits) {
     synchronize();
   }
 }
@@ -199,7 +235,7 @@ allocation cuda_executor::allocate_scratch(std::size_t bytes) {
     cudaStream_t callers;
     ~stream_restorer() { stream = callers; }
   } const restorer{gpu_pool().stream, std::exchange(gpu_pool().stream, own)};
-  allocation block = allocate_bytes(static_cast<int64_t>(bytes), 1, lifetime::kept);
+  allocation block = allocate_bytes(static_cast<int64_t>(bytes), 1);
   check(cudaMemsetAsync(block.get(), 0, bytes, own));
   check(cudaStreamSynchronize(own));
   return block;

@@ -35,6 +35,8 @@ class cuda_executor final : public executor {
   void copy(const byte_range& from, void* to, memory to_space) override;
 
   int multiprocessors = 0;
+  /// The shared memory that one block can have, if its kernel asks.
+  int most_shared_bytes = 0;
   /// Whether a kernel can start before the previous one has ended.
   bool launches_early = false;
 

@@ -37,10 +37,13 @@ void launch(cuda_executor& ex, const launch_shape& shape, void (*kernel)(Paramet
   if (shape.blocks > narrow_max) {
     throw error(errc::over_limit, "the operands need more blocks than a GPU grid can have");
   }
-  constexpr std::size_t default_shared_limit = 48 << 10;
-  if (shape.shared_bytes > default_shared_limit) {
+  // Limits count static shared memory too. Other threads and graphs share the kernel's limit, so
+  // it is only ever set to one value.
+  constexpr int static_room = 1 << 10;
+  constexpr int default_limit = 48 << 10;
+  if (shape.shared_bytes > default_limit - static_room) {
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               static_cast<int>(shape.shared_bytes)));
+                               ex.most_shared_bytes - static_room));
   }
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;

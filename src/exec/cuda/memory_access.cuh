@@ -52,14 +52,29 @@ __device__ T load_fresh(const T* element) {
   }
 }
 
-template <class T>
-__device__ void add_atomically(T* element, T value) {
-  if constexpr (is_complex<T>) {
-    atomicAdd(&element->real, value.real);
-    atomicAdd(&element->imag, value.imag);
-  } else {
-    atomicAdd(element, value);
+__device__ inline void add_atomically(double* element, double term) { atomicAdd(element, term); }
+
+/// The GPU's own addition flushes subnormal floats, which only a larger term makes harmless.
+__device__ inline void add_atomically(float* element, float term) {
+  constexpr float tiny = 0x1p-100F;
+  if (!(fabsf(term) < tiny)) {
+    atomicAdd(element, term);
+  } else if (term != 0) {
+    auto* const word = reinterpret_cast<uint32_t*>(element);
+    uint32_t seen = 0;
+    uint32_t assumed = 0;
+    do {
+      assumed = seen;
+      seen = atomicCAS(word, assumed, bits_as<uint32_t>(bits_as<float>(assumed) + term));
+    } while (seen != assumed);
   }
+}
+
+template <class T>
+  requires is_complex<T>
+__device__ void add_atomically(T* element, T term) {
+  add_atomically(&element->real, term.real);
+  add_atomically(&element->imag, term.imag);
 }
 
 /// A run of 16-byte units in global memory.

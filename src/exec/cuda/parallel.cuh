@@ -92,7 +92,7 @@ __global__ void __launch_bounds__(loop_threads)
 
 template <class Number>
 int64_t largest(cuda_executor& ex, int64_t count, Number number) {
-  const auto result = ex.allocate<long long>(1, lifetime::call);
+  const auto result = ex.allocate<long long>(1);
   check(cudaMemsetAsync(result.data(), 0xff, result.bytes(), stream_of(ex)));
   launch(ex, {.blocks = loop_blocks(ex, count), .threads = loop_threads}, largest_kernel<Number>,
          count, number, result.data());

@@ -12,7 +12,7 @@ template <class Routine>
 void run_with_workspace(cuda_executor& ex, const Routine& routine) {
   std::size_t bytes = 0;
   check(routine(nullptr, bytes));
-  const auto workspace = ex.allocate<std::byte>(static_cast<int64_t>(bytes), lifetime::call);
+  const auto workspace = ex.allocate<std::byte>(static_cast<int64_t>(bytes));
   check(routine(workspace.data(), bytes));
 }
 
@@ -24,8 +24,8 @@ cub::DoubleBuffer<N> both(const index_buffer& current, const index_buffer& spare
 template <class N>
 void sort_as(cuda_executor& ex, index_buffer& keys, index_buffer& items, int64_t count,
              int key_bits) {
-  auto spare_keys = ex.allocate_indices(count, keys.wide, lifetime::call);
-  auto spare_items = ex.allocate_indices(count, keys.wide, lifetime::kept);
+  auto spare_keys = ex.allocate_indices(count, keys.wide);
+  auto spare_items = ex.allocate_indices(count, keys.wide);
   auto key_pair = both<N>(keys, spare_keys);
   auto item_pair = both<N>(items, spare_items);
   run_with_workspace(ex, [&](void* workspace, std::size_t& bytes) {

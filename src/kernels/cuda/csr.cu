@@ -83,7 +83,7 @@ __global__ void __launch_bounds__(tile_threads)
 csr_tiles plan_tiles(cuda_executor& ex, const csr_pattern& a, std::size_t sum_bytes) {
   csr_tiles tiles{tiling_for(loads_for(sum_bytes), longest_row(ex, a))};
   const int64_t count = tiles.tiling.tile_count(a.rows, a.stored);
-  tiles.starts = ex.allocate<tile_start>(count + 1, lifetime::kept);
+  tiles.starts = ex.allocate<tile_start>(count + 1);
   find_tiles(ex, a, tiles.tiling, tiles.starts.data());
   piece_sums<std::byte>::reserve(ex, 2 * count, sum_bytes);
   ex.synchronize();

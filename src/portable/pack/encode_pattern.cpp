@@ -282,7 +282,7 @@ encoded_pattern encode_pattern(Executor& ex, const csr_pattern& a, const shape& 
                          .pieces = std::move(plan.pieces),
                          .piece_count = plan.piece_count};
   if (a.rows > 0) {
-    result.offsets = ex.allocate_indices(a.rows + 1, a.stored > narrow_max, lifetime::kept);
+    result.offsets = ex.allocate_indices(a.rows + 1, a.stored > narrow_max);
     const index_writer kept = result.offsets.writer();
     for_each(ex, a.rows + 1, [=] STIPPLE_WORKER(int64_t row) { kept.set(row, offsets[row]); });
   }

@@ -89,7 +89,7 @@ void write_tiles(this_executor& ex, int64_t count, Encoder encoder, const tiles&
 template <class Encoder>
 tiles encode_tiles(this_executor& ex, int64_t count, Encoder encoder) {
   tiles result;
-  result.starts = ex.allocate<int64_t>(count + 1, lifetime::kept);
+  result.starts = ex.allocate<int64_t>(count + 1);
   int64_t* const sizes = result.starts.data();
   for_each_team<typename Encoder::draft>(
       ex, count,
@@ -98,7 +98,7 @@ tiles encode_tiles(this_executor& ex, int64_t count, Encoder encoder) {
         team.for_each(1, [&](int /*only*/) { sizes[tile] = draft.words / unit_words; });
       });
   result.unit_count = sizes_to_offsets(ex, sizes, count);
-  result.units = ex.allocate<unit>(result.unit_count + spare_units, lifetime::kept);
+  result.units = ex.allocate<unit>(result.unit_count + spare_units);
   write_tiles(ex, count, encoder, result);
   unit* const spare = result.units.data() + result.unit_count;
   for_each(ex, spare_units, [=] STIPPLE_WORKER(int64_t i) { spare[i] = {}; });

@@ -150,11 +150,11 @@ STIPPLE_WORKER int choose_order(const this_team& team, order_contest& contest, c
 /// Returns the number of slices.
 int64_t slice_rows(this_executor& ex, const csr_pattern& a, const shape& sizes, slicing& result) {
   const int64_t windows = ceil_div<int64_t>(a.rows, window_rows);
-  const auto counts = ex.allocate<int64_t>(3 * (windows + 1), lifetime::call);
+  const auto counts = ex.allocate<int64_t>(3 * (windows + 1));
   int64_t* const first_slices = counts.data();
   int64_t* const first_pieces = first_slices + windows + 1;
   int64_t* const slots = first_pieces + windows + 1;
-  result.order = ex.allocate<std::uint16_t>(a.rows, lifetime::call);
+  result.order = ex.allocate<std::uint16_t>(a.rows);
   std::uint16_t* const order = result.order.data();
   for_each_team<order_contest>(
       ex, windows,
@@ -175,8 +175,8 @@ int64_t slice_rows(this_executor& ex, const csr_pattern& a, const shape& sizes, 
   const int64_t slice_count = sizes_to_offsets(ex, first_slices, windows);
   result.piece_count = sizes_to_offsets(ex, first_pieces, windows);
   result.slot_count = sizes_to_offsets(ex, slots, windows);
-  result.slices = ex.allocate<slice_plan>(slice_count, lifetime::call);
-  result.pieces = ex.allocate<piece_range>(result.piece_count, lifetime::kept);
+  result.slices = ex.allocate<slice_plan>(slice_count);
+  result.pieces = ex.allocate<piece_range>(result.piece_count);
   slice_plan* const slices = result.slices.data();
   piece_range* const ranges = result.pieces.data();
   for_each_team<ordered_rows>(
@@ -238,7 +238,7 @@ void group_slices(this_executor& ex, const slice_plan* slices, int64_t slice_cou
 
 void tile_slices(this_executor& ex, int64_t slice_count, const shape& sizes, slicing& result) {
   const int64_t runs = ceil_div<int64_t>(slice_count, run_slices);
-  const auto counts = ex.allocate<int64_t>(runs + 1, lifetime::call);
+  const auto counts = ex.allocate<int64_t>(runs + 1);
   int64_t* const first_tiles = counts.data();
   group_slices(ex, result.slices.data(), slice_count, sizes,
                [=] STIPPLE_WORKER(int64_t run, int tile, int64_t /*first_slice*/) {
@@ -246,7 +246,7 @@ void tile_slices(this_executor& ex, int64_t slice_count, const shape& sizes, sli
                });
   const int64_t tile_count = sizes_to_offsets(ex, first_tiles, runs);
   result.tile_count = tile_count;
-  result.first_slices = ex.allocate<int64_t>(tile_count + 1, lifetime::call);
+  result.first_slices = ex.allocate<int64_t>(tile_count + 1);
   int64_t* const first_slices = result.first_slices.data();
   group_slices(ex, result.slices.data(), slice_count, sizes,
                [=] STIPPLE_WORKER(int64_t run, int tile, int64_t first_slice) {
