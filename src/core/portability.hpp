@@ -43,8 +43,9 @@ STIPPLE_SHARED constexpr N larger(N a, N b) {
   return a < b ? b : a;
 }
 
+/// By value: from a reference, nvcc would load the bytes one at a time.
 template <class To, class From>
-STIPPLE_SHARED To bits_as(const From& from) {
+STIPPLE_SHARED To bits_as(From from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
   memcpy(&to, &from, sizeof to);

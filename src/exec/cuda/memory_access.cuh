@@ -42,6 +42,55 @@ __device__ T load_streaming(const T* array, I index) {
   }
 }
 
+/// Four neighbouring elements, which one thread loads together.
+template <class T>
+struct quad {
+  T at[4];
+};
+
+template <class T>
+__host__ bool allows_quads(const T* array) {
+  return reinterpret_cast<std::uintptr_t>(array) % sizeof(uint4) == 0;
+}
+
+/// For a multiple of four elements into an array that allows it.
+template <class T>
+__device__ quad<T> load_quad(const T* first) {
+  struct {
+    uint4 at[sizeof(quad<T>) / sizeof(uint4)];
+  } units;
+#pragma unroll
+  for (std::size_t i = 0; i < std::size(units.at); ++i) {
+    units.at[i] = __ldcs(reinterpret_cast<const uint4*>(first) + i);
+  }
+  return bits_as<quad<T>>(units);
+}
+
+/// For any array. Elements past `count` are zero.
+template <class T>
+__device__ quad<T> load_quad(const T* first, int count) {
+  quad<T> result;
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    result.at[i] = i < count ? load_streaming(first, i) : T{};
+  }
+  return result;
+}
+
+/// Has one thread ask for the elements to be brought into the L2 cache. It is only a hint, so it
+/// may come before the previous kernel has ended.
+template <class T>
+__device__ void prefetch([[maybe_unused]] const T* first, [[maybe_unused]] int count) {
+#if __CUDA_ARCH__ >= 900
+  const auto address = reinterpret_cast<std::uintptr_t>(first);
+  const auto skipped = static_cast<int>(-address % 16);
+  const int bytes = (count * static_cast<int>(sizeof(T)) - skipped) & -16;
+  if (bytes > 0) {
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address + skipped), "r"(bytes));
+  }
+#endif
+}
+
 /// For data that another block has written during this kernel.
 template <class T>
 __device__ T load_fresh(const T* element) {

@@ -32,6 +32,16 @@ __device__ T from_lane(T value, int lane, uint32_t callers = whole_warp) {
   }
 }
 
+/// Lanes that have too few below them get their own value.
+template <class T>
+__device__ T from_lane_below(T value, int distance) {
+  if constexpr (is_complex<T>) {
+    return {from_lane_below(value.real, distance), from_lane_below(value.imag, distance)};
+  } else {
+    return __shfl_up_sync(whole_warp, value, distance);
+  }
+}
+
 /// The sum over the lanes that differ only in the bits from `first_step` up to `last_step`.
 template <class T>
 __device__ T sum_over_lanes(T value, int first_step, int last_step) {
@@ -47,10 +57,17 @@ __device__ T group_sum(T value, int group_size = warp_size) {
   return sum_over_lanes(value, 1, group_size);
 }
 
-__device__ inline int inclusive_warp_sum(int value) {
+/// The sum from the nearest lane of `starts`, or else from lane 0, up to and including this one.
+template <class T>
+__device__ T segmented_sum(T value, uint32_t starts) {
+  const int lane = lane_in_warp();
+  const int behind = __clz(static_cast<int>((starts | 1U) << (warp_size - 1 - lane)));
+#pragma unroll
   for (int step = 1; step < warp_size; step *= 2) {
-    const int earlier = __shfl_up_sync(whole_warp, value, step);
-    value += lane_in_warp() >= step ? earlier : 0;
+    const T earlier = from_lane_below(value, step);
+    if (step <= behind) {
+      value += earlier;
+    }
   }
   return value;
 }

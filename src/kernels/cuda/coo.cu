@@ -1,8 +1,9 @@
 // The product of COO with sorted rows, in one kernel and without a plan.
 //
-// Tiles start at equal strides and read a little past their end. A row belongs to the tile where it
-// begins if it ends within that reach, and is cut otherwise. Whoever finds the start of a row also
-// ends the empty rows before it, except for whole bands of them, which have warps of their own.
+// Each warp takes a stretch of entries, four to a lane at a time. A row belongs to the stretch where
+// it begins if it ends within a reach past that, and is cut otherwise. Whoever finds the start of a
+// row also ends the empty rows before it, except for whole bands of them, which have warps of their
+// own.
 #include "core/types.hpp"
 #include "kernels/cuda/rows.cuh"
 #include "kernels/tuning.hpp"
@@ -11,21 +12,49 @@ namespace stipple::detail {
 namespace {
 
 constexpr int64_t band_rows = 4096;
+constexpr int step_entries = 4 * warp_size;
 
 template <class A, class I>
 struct tiled_coo {
+  /// One more than a row, so that zero comes before all rows.
+  using rank = std::make_unsigned_t<I>;
+
   const I* row_indices;
   const I* columns;
   const A* values;
   int64_t entries;
   int base;
-  /// Both are multiples of the warp size.
+  /// A multiple of the warp size.
   int stride;
   int reach;
+  bool in_quads;
   int64_t band_blocks;
+  int ahead;
 
   __device__ int64_t row_at(int64_t position) const { return row_indices[position] - base; }
+  __device__ rank rank_of(I index) const { return static_cast<rank>(index) + 1 - base; }
+  __device__ rank rank_at(int64_t position) const {
+    return position < 0 ? 0 : position < entries ? rank_of(row_indices[position]) : ~rank{0};
+  }
 };
+
+template <class A, class I>
+struct lane_entries {
+  quad<I> rows;
+  quad<I> columns;
+  quad<A> values;
+};
+
+template <class A, class I>
+__device__ lane_entries<A, I> load_step(const tiled_coo<A, I>& a, int64_t first) {
+  const int64_t own = first + 4 * lane_in_warp();
+  if (a.in_quads && first + step_entries <= a.entries) {
+    return {load_quad(a.row_indices + own), load_quad(a.columns + own), load_quad(a.values + own)};
+  }
+  const auto count = static_cast<int>(smaller<int64_t>(a.entries - own, 4));
+  return {load_quad(a.row_indices + own, count), load_quad(a.columns + own, count),
+          load_quad(a.values + own, count)};
+}
 
 template <class Y>
 __device__ void start_with_warp(const epilogue<Y>& ending, int64_t first, int64_t last) {
@@ -87,16 +116,10 @@ __device__ void finish_cut_row(const tiled_coo<A, I>& a, int64_t tile, int64_t r
   finish_tile_piece(meeting, first, end - 1, tile, sum, ending, row);
 }
 
-template <int Loads, class A, class I, class X, class Y>
-__global__ void __launch_bounds__(tile_threads)
+template <int Blocks, class A, class I, class X, class Y>
+__global__ void __launch_bounds__(tile_threads, Blocks)
     coo_kernel(tiled_coo<A, I> a, product<X, Y> p, piece_sums<Y> meeting) {
-  constexpr int capacity = Loads * tile_threads;
-  constexpr int stretches = capacity / warp_size;
-  static_assert(stretches <= warp_size);
-  __shared__ Y products[capacity];
-  __shared__ I run_rows[capacity];
-  __shared__ std::uint16_t run_starts[capacity + 1];
-  __shared__ int runs_in[stretches];
+  using rank = typename tiled_coo<A, I>::rank;
   admit_next_kernel();
   await_previous_kernel();
   const epilogue<Y> ending = p.ending();
@@ -107,75 +130,104 @@ __global__ void __launch_bounds__(tile_threads)
     end_band_if_empty(a, ending, p.y_size);
     return;
   }
-
-  const int64_t tile = blockIdx.x - a.band_blocks;
+  const int lane = lane_in_warp();
+  const int64_t tile = (blockIdx.x - a.band_blocks) * tile_warps + warp_in_block();
   const int64_t origin = tile * a.stride;
-  const auto count = static_cast<int>(smaller<int64_t>(a.entries - origin, capacity));
-  const I* const row_indices = a.row_indices + origin;
-  const auto own = [](int load) { return load * tile_threads + static_cast<int>(threadIdx.x); };
-  I row[Loads];
-  I previous[Loads];
-#pragma unroll
-  for (int i = 0; i < Loads; ++i) {
-    row[i] = own(i) < count ? row_indices[own(i)] : 0;
-    previous[i] = own(i) < count && origin + own(i) > 0 ? row_indices[own(i) - 1] : a.base - 1;
+  if (origin >= a.entries) {
+    return;
   }
-  form_products<Loads>(a.columns + origin, a.values + origin, count, a.base, p, products);
 
-  uint32_t starts[Loads];
-  bool has_gaps = false;
+  lane_entries<A, I> own = load_step(a, origin);
+  const int64_t border = origin + a.stride;
+  const rank head_row = a.rank_at(origin - 1);
+  const rank last_row = a.rank_at(smaller(border, a.entries) - 1);
+  const rank past_head = a.rank_at(origin + a.reach - 1);
+  const rank past_tail = a.rank_at(border + a.reach - 1);
+  if (a.ahead > 0 && lane == 0 && border <= a.entries) {
+    prefetch(a.row_indices + origin + step_entries, a.stride - step_entries);
+    prefetch(a.columns + origin + step_entries, a.stride - step_entries);
+    prefetch(a.values + origin + step_entries, a.stride - step_entries);
+  }
+  const bool cuts_head = past_head == head_row;
+  const bool cuts_tail = past_tail == last_row;
+  const rank first_row = cuts_head ? head_row : head_row + 1;
+  int left = static_cast<int>(
+      smaller<int64_t>(a.entries - origin, cuts_tail ? a.stride : a.stride + a.reach));
+
+  // Lane 0 carries the open row from step to step.
+  rank carried_row = head_row;
+  Y carried{};
+  Y head_sum{};
+  for (int64_t next = origin + step_entries;; next += step_entries) {
+    // Entries of later stretches pass for zeros in the last row.
+    rank row[4];
+    X factor[4];
+    bool counts[4];
+    bool goes_on = false;
 #pragma unroll
-  for (int i = 0; i < Loads; ++i) {
-    starts[i] = lanes_where(own(i) < count && row[i] != previous[i]);
-    has_gaps |= own(i) < count && row[i] - 1 > previous[i];
-    if (lane_in_warp() == 0) {
-      runs_in[i * tile_warps + warp_in_block()] = count_ones(starts[i]);
+    for (int i = 0; i < 4; ++i) {
+      row[i] = a.rank_of(own.rows.at[i]);
+      goes_on = 4 * lane + i < left && row[i] <= last_row;
+      row[i] = goes_on ? row[i] : last_row;
+      counts[i] = goes_on && row[i] >= first_row;
+      factor[i] = counts[i] ? load_cached(p.x - a.base, own.columns.at[i]) : X{};
     }
-  }
-  __syncthreads();
-  const int runs_through =
-      inclusive_warp_sum(lane_in_warp() < stretches ? runs_in[lane_in_warp()] : 0);
-  const int runs = from_lane(runs_through, stretches - 1);
-  const int own_runs = from_lane(runs_through, a.stride / warp_size - 1);
+    const rank row_below = from_lane(row[3], lane - 1);
+    const rank row_before = lane == 0 ? carried_row : row_below;
+    carried_row = row_below;
+    const auto previous = [&](int i) { return i == 0 ? row_before : row[i - 1]; };
+
+    Y term[4];
+    Y sum = lane == 0 ? carried : Y{};
+    bool has_gaps = false;
 #pragma unroll
-  for (int i = 0; i < Loads; ++i) {
-    const int run = from_lane(runs_through, i * tile_warps + warp_in_block()) -
-                    count_ones(starts[i] & ~lanes_below());
-    if (((starts[i] >> lane_in_warp()) & 1U) != 0) {
-      run_rows[run] = row[i];
-      run_starts[run] = static_cast<std::uint16_t>(own(i));
+    for (int i = 0; i < 4; ++i) {
+      term[i] = counts[i] ? multiply_add(Y{}, conjugate_if(p.conjugate, own.values.at[i]), factor[i])
+                          : Y{};
+      sum = row[i] == previous(i) ? sum + term[i] : term[i];
+      has_gaps |= row[i] - previous(i) > 1;
     }
-  }
-  // A full tile whose last own row goes on to the end of its reach cuts that row at the stride.
-  const bool cut_at_end = runs == own_runs && count == capacity;
-  if (threadIdx.x == 0) {
-    run_starts[runs] = static_cast<std::uint16_t>(cut_at_end ? a.stride : count);
-  }
-  __syncthreads();
-
-  const auto range_of = [&](int run) { return entry_range{run_starts[run], run_starts[run + 1]}; };
-  tile_rows(own_runs - (cut_at_end ? 1 : 0), range_of).sum(products, [&](int run, Y sum) {
-    ending.finish(run_rows[run] - a.base, sum);
-  });
-
-  if (lanes_where(has_gaps) != 0) {
+    const Y sum_below = from_lane(segmented_sum(sum, lanes_where(row[3] != row_before)), lane - 1);
+    sum = lane == 0 ? carried : sum_below;
+    carried = sum_below;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      const bool ends = row[i] != previous(i);
+      if (ends && previous(i) != head_row) {
+        ending.finish(previous(i) - 1, sum);
+      } else if (ends) {
+        head_sum = sum;
+      }
+      sum = ends ? term[i] : sum + term[i];
+    }
+    if (lanes_where(has_gaps) != 0) {
+      rank gap_after = row_before;
 #pragma unroll 1
-    for (int at = static_cast<int>(threadIdx.x); at / warp_size * warp_size < a.stride;
-         at += tile_threads) {
-      const int64_t first = at < count && origin + at > 0 ? a.row_at(origin + at - 1) + 1 : 0;
-      end_gaps(ending, first, at < count ? a.row_at(origin + at) : 0);
+      for (int i = 0; i < 4; ++i) {
+        const rank gap_before = i == 0 ? row[0] : i == 1 ? row[1] : i == 2 ? row[2] : row[3];
+        end_gaps(ending, gap_after, static_cast<int64_t>(gap_before) - 1);
+        gap_after = gap_before;
+      }
     }
-  }
-  if (warp_in_block() == 0 && count <= a.stride) {
-    end_gaps(ending, a.row_at(a.entries - 1) + 1, lane_in_warp() == 0 ? p.y_size : 0);
+    left -= step_entries;
+    if (left <= 0 || lanes_where(goes_on) != whole_warp) {
+      break;
+    }
+    own = load_step(a, next);
   }
 
-  const bool takes_head = warp_in_block() == tile_warps - 1 && run_starts[0] >= a.reach;
-  const bool takes_tail = warp_in_block() == tile_warps - 2 && cut_at_end && own_runs > 0;
-  if (takes_head || takes_tail) {
-    const entry_range piece = takes_head ? entry_range{0, run_starts[0]} : range_of(own_runs - 1);
-    finish_cut_row(a, tile, a.row_at(origin + piece.begin), warp_sum(products, piece), meeting,
-                   ending);
+  if (border >= a.entries) {
+    end_gaps(ending, last_row, lane == 0 ? p.y_size : 0);
+  }
+  if (last_row != head_row && !cuts_tail && lane == 0) {
+    ending.finish(last_row - 1, carried);
+  }
+  if (cuts_head) {
+    const Y sum = last_row == head_row ? carried : group_sum(head_sum);
+    finish_cut_row(a, tile, head_row - 1, sum, meeting, ending);
+  }
+  if (cuts_tail && last_row != head_row) {
+    finish_cut_row(a, tile, last_row - 1, carried, meeting, ending);
   }
 }
 
@@ -184,24 +236,28 @@ __global__ void __launch_bounds__(tile_threads)
 template <class A, class X, class Y>
 void multiply_sorted_coo(cuda_executor& ex, const coo_pattern& a, const A* values,
                          const product<X, Y>& p) {
-  const int loads = sizeof(Y) == 8 ? KNOB(COO_LOADS, 4) : 4;
-  const int64_t usual_row = a.stored / a.rows;
-  const int reach = KNOB(COO_REACH, usual_row < 16   ? warp_size
-                                    : usual_row < 40 ? 2 * warp_size
-                                                     : 4 * warp_size);
-  const int stride = loads * tile_threads - reach;
+  // The last step of a stretch leaves room for the end of its last row.
+  const int64_t one_step_each = int64_t{ex.multiprocessors} * KNOB(COO_WARPS, 32) * 96;
+  const auto steps = static_cast<int>(smaller<int64_t>(1 + a.stored / one_step_each, KNOB(COO_STEPS, 4)));
+  const int stride = steps * step_entries - warp_size;
+  const int reach = KNOB(COO_REACH, 256);
   const auto tiles = ceil_div<int64_t>(a.stored, stride);
   const auto band_blocks = ceil_div<int64_t>(a.rows / band_rows, tile_warps);
   const auto meeting = piece_sums<Y>::reserve(ex, 2 * tiles);
   with_typed(a.columns, [&]<class I>(const I* columns) {
-    auto kernel = coo_kernel<4, A, I, X, Y>;
-    if constexpr (sizeof(Y) == 8 && sizeof(I) == 4) {
-      if (loads == 6) kernel = coo_kernel<6, A, I, X, Y>;
-      if (loads == 8) kernel = coo_kernel<8, A, I, X, Y>;
+    const auto* const row_indices = static_cast<const I*>(a.row_indices.data);
+    const bool in_quads = allows_quads(row_indices) && allows_quads(columns) && allows_quads(values);
+    auto kernel = coo_kernel<1, A, I, X, Y>;
+    if constexpr (std::is_same_v<Y, double> && sizeof(I) == 4) {
+      if (KNOB(COO_BLOCKS, 10) == 10) kernel = coo_kernel<10, A, I, X, Y>;
+      if (KNOB(COO_BLOCKS, 10) == 12) kernel = coo_kernel<12, A, I, X, Y>;
+      if (KNOB(COO_BLOCKS, 10) == 8) kernel = coo_kernel<8, A, I, X, Y>;
     }
-    launch(ex, {.blocks = band_blocks + tiles, .threads = tile_threads, .early = true}, kernel,
-           tiled_coo<A, I>{static_cast<const I*>(a.row_indices.data), columns, values, a.stored,
-                           a.base, stride, reach, band_blocks},
+    launch(ex,
+           {.blocks = band_blocks + ceil_div<int64_t>(tiles, tile_warps), .threads = tile_threads, .early = true},
+           kernel,
+           tiled_coo<A, I>{row_indices, columns, values, a.stored, a.base, stride, reach, in_quads,
+                           band_blocks, KNOB(COO_AHEAD, 0)},
            p, meeting);
   });
 }

@@ -33,10 +33,11 @@ struct tiled_csr {
   const tile_start* starts;
   /// Whether `starts` was complete before the previous kernel began.
   bool planned;
+  int ahead;
 };
 
-template <int Loads, class A, class I, class O, class X, class Y>
-__global__ void __launch_bounds__(tile_threads)
+template <int Loads, int Blocks, class A, class I, class O, class X, class Y>
+__global__ void __launch_bounds__(tile_threads, Blocks)
     csr_kernel(tiled_csr<A, I, O> a, product<X, Y> p, piece_sums<Y> meeting) {
   __shared__ Y products[Loads * tile_threads];
   admit_next_kernel();
@@ -45,6 +46,14 @@ __global__ void __launch_bounds__(tile_threads)
   }
   const tile_start from = a.starts[blockIdx.x];
   const tile_start to = a.starts[blockIdx.x + 1];
+  if (a.ahead > 0 && threadIdx.x == 0 && blockIdx.x + a.ahead < gridDim.x) {
+    const tile_start first = a.starts[blockIdx.x + a.ahead];
+    const tile_start last = a.starts[blockIdx.x + a.ahead + 1];
+    const auto count = static_cast<int>(last.position - first.position);
+    prefetch(a.columns + first.position, count);
+    prefetch(a.values + first.position, count);
+    prefetch(a.offsets + first.row, static_cast<int>(last.row - first.row));
+  }
   await_previous_kernel();
   const epilogue<Y> ending = p.ending();
   if (finish_without_matrix(ending, p.y_size)) {
@@ -104,13 +113,14 @@ void multiply_csr(cuda_executor& ex, const csr_pattern& a, const csr_tiles* tile
     find_tiles(ex, a, tiling, starts);
   }
   with_typed(a, [&]<class O, class I>(const O* offsets, const I* columns) {
-    auto kernel = csr_kernel<4, A, I, O, X, Y>;
+    auto kernel = csr_kernel<4, 1, A, I, O, X, Y>;
     if constexpr (sizeof(Y) == 8 && sizeof(O) == 4) {
-      if (loads == 6) kernel = csr_kernel<6, A, I, O, X, Y>;
-      if (loads == 8) kernel = csr_kernel<8, A, I, O, X, Y>;
+      if (loads == 4) kernel = csr_kernel<4, 16, A, I, O, X, Y>;
+      if (loads == 6) kernel = csr_kernel<6, 12, A, I, O, X, Y>;
+      if (loads == 8) kernel = KNOB(CSR_BLOCKS, 10) == 10 ? csr_kernel<8, 10, A, I, O, X, Y> : csr_kernel<8, 12, A, I, O, X, Y>;
     }
     launch(ex, {.blocks = count, .threads = tile_threads, .early = true}, kernel,
-           tiled_csr<A, I, O>{offsets, columns, values, a.base, tiling, starts, tiles != nullptr},
+           tiled_csr<A, I, O>{offsets, columns, values, a.base, tiling, starts, tiles != nullptr, KNOB(CSR_AHEAD, 0)},
            p, meeting);
   });
 }

@@ -13,7 +13,6 @@ static_assert(lanes == warp_size);
 
 using lane_columns = column_reader<code_layout::by_lane>;
 
-constexpr int most_warps = 8;
 
 /// Adds the products of the next Slots slots, the last of which may lie past the slice. All their
 /// loads of x are under way together.
@@ -65,22 +64,42 @@ __device__ Y lane_sum(const slice& in, lane_columns& columns, const uint32_t* he
   return sum;
 }
 
-__device__ bulk_source tile_source(const tile_array& tiles) {
-  const int64_t start = tiles.starts[blockIdx.x];
+__device__ bulk_source tile_source(const tile_array& tiles, int64_t tile) {
+  const int64_t start = tiles.starts[tile];
   return {reinterpret_cast<const uint4*>(tiles.units + start),
-          static_cast<uint32_t>(tiles.starts[blockIdx.x + 1] - start)};
+          static_cast<uint32_t>(tiles.starts[tile + 1] - start)};
 }
 
-template <class A, class X, class Y>
-__global__ void __launch_bounds__(most_warps* warp_size)
-    packed_kernel(matrix<A> a, product<X, Y> p, piece_sums<Y> meeting, bool stay_cached) {
+struct lookahead {
+  int tiles;
+  int x_tiles;
+  int x_share;
+};
+
+template <int Registers, class A, class X, class Y>
+__global__ void __maxnreg__(Registers)
+    packed_kernel(matrix<A> a, product<X, Y> p, piece_sums<Y> meeting, bool stay_cached, lookahead ahead) {
   extern __shared__ uint4 tile[];
   admit_next_kernel();
   if (a.in_flux) {
     await_previous_kernel();
   }
-  const bulk_source pattern_source = tile_source(a.pattern);
-  copy_to_shared(tile, pattern_source, tile_source(a.values), stay_cached);
+  if (threadIdx.x == warp_size) {
+    const int64_t x_first = (int64_t{blockIdx.x} + ahead.x_tiles) * ahead.x_share;
+    if (ahead.x_tiles > 0 && x_first + ahead.x_share <= p.x_size) {
+      prefetch(p.x + x_first, ahead.x_share);
+    }
+    if (const int64_t later = int64_t{blockIdx.x} + ahead.tiles; ahead.tiles > 0 && later < a.tile_count) {
+      const bulk_source first = tile_source(a.pattern, later);
+      const bulk_source second = tile_source(a.values, later);
+      prefetch(first.units, first.count);
+      prefetch(second.units, second.count);
+    }
+  }
+  const bulk_source pattern_source = tile_source(a.pattern, blockIdx.x);
+  const bulk_source value_source = tile_source(a.values, blockIdx.x);
+  const uint32_t values_at = pattern_source.count;
+  copy_to_shared(tile, pattern_source, value_source, stay_cached);
   await_previous_kernel();
   const epilogue<Y> ending = p.ending();
   if (finish_without_matrix(ending, p.y_size)) {
@@ -88,7 +107,7 @@ __global__ void __launch_bounds__(most_warps* warp_size)
   }
 
   const auto& pattern = *reinterpret_cast<const pattern_tile*>(tile);
-  const auto& values = *reinterpret_cast<const value_tile*>(tile + pattern_source.count);
+  const auto& values = *reinterpret_cast<const value_tile*>(tile + values_at);
   const int lane = lane_in_warp();
   const int slice_count = pattern.slice_count;
   const uint32_t* const headers = pattern.headers();
@@ -115,15 +134,12 @@ shape packing_shape(cuda_executor& ex, const csr_pattern& a, std::size_t value_b
   // A small matrix is bound by the latency of its longest slice, so it gets many short ones.
   const int64_t slots_a_warp =
       (a.stored + a.rows) / lanes / (int64_t{ex.multiprocessors} * KNOB(SMALL_WARPS, 16));
-  const int most_slots = value_bytes > 8 ? 64 : KNOB(TILE_SLOTS, 128);
-  const int slice_slots = slots_a_warp <= 8 ? KNOB(SMALL_SLOTS, 8)
-                          : slots_a_warp <= 16
-                              ? 16
-                              : smaller(KNOB(SLICE_SLOTS, 32), value_bytes > 8 ? 16 : 32);
+  const int most_slots = value_bytes > 8 ? 64 : 128;
+  const int slice_slots = KNOB(SLICE, slots_a_warp <= 8 ? 8 : slots_a_warp <= 16 || value_bytes > 8 ? 16 : 32);
   const int warps = KNOB(WARPS, 4);
   return {.slice_slots = slice_slots,
-          .piece_slots = larger(slice_slots, KNOB(PIECE_SLOTS, 16)),
-          .tile_slots = slots_a_warp <= 16 ? smaller(most_slots, warps * slice_slots) : most_slots,
+          .piece_slots = larger(slice_slots, KNOB(PIECE, 16)),
+          .tile_slots = KNOB(TILE, slots_a_warp <= 16 ? smaller(most_slots, warps * slice_slots) : most_slots),
           .tile_step = warps,
           .sorted_percent = KNOB(SORTED, 90),
           .compress_values = slots_a_warp > KNOB(PLAIN_BELOW, 16),
@@ -133,18 +149,23 @@ shape packing_shape(cuda_executor& ex, const csr_pattern& a, std::size_t value_b
 template <class A, class X, class Y>
 void multiply_packed(cuda_executor& ex, const matrix<A>& a, const product<X, Y>& p) {
   const bool stay_cached = a.total_units * sizeof(unit) <= std::size_t(KNOB(STAY_MB, 20)) << 20;
-  static int carve = -1;
-  if (KNOB(CARVE, -1) != carve) {
-    carve = KNOB(CARVE, -1);
-    cudaFuncSetAttribute(packed_kernel<A, X, Y>, cudaFuncAttributePreferredSharedMemoryCarveout,
-                         carve);
+  auto kernel = packed_kernel<sizeof(Y) == 16 ? 96 : 64, A, X, Y>;
+  if constexpr (std::is_same_v<Y, double>) {
+    if (KNOB(REGS, 64) == 48) kernel = packed_kernel<48, A, X, Y>;
+    if (KNOB(REGS, 64) == 40) kernel = packed_kernel<40, A, X, Y>;
   }
+  static int generation = 0;
+  if (generation != stipple_knob_generation) {
+    generation = stipple_knob_generation;
+    cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, KNOB(CARVE, -1));
+  }
+  const lookahead ahead{KNOB(AHEAD, 0), KNOB(XAHEAD, 0), static_cast<int>(smaller<int64_t>(4096, ceil_div(p.x_size, a.tile_count)))};
   launch(ex,
          {.blocks = a.tile_count,
           .threads = KNOB(WARPS, 4) * warp_size,
           .shared_bytes = static_cast<std::size_t>(a.largest_tile + spare_units) * sizeof(unit),
           .early = true},
-         packed_kernel<A, X, Y>, a, p, piece_sums<Y>::reserve(ex, a.piece_count), stay_cached);
+         kernel, a, p, piece_sums<Y>::reserve(ex, a.piece_count), stay_cached, ahead);
 }
 
 #define INSTANTIATE(T) \
