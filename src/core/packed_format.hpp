@@ -87,7 +87,9 @@ struct alignas(16) slice {
   bool has_holes : 1;
   /// Whether every column follows the one before it with a code of no bits.
   bool diagonal : 1;
-  std::uint8_t unused : 6;
+  /// Whether the codes of slots 0 and 1, 2 and 3, and so on, take at most 32 bits together.
+  bool narrow : 1;
+  std::uint8_t unused : 5;
 
   [[nodiscard]] STIPPLE_SHARED uint32_t mask_bits() const { return has_holes ? slots : 0; }
 };
@@ -190,6 +192,24 @@ struct alignas(16) value_tile {
   }
 };
 
+/// A run of units in a tile_array. (nvcc takes 64-bit bit-fields apart byte by byte.)
+struct unit_run {
+  uint64_t word;
+
+  STIPPLE_SHARED static unit_run of(int64_t start, int64_t count) {
+    return {static_cast<uint64_t>(start) << 16U | static_cast<uint64_t>(count)};
+  }
+  [[nodiscard]] STIPPLE_SHARED uint64_t start() const { return word >> 16U; }
+  [[nodiscard]] STIPPLE_SHARED uint32_t count() const { return word & 0xffffU; }
+};
+
+/// What a GPU stages of a tile in shared memory: all but the words that each lane has to itself,
+/// which go straight to registers.
+struct alignas(16) tile_place {
+  unit_run pattern;
+  unit_run values;
+};
+
 /// The partial sums of one cut row.
 struct piece_range {
   uint32_t first;
@@ -216,8 +236,9 @@ struct matrix {
   /// For each piece of a cut row, all the pieces of that row.
   const piece_range* pieces = nullptr;
   int64_t piece_count = 0;
-  /// The most units that one tile's pattern and values take together.
-  int64_t largest_tile = 0;
+  const tile_place* places = nullptr;
+  /// The most units that are staged for one tile.
+  int64_t largest_stage = 0;
   int64_t total_units = 0;
   int64_t slot_count = 0;
   /// Whether the values may have been written by work that is still queued.

@@ -5,6 +5,13 @@
 
 namespace stipple::detail::packed {
 
+/// Removes the lowest bits of a window, and returns them.
+STIPPLE_SHARED inline uint32_t take_bits(uint32_t& window, uint32_t width) {
+  const uint32_t code = low_bits(window, width);
+  window = shift_right(window, width);
+  return code;
+}
+
 /// Columns come as distances from the slice's first row, and mean nothing at holes.
 template <code_layout Layout>
 class column_reader {
@@ -17,8 +24,9 @@ class column_reader {
     mask = from.has_holes ? take_mask(from.slots) : low_bits(~0U, from.slots);
   }
 
-  STIPPLE_SHARED int32_t next(column_header header) {
-    distance_ = (header.follows() ? distance_ : 0) + take(header.width());
+  /// In a narrow slice, the second slot of each pair may say so, and spare a read of the stream.
+  STIPPLE_SHARED int32_t next(column_header header, bool second_of_pair = false) {
+    distance_ = (header.follows() ? distance_ : 0) + take(header.width(), second_of_pair);
     return next_diagonal(header);
   }
 
@@ -35,11 +43,14 @@ class column_reader {
  private:
   static constexpr bool by_lane = Layout == code_layout::by_lane;
 
-  STIPPLE_SHARED uint32_t take(uint32_t width) {
-    const uint32_t code = by_lane ? low_bits(stream_window(stream_, position_), width)
-                                  : code_in_field(stream_ + position_, lane_, width);
+  STIPPLE_SHARED uint32_t take(uint32_t width, bool second_of_pair = false) {
+    const uint32_t position = position_;
     position_ += width;
-    return code;
+    if constexpr (by_lane) {
+      return take_bits(window_ = second_of_pair ? window_ : stream_window(stream_, position), width);
+    } else {
+      return code_in_field(stream_ + position, lane_, width);
+    }
   }
 
   STIPPLE_SHARED uint32_t take_mask(uint32_t slots) {
@@ -58,6 +69,7 @@ class column_reader {
   int lane_;
   uint32_t position_;
   uint32_t distance_;
+  uint32_t window_ = 0;
 };
 
 STIPPLE_SHARED inline uint32_t sign_last(uint32_t top) { return funnel_shift(top, top, 31); }
@@ -66,48 +78,61 @@ STIPPLE_SHARED inline uint32_t sign_first(uint32_t top) { return funnel_shift(to
 template <class T, value_coding Coding, code_layout Layout = code_layout::by_lane>
 class value_reader {
  public:
-  STIPPLE_SHARED value_reader(const value_tile& tile, int lane)
+  /// The words of a value that no other lane shares: all of a plain one, or the low words.
+  using own_words = value_bits<T>;
+
+  /// `tile` may be a copy that ends before the lanes' own words, which `original` holds.
+  STIPPLE_SHARED value_reader(const value_tile& tile, const uint32_t* original, int lane)
       : headers_(tile.headers()),
         stream_(in_register(tile.stream() + (by_lane ? lane : 0))),
-        whole_words_(tile.whole_words() + std::ptrdiff_t{lane} * lane_words),
+        whole_words_(has_table ? tile.whole_words()
+                               : original + tile.whole_words_at + lane * lane_words),
         lane_(lane) {}
 
-  STIPPLE_SHARED T operator[](int slot) const {
+  /// load(array, index) reads an element.
+  template <class Load>
+  [[nodiscard]] STIPPLE_SHARED own_words fetch(std::ptrdiff_t slot, const Load& load) const {
+    own_words own{};
     if constexpr (Coding == value_coding::plain) {
-      return whole_value(slot * lanes);
-    } else if constexpr (Coding != value_coding::raw) {
-      const table_header header{headers_[slot]};
-      return whole_value(header.base() + (Coding == value_coding::table ? code(header) : 0));
-    } else if constexpr (is_complex<T>) {
-      return {part(2 * slot), part(2 * slot + 1)};
-    } else {
-      return part(slot);
+      own = load(reinterpret_cast<const own_words*>(whole_words_), slot * lanes);
+    } else if constexpr (Coding == value_coding::raw && std::is_same_v<real_t<T>, double>) {
+      for (int part = 0; part < parts_in<T>; ++part) {
+        own.words[2 * part] = load(whole_words_, (slot * parts_in<T> + part) * lanes);
+      }
     }
+    return own;
+  }
+
+  /// A slot that is decoded right after the one before it may say so, but not twice in a row.
+  STIPPLE_SHARED T decode(int slot, own_words own, bool second_of_pair = false) {
+    if constexpr (has_table) {
+      const table_header header{headers_[slot]};
+      const uint32_t place =
+          header.base() + (Coding == value_coding::table ? code(header, second_of_pair) : 0);
+      own = reinterpret_cast<const own_words*>(whole_words_)[place];
+    } else if constexpr (Coding == value_coding::raw) {
+      for (int part = 0; part < parts_in<T>; ++part) {
+        const raw_header header{headers_[slot * parts_in<T> + part]};
+        own.words[(part + 1) * words_in<real_t<T>> - 1] =
+            sign_first(header.base() + code(header, false));
+      }
+    }
+    return bits_as<T>(own);
   }
 
  private:
   static constexpr bool by_lane = Layout == code_layout::by_lane;
-  static constexpr int lane_words = Coding == value_coding::plain ? words_in<T>
-                                    : Coding == value_coding::raw ? 1
-                                                                  : 0;
-
-  [[nodiscard]] STIPPLE_SHARED T whole_value(uint32_t place) const {
-    return bits_as<T>(reinterpret_cast<const value_bits<T>*>(whole_words_)[place]);
-  }
+  static constexpr bool has_table =
+      Coding == value_coding::table || Coding == value_coding::uniform;
+  static constexpr int lane_words = Coding == value_coding::plain ? words_in<T> : 1;
 
   template <class Header>
-  [[nodiscard]] STIPPLE_SHARED uint32_t code(Header header) const {
-    return by_lane ? low_bits(stream_window(stream_, header.word, position_mask), header.width())
-                   : code_in_field(stream_ + (header.word & position_mask), lane_, header.width());
-  }
-
-  [[nodiscard]] STIPPLE_SHARED real_t<T> part(int index) const {
-    const raw_header header{headers_[index]};
-    const uint32_t top = sign_first(header.base() + code(header));
-    if constexpr (std::is_same_v<real_t<T>, float>) {
-      return bits_as<float>(top);
+  STIPPLE_SHARED uint32_t code(Header header, bool second_of_pair) {
+    if constexpr (by_lane) {
+      window_ = second_of_pair ? window_ : stream_window(stream_, header.word, position_mask);
+      return take_bits(window_, header.width());
     } else {
-      return bits_as<double>((uint64_t{top} << 32U) | whole_words_[std::ptrdiff_t{index} * lanes]);
+      return code_in_field(stream_ + (header.word & position_mask), lane_, header.width());
     }
   }
 
@@ -115,19 +140,21 @@ class value_reader {
   const uint32_t* stream_;
   const uint32_t* whole_words_;
   int lane_;
+  uint32_t window_ = 0;
 };
 
 /// Calls `body` with the reader that suits the tile.
 template <class T, code_layout Layout, class Body>
-STIPPLE_WORKER void with_value_reader(const value_tile& tile, int lane, const Body& body) {
+STIPPLE_WORKER void with_value_reader(const value_tile& tile, const uint32_t* original, int lane,
+                                      const Body& body) {
   if (tile.coding == value_coding::plain) {
-    body(value_reader<T, value_coding::plain>(tile, lane));
+    body(value_reader<T, value_coding::plain>(tile, original, lane));
   } else if (tile.coding == value_coding::raw) {
-    body(value_reader<T, value_coding::raw>(tile, lane));
+    body(value_reader<T, value_coding::raw>(tile, original, lane));
   } else if (tile.coding == value_coding::table) {
-    body(value_reader<T, value_coding::table, Layout>(tile, lane));
+    body(value_reader<T, value_coding::table, Layout>(tile, original, lane));
   } else {
-    body(value_reader<T, value_coding::uniform>(tile, lane));
+    body(value_reader<T, value_coding::uniform>(tile, original, lane));
   }
 }
 
@@ -135,13 +162,15 @@ STIPPLE_WORKER void with_value_reader(const value_tile& tile, int lane, const Bo
 template <class T, code_layout Layout, class Body>
 STIPPLE_WORKER void for_each_in_lane(const pattern_tile& pattern, const value_tile& values,
                                      const slice& from, int lane, const Body& body) {
-  with_value_reader<T, Layout>(values, lane, [&](const auto& value_at) {
+  const auto load = [](const auto* array, std::ptrdiff_t index) { return array[index]; };
+  with_value_reader<T, Layout>(values, values.words(), lane, [&](auto reader) {
     column_reader<Layout> columns(pattern.stream(), from, lane);
     for (int slot = 0; slot < from.slots; ++slot) {
       const uint32_t column =
           from.first_row + columns.next({pattern.headers()[from.first_slot + slot]});
       if (((columns.mask >> slot) & 1U) != 0) {
-        body(columns.row, column, value_at[from.first_slot + slot]);
+        const int place = from.first_slot + slot;
+        body(columns.row, column, reader.decode(place, reader.fetch(place, load)));
       }
     }
   });

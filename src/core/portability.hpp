@@ -80,6 +80,15 @@ STIPPLE_SHARED inline uint32_t low_bits(uint32_t word, uint32_t bits) {
 #endif
 }
 
+/// For 0 to 32 bits.
+STIPPLE_SHARED inline uint32_t shift_right(uint32_t word, uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __funnelshift_rc(word, 0, bits);
+#else
+  return static_cast<uint32_t>(uint64_t{word} >> bits);
+#endif
+}
+
 /// The 32 bits of the pair high:low that start at bit `shift` modulo 32.
 STIPPLE_SHARED inline uint32_t funnel_shift(uint32_t low, uint32_t high, uint32_t shift) {
 #ifdef __CUDA_ARCH__

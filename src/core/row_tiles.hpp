@@ -8,9 +8,11 @@ namespace stipple::detail {
 /// A tile runs from here to the next tile's start.
 struct alignas(16) tile_start {
   int64_t row;
-  int64_t position : 63;
-  /// Whether earlier tiles hold some of the row's entries.
-  bool cuts_row : 1;
+  /// Twice the position, plus one if earlier tiles hold some of the row's entries.
+  int64_t mark;
+
+  [[nodiscard]] STIPPLE_SHARED int64_t position() const { return mark >> 1; }
+  [[nodiscard]] STIPPLE_SHARED bool cuts_row() const { return (mark & 1) != 0; }
 };
 
 /// Tiles take equal stretches of a path on which an entry counts as much as several rows. A border
@@ -40,10 +42,10 @@ struct row_tiling {
     const int64_t offset = offsets[row];
     const int64_t depth = (border - path(row, offset)) / entry_weight;
     if (row == rows || depth <= slack) {
-      return {row, offset, false};
+      return {row, 2 * offset};
     }
     const bool inside = offset + depth < offsets[row + 1];
-    return {inside ? row : row + 1, offset + depth, inside};
+    return {inside ? row : row + 1, 2 * (offset + depth) + (inside ? 1 : 0)};
   }
 
   /// The first and the last tile that hold a piece of a cut row.

@@ -126,7 +126,8 @@ packed::matrix<T> view_of(const packed_direction& a, bool changing) {
           .values = a.values->tiles.view(),
           .pieces = a.pattern->pieces.data(),
           .piece_count = a.pattern->piece_count,
-          .largest_tile = a.values->largest_tile,
+          .places = a.values->places.data(),
+          .largest_stage = a.values->largest_stage,
           .total_units = a.pattern->tiles.unit_count + a.values->tiles.unit_count,
           .slot_count = a.pattern->slot_count,
           .in_flux = changing};

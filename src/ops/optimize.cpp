@@ -123,7 +123,7 @@ std::size_t optimized_matrix<T>::bytes() const noexcept {
              state_->plain.pattern, state_->transposed.pattern,
              [](const auto& part) { return part.tiles.bytes() + part.pieces.bytes(); }) +
          detail::bytes_once(state_->plain.values, state_->transposed.values,
-                            [](const auto& part) { return part.tiles.bytes(); });
+                            [](const auto& part) { return part.bytes(); });
 }
 
 template <value T>

@@ -1,8 +1,6 @@
 // Loads, stores and copies with a stated effect on the caches.
 #pragma once
 
-#include <cuda_pipeline_primitives.h>
-
 #include "core/scalar.hpp"
 
 namespace stipple::detail {
@@ -77,18 +75,24 @@ __device__ quad<T> load_quad(const T* first, int count) {
   return result;
 }
 
-/// Has one thread ask for the elements to be brought into the L2 cache. It is only a hint, so it
-/// may come before the previous kernel has ended.
-template <class T>
-__device__ void prefetch([[maybe_unused]] const T* first, [[maybe_unused]] int count) {
-#if __CUDA_ARCH__ >= 900
-  const auto address = reinterpret_cast<std::uintptr_t>(first);
-  const auto skipped = static_cast<int>(-address % 16);
-  const int bytes = (count * static_cast<int>(sizeof(T)) - skipped) & -16;
-  if (bytes > 0) {
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address + skipped), "r"(bytes));
+/// For bits that are read once, by a warp that takes whole lines: they pass by the L1 cache.
+template <class Bits>
+__device__ Bits load_past_l1(const Bits* address) {
+  uint32_t w[sizeof(Bits) / sizeof(uint32_t)];
+  if constexpr (sizeof w == 4) {
+    asm volatile("ld.global.L1::no_allocate.u32 %0, [%1];" : "=r"(w[0]) : "l"(address));
+  } else if constexpr (sizeof w == 8) {
+    asm volatile("ld.global.L1::no_allocate.v2.u32 {%0, %1}, [%2];"
+                 : "=r"(w[0]), "=r"(w[1])
+                 : "l"(address));
+  } else {
+    asm volatile("ld.global.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])
+                 : "l"(address));
   }
-#endif
+  Bits bits;
+  memcpy(&bits, w, sizeof bits);
+  return bits;
 }
 
 /// For data that another block has written during this kernel.
@@ -124,62 +128,6 @@ template <class T>
 __device__ void add_atomically(T* element, T term) {
   add_atomically(&element->real, term.real);
   add_atomically(&element->imag, term.imag);
-}
-
-/// A run of 16-byte units in global memory.
-struct bulk_source {
-  const uint4* units;
-  uint32_t count;
-};
-
-/// Copies two runs, one after the other, into shared memory. The whole block calls it, once.
-/// Runs that `stay_cached` are expected again before the L2 cache has turned over.
-__device__ inline void copy_to_shared(uint4* to, bulk_source first, bulk_source second,
-                                      [[maybe_unused]] bool stay_cached) {
-#if __CUDA_ARCH__ >= 900
-  __shared__ uint64_t arrival;
-  const auto barrier = static_cast<uint32_t>(__cvta_generic_to_shared(&arrival));
-  if (threadIdx.x == 0) {
-    asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(barrier));
-    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-    uint64_t policy;
-    if (stay_cached) {
-      asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(policy));
-    } else {
-      asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
-    }
-    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier),
-                 "r"((first.count + second.count) * 16)
-                 : "memory");
-    const auto start = [&](uint4* target, bulk_source from) {
-      asm volatile(
-          "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint "
-          "[%0], [%1], %2, [%3], %4;" ::"r"(
-              static_cast<uint32_t>(__cvta_generic_to_shared(target))),
-          "l"(from.units), "r"(from.count * 16), "r"(barrier), "l"(policy)
-          : "memory");
-    };
-    start(to, first);
-    start(to + first.count, second);
-  }
-  __syncthreads();
-  for (uint32_t arrived = 0; arrived == 0;) {
-    asm volatile(
-        "{ .reg .pred done; mbarrier.try_wait.parity.shared::cta.b64 done, [%1], 0;"
-        "  selp.u32 %0, 1, 0, done; }"
-        : "=r"(arrived)
-        : "r"(barrier)
-        : "memory");
-  }
-#else
-  for (uint32_t i = threadIdx.x; i < first.count + second.count; i += blockDim.x) {
-    __pipeline_memcpy_async(
-        to + i, i < first.count ? first.units + i : second.units + (i - first.count), 16);
-  }
-  __pipeline_commit();
-  __pipeline_wait_prior(0);
-  __syncthreads();
-#endif
 }
 
 }  // namespace stipple::detail

@@ -141,8 +141,8 @@ void csr_tile(const O* offsets, const I* columns, const T* values, int base, til
   const entry_arrays<Streams, T, I> entries{columns, values, p.x - base, p.conjugate};
   int64_t row = from.row;
   pieces[0] = pieces[1] = {};
-  if (from.cuts_row && row < to.row) {
-    pieces[0] = {row, entries.dot(from.position, offsets[row + 1] - base)};
+  if (from.cuts_row() && row < to.row) {
+    pieces[0] = {row, entries.dot(from.position(), offsets[row + 1] - base)};
     ++row;
   }
   for (; row < to.row; row += block_rows) {
@@ -155,9 +155,9 @@ void csr_tile(const O* offsets, const I* columns, const T* values, int base, til
     }
     finish_rows(p.ending(), row, rows, sums);
   }
-  if (to.cuts_row) {
+  if (to.cuts_row()) {
     pieces[1] = {to.row,
-                 entries.dot(larger<int64_t>(from.position, offsets[to.row] - base), to.position)};
+                 entries.dot(larger<int64_t>(from.position(), offsets[to.row] - base), to.position())};
   }
 }
 

@@ -29,13 +29,9 @@ struct tiled_coo {
   int reach;
   bool in_quads;
   int64_t band_blocks;
-  int ahead;
 
   __device__ int64_t row_at(int64_t position) const { return row_indices[position] - base; }
   __device__ rank rank_of(I index) const { return static_cast<rank>(index) + 1 - base; }
-  __device__ rank rank_at(int64_t position) const {
-    return position < 0 ? 0 : position < entries ? rank_of(row_indices[position]) : ~rank{0};
-  }
 };
 
 template <class A, class I>
@@ -54,6 +50,32 @@ __device__ lane_entries<A, I> load_step(const tiled_coo<A, I>& a, int64_t first)
   const auto count = static_cast<int>(smaller<int64_t>(a.entries - own, 4));
   return {load_quad(a.row_indices + own, count), load_quad(a.columns + own, count),
           load_quad(a.values + own, count)};
+}
+
+template <class Rank>
+struct tile_ends {
+  /// The rows of the entry before the stretch, and of its last entry.
+  Rank head_row;
+  Rank last_row;
+  bool cuts_head;
+  bool cuts_tail;
+};
+
+/// Four lanes read a row index each. `remaining` counts entries up to the end of the reach.
+template <class A, class I>
+__device__ auto probe_ends(const tiled_coo<A, I>& a, int64_t origin, int remaining) {
+  using rank = typename tiled_coo<A, I>::rank;
+  const int lane = lane_in_warp();
+  const int border = lane % 2 == 0 ? 0 : smaller(a.stride, remaining);
+  const int probe = border + (lane % 4 < 2 ? 0 : a.reach) - 1;
+  rank found = probe < remaining ? 0 : ~rank{0};
+  if (probe < remaining && origin + probe >= 0) {
+    found = a.rank_of(a.row_indices[origin + probe]);
+  }
+  const rank head_row = from_lane(found, 0);
+  const rank last_row = from_lane(found, 1);
+  return tile_ends<rank>{head_row, last_row, from_lane(found, 2) == head_row,
+                         from_lane(found, 3) == last_row};
 }
 
 template <class Y>
@@ -138,69 +160,58 @@ __global__ void __launch_bounds__(tile_threads, Blocks)
   }
 
   lane_entries<A, I> own = load_step(a, origin);
-  const int64_t border = origin + a.stride;
-  const rank head_row = a.rank_at(origin - 1);
-  const rank last_row = a.rank_at(smaller(border, a.entries) - 1);
-  const rank past_head = a.rank_at(origin + a.reach - 1);
-  const rank past_tail = a.rank_at(border + a.reach - 1);
-  if (a.ahead > 0 && lane == 0 && border <= a.entries) {
-    prefetch(a.row_indices + origin + step_entries, a.stride - step_entries);
-    prefetch(a.columns + origin + step_entries, a.stride - step_entries);
-    prefetch(a.values + origin + step_entries, a.stride - step_entries);
-  }
-  const bool cuts_head = past_head == head_row;
-  const bool cuts_tail = past_tail == last_row;
-  const rank first_row = cuts_head ? head_row : head_row + 1;
-  int left = static_cast<int>(
-      smaller<int64_t>(a.entries - origin, cuts_tail ? a.stride : a.stride + a.reach));
+  const auto remaining = static_cast<int>(smaller<int64_t>(a.entries - origin, a.stride + a.reach));
+  const tile_ends<rank> ends = probe_ends(a, origin, remaining);
+  const X* const x = in_register(p.x - a.base);
+  // The sums of the head row and the last row, which may be cut, wait here.
+  __shared__ Y held_sums[tile_warps][2];
+  Y* const held = held_sums[warp_in_block()];
 
   // Lane 0 carries the open row from step to step.
-  rank carried_row = head_row;
+  rank carried_row = ends.head_row;
   Y carried{};
-  Y head_sum{};
-  for (int64_t next = origin + step_entries;; next += step_entries) {
-    // Entries of later stretches pass for zeros in the last row.
+  const int wanted = ends.cuts_tail ? a.stride : remaining;
+  for (int done = 0;;) {
+    // The entries of later stretches pass for one more row, which is never ended.
     rank row[4];
     X factor[4];
-    bool counts[4];
-    bool goes_on = false;
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      row[i] = a.rank_of(own.rows.at[i]);
-      goes_on = 4 * lane + i < left && row[i] <= last_row;
-      row[i] = goes_on ? row[i] : last_row;
-      counts[i] = goes_on && row[i] >= first_row;
-      factor[i] = counts[i] ? load_cached(p.x - a.base, own.columns.at[i]) : X{};
+      const bool inside = done + 4 * lane + i < wanted;
+      row[i] = smaller(inside ? a.rank_of(own.rows.at[i]) : ~rank{0}, ends.last_row + 1);
+      factor[i] = row[i] <= ends.last_row ? load_cached(x, own.columns.at[i]) : X{};
     }
     const rank row_below = from_lane(row[3], lane - 1);
     const rank row_before = lane == 0 ? carried_row : row_below;
     carried_row = row_below;
     const auto previous = [&](int i) { return i == 0 ? row_before : row[i - 1]; };
+    const auto add_entry = [&](int i, Y sum) {
+      return multiply_add(row[i] == previous(i) ? sum : Y{},
+                          conjugate_if(p.conjugate, own.values.at[i]), factor[i]);
+    };
 
-    Y term[4];
     Y sum = lane == 0 ? carried : Y{};
-    bool has_gaps = false;
+    rank widest_step = 0;
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      term[i] = counts[i] ? multiply_add(Y{}, conjugate_if(p.conjugate, own.values.at[i]), factor[i])
-                          : Y{};
-      sum = row[i] == previous(i) ? sum + term[i] : term[i];
-      has_gaps |= row[i] - previous(i) > 1;
+      sum = add_entry(i, sum);
+      widest_step = larger(widest_step, row[i] - previous(i));
     }
-    const Y sum_below = from_lane(segmented_sum(sum, lanes_where(row[3] != row_before)), lane - 1);
+    const Y sum_below = from_lane(segmented_sum(sum, lanes_where(widest_step > 0)), lane - 1);
     sum = lane == 0 ? carried : sum_below;
     carried = sum_below;
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      const bool ends = row[i] != previous(i);
-      if (ends && previous(i) != head_row) {
-        ending.finish(previous(i) - 1, sum);
-      } else if (ends) {
-        head_sum = sum;
+      if (row[i] != previous(i)) {
+        if (ends.head_row < previous(i) && previous(i) < ends.last_row) {
+          ending.finish(previous(i) - 1, sum);
+        } else {
+          held[previous(i) == ends.last_row ? 1 : 0] = sum;
+        }
       }
-      sum = ends ? term[i] : sum + term[i];
+      sum = add_entry(i, sum);
     }
-    if (lanes_where(has_gaps) != 0) {
+    if (lanes_where(widest_step > 1) != 0) {
       rank gap_after = row_before;
 #pragma unroll 1
       for (int i = 0; i < 4; ++i) {
@@ -209,25 +220,27 @@ __global__ void __launch_bounds__(tile_threads, Blocks)
         gap_after = gap_before;
       }
     }
-    left -= step_entries;
-    if (left <= 0 || lanes_where(goes_on) != whole_warp) {
+    // Every row ends before the stretch's reach does, so a last step always gets past it.
+    if (lanes_where(row[3] > ends.last_row) != 0) {
       break;
     }
-    own = load_step(a, next);
+    done += step_entries;
+    own = load_step(a, origin + done);
   }
+  __syncwarp();
 
-  if (border >= a.entries) {
-    end_gaps(ending, last_row, lane == 0 ? p.y_size : 0);
+  if (remaining <= a.stride) {
+    end_gaps(ending, ends.last_row, lane == 0 ? p.y_size : 0);
   }
-  if (last_row != head_row && !cuts_tail && lane == 0) {
-    ending.finish(last_row - 1, carried);
+  const bool owns_last = ends.last_row != ends.head_row;
+  if (owns_last && !ends.cuts_tail && lane == 0) {
+    ending.finish(ends.last_row - 1, held[1]);
   }
-  if (cuts_head) {
-    const Y sum = last_row == head_row ? carried : group_sum(head_sum);
-    finish_cut_row(a, tile, head_row - 1, sum, meeting, ending);
+  if (ends.cuts_head) {
+    finish_cut_row(a, tile, ends.head_row - 1, held[owns_last ? 0 : 1], meeting, ending);
   }
-  if (cuts_tail && last_row != head_row) {
-    finish_cut_row(a, tile, last_row - 1, carried, meeting, ending);
+  if (owns_last && ends.cuts_tail) {
+    finish_cut_row(a, tile, ends.last_row - 1, held[1], meeting, ending);
   }
 }
 
@@ -238,7 +251,7 @@ void multiply_sorted_coo(cuda_executor& ex, const coo_pattern& a, const A* value
                          const product<X, Y>& p) {
   // The last step of a stretch leaves room for the end of its last row.
   const int64_t one_step_each = int64_t{ex.multiprocessors} * KNOB(COO_WARPS, 32) * 96;
-  const auto steps = static_cast<int>(smaller<int64_t>(1 + a.stored / one_step_each, KNOB(COO_STEPS, 4)));
+  const auto steps = static_cast<int>(smaller<int64_t>(1 + a.stored / one_step_each, KNOB(COO_STEPS, 8)));
   const int stride = steps * step_entries - warp_size;
   const int reach = KNOB(COO_REACH, 256);
   const auto tiles = ceil_div<int64_t>(a.stored, stride);
@@ -257,7 +270,7 @@ void multiply_sorted_coo(cuda_executor& ex, const coo_pattern& a, const A* value
            {.blocks = band_blocks + ceil_div<int64_t>(tiles, tile_warps), .threads = tile_threads, .early = true},
            kernel,
            tiled_coo<A, I>{row_indices, columns, values, a.stored, a.base, stride, reach, in_quads,
-                           band_blocks, KNOB(COO_AHEAD, 0)},
+                           band_blocks},
            p, meeting);
   });
 }

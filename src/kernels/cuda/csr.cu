@@ -1,4 +1,4 @@
-// The product of CSR in place.
+// The product of CSR in place. A block stores the products of a tile, and then sums them by rows.
 #include "core/types.hpp"
 #include "exec/parallel.hpp"
 #include "kernels/cuda/rows.cuh"
@@ -8,7 +8,7 @@
 namespace stipple::detail {
 namespace {
 
-int loads_for(std::size_t sum_bytes) { return sum_bytes == 8 ? KNOB(CSR_LOADS, 4) : 4; }
+int loads_for(std::size_t sum_bytes) { return sum_bytes == 8 ? KNOB(CSR_LOADS, 6) : 4; }
 
 row_tiling tiling_for(int loads, int64_t longest_row) {
   const int64_t capacity = loads * tile_threads;
@@ -33,8 +33,69 @@ struct tiled_csr {
   const tile_start* starts;
   /// Whether `starts` was complete before the previous kernel began.
   bool planned;
-  int ahead;
 };
+
+/// A stretch of a tile's products.
+struct entry_range {
+  int begin;
+  int end;
+};
+
+template <class Y>
+__device__ Y strided_sum(const Y* products, int begin, int end, int stride) {
+  Y even{};
+  Y odd{};
+#pragma unroll 1
+  for (; begin + stride < end; begin += 2 * stride) {
+    even += products[begin];
+    odd += products[begin + stride];
+  }
+  return (begin < end ? even + products[begin] : even) + odd;
+}
+
+template <class Y>
+__device__ Y warp_sum(const Y* products, entry_range range) {
+  return group_sum(strided_sum(products, range.begin + lane_in_warp(), range.end, warp_size));
+}
+
+/// The sum of a row that a group of lanes shares, for its first. The whole warp takes outsize rows.
+template <class Y>
+__device__ Y row_sum(const Y* products, entry_range own, int group) {
+  constexpr int most_steps = 24;
+  const int member = static_cast<int>(threadIdx.x) & (group - 1);
+  const bool outsize = own.end - own.begin > most_steps * group;
+  Y sum = group_sum(strided_sum(products, own.begin + member, outsize ? 0 : own.end, group), group);
+  for (uint32_t left = lanes_where(outsize && member == 0); left != 0; left &= left - 1) {
+    const int lane = first_lane(left);
+    const Y whole = warp_sum(products, {from_lane(own.begin, lane), from_lane(own.end, lane)});
+    sum = lane == lane_in_warp() ? whole : sum;
+  }
+  return sum;
+}
+
+/// Every load is under way before the first is needed. Threads past the last entry repeat it, since
+/// nvcc would put conditional loads one behind the other.
+template <int Loads, class I, class A, class X, class Y>
+__device__ void form_products(const I* columns, const A* values, int count, const X* x,
+                              bool conjugate, Y* products) {
+  const auto own = [](int load) { return load * tile_threads + static_cast<int>(threadIdx.x); };
+  I column[Loads];
+  A value[Loads];
+  X factor[Loads];
+#pragma unroll
+  for (int i = 0; i < Loads; ++i) {
+    column[i] = load_streaming(columns, smaller(own(i), count - 1));
+    value[i] = load_streaming(values, smaller(own(i), count - 1));
+  }
+#pragma unroll
+  for (int i = 0; i < Loads; ++i) {
+    factor[i] = load_cached(x, column[i]);
+  }
+#pragma unroll
+  for (int i = 0; i < Loads; ++i) {
+    products[own(i)] = multiply_add(Y{}, conjugate_if(conjugate, value[i]), factor[i]);
+  }
+}
 
 template <int Loads, int Blocks, class A, class I, class O, class X, class Y>
 __global__ void __launch_bounds__(tile_threads, Blocks)
@@ -46,44 +107,54 @@ __global__ void __launch_bounds__(tile_threads, Blocks)
   }
   const tile_start from = a.starts[blockIdx.x];
   const tile_start to = a.starts[blockIdx.x + 1];
-  if (a.ahead > 0 && threadIdx.x == 0 && blockIdx.x + a.ahead < gridDim.x) {
-    const tile_start first = a.starts[blockIdx.x + a.ahead];
-    const tile_start last = a.starts[blockIdx.x + a.ahead + 1];
-    const auto count = static_cast<int>(last.position - first.position);
-    prefetch(a.columns + first.position, count);
-    prefetch(a.values + first.position, count);
-    prefetch(a.offsets + first.row, static_cast<int>(last.row - first.row));
-  }
   await_previous_kernel();
   const epilogue<Y> ending = p.ending();
   if (finish_without_matrix(ending, p.y_size)) {
     return;
   }
 
-  const int64_t first_whole = from.row + (from.cuts_row ? 1 : 0);
-  const auto count = static_cast<int>(to.position - from.position);
-  const O* const offsets = a.offsets + first_whole;
-  const auto origin = static_cast<O>(from.position + a.base);
-  tile_rows rows(static_cast<int>(to.row - first_whole), [=](int i) {
-    return entry_range{static_cast<int>(offsets[i] - origin),
-                       static_cast<int>(offsets[i + 1] - origin)};
-  });
-  form_products<Loads>(a.columns + from.position, a.values + from.position, count, a.base, p,
-                       products);
+  const int64_t origin = from.position();
+  const auto count = static_cast<int>(to.position() - origin);
+  const int64_t first_whole = from.row + (from.cuts_row() ? 1 : 0);
+  const int whole_rows = larger(static_cast<int>(to.row - first_whole), 0);
+  const int group_bits =
+      smaller(5, larger(0, bit_width(tile_threads - 1) - bit_width(whole_rows - 1)));
+  const int rows_at_once = tile_threads >> group_bits;
+  const O* const offsets = in_register(a.offsets + first_whole);
+  int row = static_cast<int>(threadIdx.x >> group_bits);
+  O begin = offsets[smaller(row, whole_rows)];
+  O end = offsets[smaller(row + 1, whole_rows)];
+  if (count > 0) {
+    form_products<Loads>(in_register(a.columns + origin), in_register(a.values + origin), count,
+                         in_register(p.x - a.base), p.conjugate, products);
+  }
   __syncthreads();
-  rows.sum(products, [&](int i, Y sum) { ending.finish(first_whole + i, sum); });
 
-  const bool takes_head = warp_in_block() == tile_warps - 1 && from.cuts_row;
-  const bool takes_tail = warp_in_block() == tile_warps - 2 && to.cuts_row && to.row >= first_whole;
+  const auto first_offset = static_cast<O>(origin + a.base);
+  for (int left = whole_rows; left > 0; left -= rows_at_once, row += rows_at_once) {
+    const entry_range own{static_cast<int>(begin - first_offset),
+                          static_cast<int>(end - first_offset)};
+    if (left > rows_at_once) {
+      begin = offsets[smaller(row + rows_at_once, whole_rows)];
+      end = offsets[smaller(row + rows_at_once + 1, whole_rows)];
+    }
+    const Y sum = row_sum(products, own, 1 << group_bits);
+    if (low_bits(threadIdx.x, group_bits) == 0 && row < whole_rows) {
+      ending.finish(first_whole + row, sum);
+    }
+  }
+
+  const bool takes_head = warp_in_block() == tile_warps - 1 && from.cuts_row();
+  const bool takes_tail =
+      warp_in_block() == tile_warps - 2 && to.cuts_row() && to.row >= first_whole;
   if (takes_head || takes_tail) {
-    const int64_t row = takes_head ? from.row : to.row;
-    const int64_t begin = a.offsets[row] - a.base;
-    const int64_t end = a.offsets[row + 1] - a.base;
-    const Y sum =
-        warp_sum(products, {static_cast<int>(larger<int64_t>(begin - from.position, 0)),
-                            static_cast<int>(smaller<int64_t>(end - from.position, count))});
-    finish_tile_piece(meeting, a.tiling.first_tile_of(row, begin), a.tiling.last_tile_of(row, end),
-                      blockIdx.x, sum, ending, row);
+    const int64_t cut = takes_head ? from.row : to.row;
+    const int64_t first = a.offsets[cut] - a.base;
+    const int64_t last = a.offsets[cut + 1] - a.base;
+    const Y sum = warp_sum(products, {static_cast<int>(larger<int64_t>(first - origin, 0)),
+                                      static_cast<int>(smaller<int64_t>(last - origin, count))});
+    finish_tile_piece(meeting, a.tiling.first_tile_of(cut, first), a.tiling.last_tile_of(cut, last),
+                      blockIdx.x, sum, ending, cut);
   }
 }
 
@@ -114,13 +185,14 @@ void multiply_csr(cuda_executor& ex, const csr_pattern& a, const csr_tiles* tile
   }
   with_typed(a, [&]<class O, class I>(const O* offsets, const I* columns) {
     auto kernel = csr_kernel<4, 1, A, I, O, X, Y>;
-    if constexpr (sizeof(Y) == 8 && sizeof(O) == 4) {
+    if (loads == 6) kernel = csr_kernel<6, 8, A, I, O, X, Y>;
+    if constexpr (std::is_same_v<Y, double> && sizeof(O) == 4) {
       if (loads == 4) kernel = csr_kernel<4, 16, A, I, O, X, Y>;
-      if (loads == 6) kernel = csr_kernel<6, 12, A, I, O, X, Y>;
+      if (loads == 6) kernel = KNOB(CSR_BLOCKS, 12) == 12 ? csr_kernel<6, 12, A, I, O, X, Y> : csr_kernel<6, 16, A, I, O, X, Y>;
       if (loads == 8) kernel = KNOB(CSR_BLOCKS, 10) == 10 ? csr_kernel<8, 10, A, I, O, X, Y> : csr_kernel<8, 12, A, I, O, X, Y>;
     }
     launch(ex, {.blocks = count, .threads = tile_threads, .early = true}, kernel,
-           tiled_csr<A, I, O>{offsets, columns, values, a.base, tiling, starts, tiles != nullptr, KNOB(CSR_AHEAD, 0)},
+           tiled_csr<A, I, O>{offsets, columns, values, a.base, tiling, starts, tiles != nullptr},
            p, meeting);
   });
 }

@@ -14,12 +14,13 @@ __global__ void __launch_bounds__(ell_threads) ell_kernel(ell_arrays<A, I> a, pr
   if (finish_without_matrix(ending, p.y_size)) {
     return;
   }
+  const X* const x = in_register(p.x - a.base);
   const Y total =
       walk_ell<Loads, Y>(a, [&](int64_t /*row*/, const I* column, const A* value, int count) {
         X factor[Loads];
 #pragma unroll
         for (int i = 0; i < Loads; ++i) {
-          factor[i] = i < count ? load_cached(p.x - a.base, column[i]) : X{};
+          factor[i] = i < count ? load_cached(x, column[i]) : X{};
         }
         Y sum{};
 #pragma unroll

@@ -234,6 +234,7 @@ struct pattern_encoder {
     slice& in = d.slices[s];
     const uint32_t* const masks = d.masks[s];
     in.diagonal = true;
+    in.narrow = true;
     const uint32_t first_row = in.first_row;
     uint32_t previous[lanes];
     for (int lane = 0; lane < lanes; ++lane) {
@@ -248,6 +249,8 @@ struct pattern_encoder {
       const column_header header = (follows ? from_previous : from_first_row).header(follows);
       d.headers[in.first_slot + slot] = header;
       in.diagonal = in.diagonal && follows && header.width() == 0;
+      in.narrow = in.narrow && (slot % 2 == 0 ||
+                                d.headers[in.first_slot + slot - 1].width() + header.width() <= 32);
       for (int lane = 0; lane < lanes; ++lane) {
         const uint32_t origin = (follows ? previous[lane] : first_row) + header.base();
         previous[lane] = ((masks[lane] >> slot) & 1U) != 0 ? cells[lane] : origin;

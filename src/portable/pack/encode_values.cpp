@@ -27,9 +27,6 @@ constexpr uint32_t vacant = 0xffffffffU;
 /// Buckets of the hash table for each slot.
 constexpr int slot_buckets = 3 * lanes / 2;
 
-/// Raw coding must leave at most this percentage of the bytes to be worth decoding.
-constexpr int raw_percent = 96;
-
 /// The numbers that a header must cover.
 struct number_range {
   uint32_t low;
@@ -270,7 +267,8 @@ struct value_encoder {
   }
 
   STIPPLE_WORKER void consider_raw(draft& d) const {
-    const int stream_at = unit_words + header_words(d.slot_count, parts);
+    const int stream_at =
+        round_up(unit_words + header_words(d.slot_count, parts), sizes.value_alignment);
     const int low_words_at =
         stream_at + lay_out_stream(code_layout::by_lane, d.raw_headers, d.slot_count * parts,
                                    [&](int i, uint32_t position) {
@@ -278,7 +276,7 @@ struct value_encoder {
                                                                  d.top_words[i].high, position);
                                    });
     const int words = low_words_at + d.slot_count * low_words * lanes;
-    if (sizes.compress_values && 100 * words <= raw_percent * d.words) {
+    if (sizes.compress_values && 100 * words <= sizes.raw_percent * d.words) {
       d.tile = {value_coding::raw, 0, stream_at, low_words_at};
       d.words = words;
     }
@@ -322,10 +320,18 @@ value_encoder<T> encoder_for(const encoded_pattern& pattern, value_source<T> val
           changing};
 }
 
-int64_t largest_tile(this_executor& ex, int64_t count, tile_array pattern, tile_array values) {
+/// Returns the largest stage.
+int64_t place_tiles(this_executor& ex, int64_t count, tile_array pattern, tile_array values,
+                    tile_place* places, bool direct) {
   return largest(ex, count, [=] STIPPLE_WORKER(int64_t tile) {
-    return pattern.starts[tile + 1] - pattern.starts[tile] + values.starts[tile + 1] -
-           values.starts[tile];
+    const auto& header = values.at<value_tile>(tile);
+    const int64_t pattern_units = pattern.starts[tile + 1] - pattern.starts[tile];
+    const int64_t value_units = !direct || header.table_size > 0
+                                    ? values.starts[tile + 1] - values.starts[tile]
+                                    : header.whole_words_at / unit_words;
+    places[tile] = {unit_run::of(pattern.starts[tile], pattern_units),
+                    unit_run::of(values.starts[tile], value_units)};
+    return pattern_units + value_units;
   });
 }
 
@@ -336,8 +342,9 @@ encoded_values encode_values(Executor& ex, const encoded_pattern& pattern, value
                              bool changing) {
   encoded_values result{
       encode_tiles(ex, pattern.tile_count, encoder_for(pattern, values, changing))};
-  result.largest_tile =
-      largest_tile(ex, pattern.tile_count, pattern.tiles.view(), result.tiles.view());
+  result.places = ex.template allocate<tile_place>(pattern.tile_count);
+  result.largest_stage = place_tiles(ex, pattern.tile_count, pattern.tiles.view(),
+                                     result.tiles.view(), result.places.data(), pattern.shape.direct);
   return result;
 }
 

@@ -23,8 +23,10 @@ struct shape {
   bool compress_values = true;
   /// A table is used only if it leaves at most this percentage of the values' bytes.
   int table_percent = 85;
-  /// Tiles of values, and plain values within them, start at multiples of this many words.
+  /// Tiles of values, and the words that lanes have to themselves, start at multiples of this many words.
   int value_alignment = unit_words;
+  bool direct = true;
+  int raw_percent = 96;
   /// Side by side, a slice's columns and a tile's places in its table have codes of one width.
   /// Those columns count from the first row, and holes repeat a column of their slot. Only slices
   /// of consecutive rows with a lane each are then diagonal.
@@ -53,7 +55,10 @@ struct encoded_pattern {
 
 struct encoded_values {
   packed::tiles tiles;
-  int64_t largest_tile = 0;
+  buffer<tile_place> places;
+  int64_t largest_stage = 0;
+
+  [[nodiscard]] std::size_t bytes() const { return tiles.bytes() + places.bytes(); }
 };
 
 /// Waits.
