@@ -203,8 +203,8 @@ struct unit_run {
   [[nodiscard]] STIPPLE_SHARED uint32_t count() const { return word & 0xffffU; }
 };
 
-/// What a GPU stages of a tile in shared memory: all but the words that each lane has to itself,
-/// which go straight to registers.
+/// What a GPU stages of a tile in shared memory: all but plain values, which go straight to
+/// registers.
 struct alignas(16) tile_place {
   unit_run pattern;
   unit_run values;

@@ -78,61 +78,62 @@ STIPPLE_SHARED inline uint32_t sign_first(uint32_t top) { return funnel_shift(to
 template <class T, value_coding Coding, code_layout Layout = code_layout::by_lane>
 class value_reader {
  public:
-  /// The words of a value that no other lane shares: all of a plain one, or the low words.
-  using own_words = value_bits<T>;
+  static constexpr bool is_plain = Coding == value_coding::plain;
 
-  /// `tile` may be a copy that ends before the lanes' own words, which `original` holds.
+  /// `tile` may be a copy that leaves plain values in the `original`.
   STIPPLE_SHARED value_reader(const value_tile& tile, const uint32_t* original, int lane)
       : headers_(tile.headers()),
         stream_(in_register(tile.stream() + (by_lane ? lane : 0))),
-        whole_words_(has_table ? tile.whole_words()
-                               : original + tile.whole_words_at + lane * lane_words),
+        whole_words_((is_plain ? original : tile.words()) + tile.whole_words_at +
+                     lane * lane_words),
         lane_(lane) {}
 
-  /// load(array, index) reads an element.
-  template <class Load>
-  [[nodiscard]] STIPPLE_SHARED own_words fetch(std::ptrdiff_t slot, const Load& load) const {
-    own_words own{};
-    if constexpr (Coding == value_coding::plain) {
-      own = load(reinterpret_cast<const own_words*>(whole_words_), slot * lanes);
-    } else if constexpr (Coding == value_coding::raw && std::is_same_v<real_t<T>, double>) {
-      for (int part = 0; part < parts_in<T>; ++part) {
-        own.words[2 * part] = load(whole_words_, (slot * parts_in<T> + part) * lanes);
-      }
-    }
-    return own;
+  [[nodiscard]] STIPPLE_SHARED const value_bits<T>* plain_value(std::ptrdiff_t slot) const {
+    return whole_values() + slot * lanes;
   }
 
-  /// A slot that is decoded right after the one before it may say so, but not twice in a row.
-  STIPPLE_SHARED T decode(int slot, own_words own, bool second_of_pair = false) {
-    if constexpr (has_table) {
+  /// A slot that is read right after the one before it may say so, but not twice in a row.
+  STIPPLE_SHARED T read(int slot, bool second_of_pair = false) {
+    if constexpr (is_plain) {
+      return bits_as<T>(*plain_value(slot));
+    } else if constexpr (Coding != value_coding::raw) {
       const table_header header{headers_[slot]};
-      const uint32_t place =
-          header.base() + (Coding == value_coding::table ? code(header, second_of_pair) : 0);
-      own = reinterpret_cast<const own_words*>(whole_words_)[place];
-    } else if constexpr (Coding == value_coding::raw) {
-      for (int part = 0; part < parts_in<T>; ++part) {
-        const raw_header header{headers_[slot * parts_in<T> + part]};
-        own.words[(part + 1) * words_in<real_t<T>> - 1] =
-            sign_first(header.base() + code(header, false));
-      }
+      const uint32_t step = Coding == value_coding::table ? code(header, second_of_pair) : 0;
+      return bits_as<T>(whole_values()[header.base() + step]);
+    } else if constexpr (is_complex<T>) {
+      return {part(2 * slot), part(2 * slot + 1)};
+    } else {
+      return part(slot);
     }
-    return bits_as<T>(own);
   }
 
  private:
   static constexpr bool by_lane = Layout == code_layout::by_lane;
-  static constexpr bool has_table =
-      Coding == value_coding::table || Coding == value_coding::uniform;
-  static constexpr int lane_words = Coding == value_coding::plain ? words_in<T> : 1;
+  static constexpr std::ptrdiff_t lane_words = is_plain                      ? words_in<T>
+                                               : Coding == value_coding::raw ? 1
+                                                                             : 0;
+
+  [[nodiscard]] STIPPLE_SHARED const value_bits<T>* whole_values() const {
+    return reinterpret_cast<const value_bits<T>*>(whole_words_);
+  }
 
   template <class Header>
-  STIPPLE_SHARED uint32_t code(Header header, bool second_of_pair) {
+  STIPPLE_SHARED uint32_t code(Header header, bool second_of_pair = false) {
     if constexpr (by_lane) {
       window_ = second_of_pair ? window_ : stream_window(stream_, header.word, position_mask);
       return take_bits(window_, header.width());
     } else {
       return code_in_field(stream_ + (header.word & position_mask), lane_, header.width());
+    }
+  }
+
+  STIPPLE_SHARED real_t<T> part(int index) {
+    const raw_header header{headers_[index]};
+    const uint32_t top = sign_first(header.base() + code(header));
+    if constexpr (std::is_same_v<real_t<T>, float>) {
+      return bits_as<float>(top);
+    } else {
+      return bits_as<double>((uint64_t{top} << 32U) | whole_words_[std::ptrdiff_t{index} * lanes]);
     }
   }
 
@@ -162,15 +163,13 @@ STIPPLE_WORKER void with_value_reader(const value_tile& tile, const uint32_t* or
 template <class T, code_layout Layout, class Body>
 STIPPLE_WORKER void for_each_in_lane(const pattern_tile& pattern, const value_tile& values,
                                      const slice& from, int lane, const Body& body) {
-  const auto load = [](const auto* array, std::ptrdiff_t index) { return array[index]; };
   with_value_reader<T, Layout>(values, values.words(), lane, [&](auto reader) {
     column_reader<Layout> columns(pattern.stream(), from, lane);
     for (int slot = 0; slot < from.slots; ++slot) {
       const uint32_t column =
           from.first_row + columns.next({pattern.headers()[from.first_slot + slot]});
       if (((columns.mask >> slot) & 1U) != 0) {
-        const int place = from.first_slot + slot;
-        body(columns.row, column, reader.decode(place, reader.fetch(place, load)));
+        body(columns.row, column, reader.read(from.first_slot + slot));
       }
     }
   });

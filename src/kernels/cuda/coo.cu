@@ -138,8 +138,8 @@ __device__ void finish_cut_row(const tiled_coo<A, I>& a, int64_t tile, int64_t r
   finish_tile_piece(meeting, first, end - 1, tile, sum, ending, row);
 }
 
-template <int Blocks, class A, class I, class X, class Y>
-__global__ void __launch_bounds__(tile_threads, Blocks)
+template <class A, class I, class X, class Y>
+__global__ void __maxnreg__(sizeof(Y) > 8 ? 80 : is_complex<Y> || sizeof(I) > 4 ? 56 : 48)
     coo_kernel(tiled_coo<A, I> a, product<X, Y> p, piece_sums<Y> meeting) {
   using rank = typename tiled_coo<A, I>::rank;
   admit_next_kernel();
@@ -250,8 +250,8 @@ template <class A, class X, class Y>
 void multiply_sorted_coo(cuda_executor& ex, const coo_pattern& a, const A* values,
                          const product<X, Y>& p) {
   // The last step of a stretch leaves room for the end of its last row.
-  const int64_t one_step_each = int64_t{ex.multiprocessors} * KNOB(COO_WARPS, 32) * 96;
-  const auto steps = static_cast<int>(smaller<int64_t>(1 + a.stored / one_step_each, KNOB(COO_STEPS, 8)));
+  const int64_t one_step_each = int64_t{ex.multiprocessors} * KNOB(COO_WARPS, 40) * 96;
+  const auto steps = static_cast<int>(smaller<int64_t>(1 + a.stored / one_step_each, KNOB(COO_STEPS, 12)));
   const int stride = steps * step_entries - warp_size;
   const int reach = KNOB(COO_REACH, 256);
   const auto tiles = ceil_div<int64_t>(a.stored, stride);
@@ -260,15 +260,9 @@ void multiply_sorted_coo(cuda_executor& ex, const coo_pattern& a, const A* value
   with_typed(a.columns, [&]<class I>(const I* columns) {
     const auto* const row_indices = static_cast<const I*>(a.row_indices.data);
     const bool in_quads = allows_quads(row_indices) && allows_quads(columns) && allows_quads(values);
-    auto kernel = coo_kernel<1, A, I, X, Y>;
-    if constexpr (std::is_same_v<Y, double> && sizeof(I) == 4) {
-      if (KNOB(COO_BLOCKS, 10) == 10) kernel = coo_kernel<10, A, I, X, Y>;
-      if (KNOB(COO_BLOCKS, 10) == 12) kernel = coo_kernel<12, A, I, X, Y>;
-      if (KNOB(COO_BLOCKS, 10) == 8) kernel = coo_kernel<8, A, I, X, Y>;
-    }
     launch(ex,
            {.blocks = band_blocks + ceil_div<int64_t>(tiles, tile_warps), .threads = tile_threads, .early = true},
-           kernel,
+           coo_kernel<A, I, X, Y>,
            tiled_coo<A, I>{row_indices, columns, values, a.stored, a.base, stride, reach, in_quads,
                            band_blocks},
            p, meeting);

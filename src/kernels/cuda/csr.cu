@@ -2,17 +2,17 @@
 #include "core/types.hpp"
 #include "exec/parallel.hpp"
 #include "kernels/cuda/rows.cuh"
-#include "kernels/tuning.hpp"
 #include "portable/convert.hpp"
 
 namespace stipple::detail {
 namespace {
 
-int loads_for(std::size_t sum_bytes) { return sum_bytes == 8 ? KNOB(CSR_LOADS, 6) : 4; }
+/// Entries for each thread.
+constexpr int loads_for(std::size_t sum_bytes) { return sum_bytes > 8 ? 4 : 8; }
 
-row_tiling tiling_for(int loads, int64_t longest_row) {
-  const int64_t capacity = loads * tile_threads;
-  const int64_t slack = longest_row <= capacity / 2 ? longest_row : capacity / KNOB(CSR_SLACK, 4);
+row_tiling tiling_for(std::size_t sum_bytes, int64_t longest_row) {
+  const int64_t capacity = loads_for(sum_bytes) * tile_threads;
+  const int64_t slack = longest_row <= capacity / 2 ? longest_row : capacity / 4;
   return {capacity - slack, slack};
 }
 
@@ -97,10 +97,11 @@ __device__ void form_products(const I* columns, const A* values, int count, cons
   }
 }
 
-template <int Loads, int Blocks, class A, class I, class O, class X, class Y>
-__global__ void __launch_bounds__(tile_threads, Blocks)
+template <class A, class I, class O, class X, class Y>
+__global__ void __maxnreg__(is_complex<Y> || sizeof(O) > 4 ? 48 : 40)
     csr_kernel(tiled_csr<A, I, O> a, product<X, Y> p, piece_sums<Y> meeting) {
-  __shared__ Y products[Loads * tile_threads];
+  constexpr int loads = loads_for(sizeof(Y));
+  __shared__ Y products[loads * tile_threads];
   admit_next_kernel();
   if (!a.planned) {
     await_previous_kernel();
@@ -125,7 +126,7 @@ __global__ void __launch_bounds__(tile_threads, Blocks)
   O begin = offsets[smaller(row, whole_rows)];
   O end = offsets[smaller(row + 1, whole_rows)];
   if (count > 0) {
-    form_products<Loads>(in_register(a.columns + origin), in_register(a.values + origin), count,
+    form_products<loads>(in_register(a.columns + origin), in_register(a.values + origin), count,
                          in_register(p.x - a.base), p.conjugate, products);
   }
   __syncthreads();
@@ -161,7 +162,7 @@ __global__ void __launch_bounds__(tile_threads, Blocks)
 }  // namespace
 
 csr_tiles plan_tiles(cuda_executor& ex, const csr_pattern& a, std::size_t sum_bytes) {
-  csr_tiles tiles{tiling_for(loads_for(sum_bytes), longest_row(ex, a))};
+  csr_tiles tiles{tiling_for(sum_bytes, longest_row(ex, a))};
   const int64_t count = tiles.tiling.tile_count(a.rows, a.stored);
   tiles.starts = ex.allocate<tile_start>(count + 1);
   find_tiles(ex, a, tiles.tiling, tiles.starts.data());
@@ -173,8 +174,7 @@ csr_tiles plan_tiles(cuda_executor& ex, const csr_pattern& a, std::size_t sum_by
 template <class A, class X, class Y>
 void multiply_csr(cuda_executor& ex, const csr_pattern& a, const csr_tiles* tiles, const A* values,
                   const product<X, Y>& p) {
-  const int loads = loads_for(sizeof(Y));
-  const row_tiling tiling = tiles != nullptr ? tiles->tiling : tiling_for(loads, a.stored);
+  const row_tiling tiling = tiles != nullptr ? tiles->tiling : tiling_for(sizeof(Y), a.stored);
   const int64_t count = tiling.tile_count(a.rows, a.stored);
   const auto meeting = piece_sums<Y>::reserve(ex, 2 * count);
   tile_start* const starts = tiles != nullptr
@@ -184,14 +184,7 @@ void multiply_csr(cuda_executor& ex, const csr_pattern& a, const csr_tiles* tile
     find_tiles(ex, a, tiling, starts);
   }
   with_typed(a, [&]<class O, class I>(const O* offsets, const I* columns) {
-    auto kernel = csr_kernel<4, 1, A, I, O, X, Y>;
-    if (loads == 6) kernel = csr_kernel<6, 8, A, I, O, X, Y>;
-    if constexpr (std::is_same_v<Y, double> && sizeof(O) == 4) {
-      if (loads == 4) kernel = csr_kernel<4, 16, A, I, O, X, Y>;
-      if (loads == 6) kernel = KNOB(CSR_BLOCKS, 12) == 12 ? csr_kernel<6, 12, A, I, O, X, Y> : csr_kernel<6, 16, A, I, O, X, Y>;
-      if (loads == 8) kernel = KNOB(CSR_BLOCKS, 10) == 10 ? csr_kernel<8, 10, A, I, O, X, Y> : csr_kernel<8, 12, A, I, O, X, Y>;
-    }
-    launch(ex, {.blocks = count, .threads = tile_threads, .early = true}, kernel,
+    launch(ex, {.blocks = count, .threads = tile_threads, .early = true}, csr_kernel<A, I, O, X, Y>,
            tiled_csr<A, I, O>{offsets, columns, values, a.base, tiling, starts, tiles != nullptr},
            p, meeting);
   });

@@ -1,12 +1,14 @@
 // The product of ELL.
 #include "core/types.hpp"
 #include "kernels/cuda/ell_walk.cuh"
-#include "kernels/tuning.hpp"
 
 namespace stipple::detail {
 namespace {
 
-template <int Loads, class A, class I, class X, class Y>
+/// Slots for each thread at a time.
+constexpr int loads = 8;
+
+template <class A, class I, class X, class Y>
 __global__ void __launch_bounds__(ell_threads) ell_kernel(ell_arrays<A, I> a, product<X, Y> p) {
   admit_next_kernel();
   await_previous_kernel();
@@ -16,15 +18,15 @@ __global__ void __launch_bounds__(ell_threads) ell_kernel(ell_arrays<A, I> a, pr
   }
   const X* const x = in_register(p.x - a.base);
   const Y total =
-      walk_ell<Loads, Y>(a, [&](int64_t /*row*/, const I* column, const A* value, int count) {
-        X factor[Loads];
+      walk_ell<loads, Y>(a, [&](int64_t /*row*/, const I* column, const A* value, int count) {
+        X factor[loads];
 #pragma unroll
-        for (int i = 0; i < Loads; ++i) {
+        for (int i = 0; i < loads; ++i) {
           factor[i] = i < count ? load_cached(x, column[i]) : X{};
         }
         Y sum{};
 #pragma unroll
-        for (int i = 0; i < Loads; ++i) {
+        for (int i = 0; i < loads; ++i) {
           sum = multiply_add(sum, conjugate_if(p.conjugate, value[i]), factor[i]);
         }
         return sum;
@@ -43,7 +45,7 @@ void multiply_ell(cuda_executor& ex, const ell_pattern& a, const A* values,
   with_typed(a.columns, [&]<class I>(const I* columns) {
     const auto arrays = arrays_of(ex, a, columns, values);
     launch(ex, arrays.shape(),
-           KNOB(ELL_LOADS, 8) == 8 ? ell_kernel<8, A, I, X, Y> : ell_kernel<4, A, I, X, Y>, arrays,
+           ell_kernel<A, I, X, Y>, arrays,
            p);
   });
 }

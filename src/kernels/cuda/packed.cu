@@ -24,21 +24,15 @@ template <int Mode, int Slots, class Values, class X, class Y>
 __device__ void add_slots(Y& sum, const slice& in, lane_columns& columns, const uint32_t* headers,
                           Values& values, int slot, const X* x, bool conjugate) {
   const auto present = [&](int i) { return (columns.mask & (1U << i)) != 0; };
-  typename Values::own_words own[Slots];
-  const auto fetch = [&] {
+  constexpr bool direct = Values::is_plain && Mode != 0;
+  using A = decltype(values.read(0));
+  [[maybe_unused]] A plain[Slots];
+  if constexpr (direct) {
 #pragma unroll
     for (int i = 0; i < Slots; ++i) {
-      own[i] = {};
-      if (Mode == 0 || present(i)) {
-        own[i] = values.fetch(std::ptrdiff_t{slot} + i, []<class W>(const W* array, std::ptrdiff_t index) {
-          if constexpr (Mode == 0) return array[index];
-          else if constexpr (Mode == 1) return load_past_l1(array + index);
-          else return bits_as<W>(__ldcs(reinterpret_cast<const std::conditional_t<sizeof(W) == 4, uint32_t, uint2>*>(array + index)));
-        });
-      }
+      plain[i] = present(i) ? bits_as<A>(load_past_l1(values.plain_value(std::ptrdiff_t{slot} + i))) : A{};
     }
-  };
-  if (Mode != 0) fetch();
+  }
   X factor[Slots];
   const auto load_factors = [&](const auto& next_column) {
 #pragma unroll
@@ -54,11 +48,10 @@ __device__ void add_slots(Y& sum, const slice& in, lane_columns& columns, const 
   } else {
     load_factors([&](column_header header, bool) { return columns.next(header); });
   }
-  if (Mode == 0) fetch();
 #pragma unroll
   for (int i = 0; i < Slots; ++i) {
-    const auto value = conjugate_if(conjugate, values.decode(slot + i, own[i], i % 2 == 1));
-    if (i < Slots - 1 || present(i)) {
+    const A value = conjugate_if(conjugate, direct ? plain[i] : values.read(slot + i, i % 2 == 1));
+    if (direct || i < Slots - 1 || present(i)) {
       sum = multiply_add(sum, value, factor[i]);
     }
   }
@@ -128,16 +121,16 @@ struct block_shares {
 };
 
 template <int Mode, class A, class X, class Y>
-__global__ void __launch_bounds__(1024)
+__global__ void __maxnreg__(Mode == 0 ? 48 : 64)
     packed_kernel(matrix<A> a, product<X, Y> p, piece_sums<Y> meeting, block_shares shares) {
   extern __shared__ uint4 stages[];
   admit_next_kernel();
   if (a.in_flux) {
     await_previous_kernel();
   }
-  const uint32_t team = from_lane(threadIdx.x / team_threads, 0);
-  uint32_t tile = shares.first_tile(blockIdx.x) + team;
-  const uint32_t end = shares.first_tile(blockIdx.x + 1);
+  const uint32_t team = Mode != 2 ? 0 : from_lane(threadIdx.x / team_threads, 0);
+  uint32_t tile = Mode != 2 ? blockIdx.x : shares.first_tile(blockIdx.x) + team;
+  const uint32_t end = Mode != 2 ? tile + 1 : shares.first_tile(blockIdx.x + 1);
   const auto place_of = [&](uint32_t wanted) {
     return bits_as<tile_place>(reinterpret_cast<const uint4*>(a.places)[smaller(wanted, end - 1)]);
   };
@@ -160,6 +153,7 @@ __global__ void __launch_bounds__(1024)
   }
   for (;;) {
     multiply_tile<Mode>(a, place, own.data(), p, ending, meeting);
+    if (Mode != 2) return;
     tile += blockDim.x / team_threads;
     if (tile >= end) {
       return;
@@ -184,10 +178,10 @@ shape packing_shape(cuda_executor& ex, const csr_pattern& a, std::size_t value_b
           .tile_step = team_warps,
           .sorted_percent = KNOB(SORTED, 90),
           .compress_values = !small,
-          .table_percent = KNOB(TABLE, 85),
+          .table_percent = KNOB(TABLE, 80),
+          .raw_pattern_bytes = KNOB(RAW, 24),
           .value_alignment = lanes,
-          .direct = !std::is_same_v<int, void> && (value_bytes != 8 || KNOB(MODE, 1) != 0),
-          .raw_percent = KNOB(RAW, 96)};
+          .direct = KNOB(MODE, 1) != 0};
 }
 
 template <class A, class X, class Y>
@@ -205,8 +199,8 @@ void multiply_packed(cuda_executor& ex, const matrix<A>& a, const product<X, Y>&
   }
   const int64_t stage_units = round_up<int64_t>(stage::own_units + a.largest_stage + spare_units, 8);
   const int64_t stage_bytes = stage_units * sizeof(unit);
-  const int64_t teams = smaller<int64_t>(KNOB(TEAMS, stay_cached ? 1 : 8), (KNOB(SMEM, 226) << 10) / stage_bytes);
-  const int waves = KNOB(WAVES, stay_cached ? 0 : 1);
+  const int64_t teams = smaller<int64_t>(KNOB(MODE, 1) == 2 ? 8 : 1, (KNOB(SMEM, 226) << 10) / stage_bytes);
+  const int waves = KNOB(MODE, 1) == 2;
   const int64_t blocks = waves == 0 ? ceil_div(a.tile_count, teams) : smaller<int64_t>(ceil_div(a.tile_count, teams), waves * ex.multiprocessors);
   launch(ex,
          {.blocks = blocks,

@@ -29,14 +29,17 @@ __device__ void finish_piece(const piece_sums<Y>& meeting, int64_t first, uint32
   uint32_t earlier = 0;
   if (lane_in_warp() == 0) {
     meeting.sums[own] = sum;
-    __threadfence();
     // The counter wraps to zero on the last arrival, ready for the next product.
-    earlier = atomicInc(meeting.arrivals + first, count - 1);
+    asm volatile("atom.release.gpu.global.inc.u32 %0, [%1], %2;"
+                 : "=r"(earlier)
+                 : "l"(meeting.arrivals + first), "r"(count - 1)
+                 : "memory");
   }
   if (from_lane(earlier, 0) != count - 1) {
     return;
   }
-  __threadfence();
+  // An acquiring fence would empty the L1 cache of x. These loads go past it, and cannot start
+  // before the counter is known.
   Y total{};
 #pragma unroll 4
   for (uint32_t piece = lane_in_warp(); piece < count; piece += warp_size) {

@@ -8,8 +8,8 @@ namespace stipple::detail {
 namespace {
 
 /// Neighbouring lanes that add to the same element do so with one atomic between them.
-template <class Y>
-__device__ void add_in_runs(Y* y, int64_t index, Y term) {
+template <class Y, class I>
+__device__ void add_in_runs(Y* y, I index, Y term) {
   const uint32_t present = __activemask();
   const int lane = lane_in_warp();
   const bool joins =
@@ -35,10 +35,15 @@ struct scatterer {
   __device__ bool idle() const { return p.alpha.get() == Y{}; }
 
   template <class A>
+  __device__ Y term(A value, X factor) const {
+    return p.alpha.get() * multiply_add(Y{}, value, factor);
+  }
+
+  template <class A>
   __device__ void operator()(int64_t row, int64_t column, A stored) const {
     form.spread(
         row, column, conjugate_if(p.conjugate, stored), [&](int64_t to, A value, int64_t from) {
-          add_in_runs(p.y, to, p.alpha.get() * multiply_add(Y{}, value, load_cached(p.x, from)));
+          add_in_runs(p.y, to, term(value, load_cached(p.x, from)));
         });
   }
 };
@@ -50,6 +55,22 @@ void scatter_entries(cuda_executor& ex, const Format& a, const A* values, scatte
       add(row, column, load_streaming(values, position));
     }
   });
+}
+
+/// The usual case of CSR has a loop of its own, whose three loads are under way together.
+template <class A, class I, class X, class Y>
+void scatter_transposed(cuda_executor& ex, const csr_pattern& a, const I* columns, const A* values,
+                        scatterer<X, Y> add) {
+  Y* const y = add.p.y - a.base;
+  for_each_in_rows(ex, {a.offsets, a.base}, a.rows, a.stored,
+                   [=] __device__(int64_t row, int64_t position) {
+                     if (!add.idle()) {
+                       const I column = load_streaming(columns, position);
+                       const A stored = load_streaming(values, position);
+                       const X factor = load_cached(add.p.x, row);
+                       add_in_runs(y, column, add.term(conjugate_if(add.p.conjugate, stored), factor));
+                     }
+                   });
 }
 
 template <class A, class I, class X, class Y>
@@ -107,6 +128,12 @@ void scatter(cuda_executor& ex, const pattern& a, bool transposed, const A* valu
              const product<X, Y>& p) {
   start_rows(ex, p);
   const scatterer<X, Y> add{p, {layout_of(a).structure, transposed}};
+  const auto* const csr = std::get_if<csr_pattern>(&a);
+  if (csr != nullptr && csr->structure == structure::general && transposed) {
+    with_typed(csr->columns,
+               [&](const auto* columns) { scatter_transposed(ex, *csr, columns, values, add); });
+    return;
+  }
   std::visit([&](const auto& format) { scatter_entries(ex, format, values, add); }, a);
 }
 

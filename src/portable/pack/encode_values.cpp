@@ -27,6 +27,16 @@ constexpr uint32_t vacant = 0xffffffffU;
 /// Buckets of the hash table for each slot.
 constexpr int slot_buckets = 3 * lanes / 2;
 
+/// Raw coding must leave at most this percentage of the bytes to be worth decoding.
+constexpr int raw_percent = 96;
+
+/// Which codings tiles may take besides plain.
+struct allowed_codings {
+  bool uniform = false;
+  bool raw = false;
+  bool table = false;
+};
+
 /// The numbers that a header must cover.
 struct number_range {
   uint32_t low;
@@ -40,6 +50,8 @@ struct value_draft {
   value_tile tile;
   int slot_count;
   int words;
+  int words_without_table;
+  bool uniform_slots[most_slots];
   value_bits<T> cells[most_slots * cell_pitch];
   /// For each cell, the first that holds the same value. Until that is known, whether it is a hole.
   std::uint16_t first_cell[most_slots * cell_pitch];
@@ -121,7 +133,7 @@ struct value_encoder {
   entry_finder entries_of;
   value_source<T> values;
   shape sizes;
-  bool changing;
+  allowed_codings allowed;
 
   STIPPLE_WORKER void prepare(const this_team& team, draft& d, int64_t tile) const {
     const auto& indices = patterns.at<pattern_tile>(tile);
@@ -134,21 +146,21 @@ struct value_encoder {
         load_lane<code_layout::side_by_side>(d, indices, from, i % lanes);
       }
     });
-    if (!changing) {
-      team.for_each(slot_count, [&](int slot) {
-        disguise_holes(d, slot);
-        for (int part = 0; part < parts; ++part) {
-          d.top_words[slot * parts + part] =
-              range_in_slot(slot, [&](int cell) { return d.top_word(cell, part); });
-        }
-      });
+    if (allowed.uniform) {
+      team.for_each(slot_count, [&](int slot) { survey_slot(d, slot); });
+    }
+    bool tabulated = allowed.uniform && slot_count > 0;
+    for (int slot = 0; slot < slot_count && tabulated && !allowed.table; ++slot) {
+      tabulated = d.uniform_slots[slot];
+    }
+    if (tabulated) {
       find_first_cells(team, d, slot_count);
       number_first_cells(team, d, slot_count);
       team.for_each(slot_count, [&](int slot) {
         d.places[slot] = range_in_slot(slot, [&](int cell) { return d.place_in_table(cell); });
       });
     }
-    team.for_each(1, [&](int /*only*/) { choose_coding(d, slot_count); });
+    team.for_each(1, [&](int /*only*/) { choose_coding(d, slot_count, tabulated); });
   }
 
   STIPPLE_WORKER void write(const this_team& team, const draft& d, uint32_t* words) const {
@@ -192,6 +204,20 @@ struct value_encoder {
       d.cells[cell] = bits_as<value_bits<T>>(present ? values[position] : T{});
       d.first_cell[cell] = present ? 0 : 1;
       position += present ? own.step : 0;
+    }
+  }
+
+  STIPPLE_WORKER void survey_slot(draft& d, int slot) const {
+    disguise_holes(d, slot);
+    const value_bits<T>* const cells = d.cells + slot * cell_pitch;
+    int alike = 1;
+    while (alike < lanes && same_bits(cells[alike], cells[0])) {
+      ++alike;
+    }
+    d.uniform_slots[slot] = alike == lanes;
+    for (int part = 0; part < parts && allowed.raw; ++part) {
+      d.top_words[slot * parts + part] =
+          range_in_slot(slot, [&](int cell) { return d.top_word(cell, part); });
     }
   }
 
@@ -254,21 +280,23 @@ struct value_encoder {
     team.for_each(slot_count, [&](int slot) { number(slot, d.first_place[slot]); });
   }
 
-  STIPPLE_WORKER void choose_coding(draft& d, int slot_count) const {
+  STIPPLE_WORKER void choose_coding(draft& d, int slot_count, bool tabulated) const {
     d.slot_count = slot_count;
     const int values_at = sizes.value_alignment;
     d.tile = {value_coding::plain, 0, values_at, values_at};
     d.words = values_at + slot_count * lanes * words_in<T>;
-    if (!changing && slot_count > 0) {
+    if (allowed.raw && slot_count > 0) {
       consider_raw(d);
+    }
+    d.words_without_table = d.words;
+    if (tabulated) {
       consider_table(d);
     }
     d.words = round_up(d.words, sizes.value_alignment);
   }
 
   STIPPLE_WORKER void consider_raw(draft& d) const {
-    const int stream_at =
-        round_up(unit_words + header_words(d.slot_count, parts), sizes.value_alignment);
+    const int stream_at = unit_words + header_words(d.slot_count, parts);
     const int low_words_at =
         stream_at + lay_out_stream(code_layout::by_lane, d.raw_headers, d.slot_count * parts,
                                    [&](int i, uint32_t position) {
@@ -276,7 +304,7 @@ struct value_encoder {
                                                                  d.top_words[i].high, position);
                                    });
     const int words = low_words_at + d.slot_count * low_words * lanes;
-    if (sizes.compress_values && 100 * words <= sizes.raw_percent * d.words) {
+    if (100 * words <= raw_percent * d.words) {
       d.tile = {value_coding::raw, 0, stream_at, low_words_at};
       d.words = words;
     }
@@ -302,7 +330,7 @@ struct value_encoder {
                                      return table_header::of(d.places[slot].low, width, position);
                                    });
     const int words = table_at + table_size * words_in<T>;
-    if (widest == 0 || (sizes.compress_values && 100 * words <= sizes.table_percent * d.words)) {
+    if (widest == 0 || 100 * words <= sizes.table_percent * d.words) {
       d.tile = {widest == 0 ? value_coding::uniform : value_coding::table, table_size, stream_at,
                 table_at};
       d.words = words;
@@ -312,12 +340,42 @@ struct value_encoder {
 
 template <class T>
 value_encoder<T> encoder_for(const encoded_pattern& pattern, value_source<T> values,
-                             bool changing) {
+                             allowed_codings allowed) {
   return {pattern.tiles.view(),
           {{pattern.offsets.array()}, pattern.pieces.data(), pattern.shape.piece_slots},
           values,
           pattern.shape,
-          changing};
+          allowed};
+}
+
+/// Finding repeats costs more than the rest of the coding, and a few tiles with tables would take a
+/// GPU's cache from all the others, so a sample of tiles decides for the matrix.
+template <class T>
+bool tables_pay(this_executor& ex, int64_t tile_count, value_encoder<T> encoder) {
+  const int64_t samples = smaller<int64_t>(tile_count, 256);
+  const auto gains = ex.allocate<int64_t>(samples + 1);
+  int64_t* const gain = gains.data();
+  for_each_team<value_draft<T>>(
+      ex, samples, [=] STIPPLE_WORKER(const this_team& team, value_draft<T>& d, int64_t sample) {
+        encoder.prepare(team, d, sample * tile_count / samples);
+        team.for_each(1, [&](int /*only*/) {
+          gain[sample] = encoder.sizes.table_percent * d.words_without_table - 100 * d.words;
+        });
+      });
+  return sizes_to_offsets(ex, gain, samples) >= 0;
+}
+
+template <class T>
+allowed_codings choose_codings(this_executor& ex, const encoded_pattern& pattern,
+                               value_source<T> values) {
+  allowed_codings allowed{.uniform = true};
+  if (pattern.shape.compress_values) {
+    const auto pattern_bytes = pattern.tiles.unit_count * static_cast<int64_t>(sizeof(unit));
+    allowed.raw = pattern_bytes / pattern.slot_count <= pattern.shape.raw_pattern_bytes;
+    allowed.table = true;
+    allowed.table = tables_pay(ex, pattern.tile_count, encoder_for(pattern, values, allowed));
+  }
+  return allowed;
 }
 
 /// Returns the largest stage.
@@ -326,7 +384,7 @@ int64_t place_tiles(this_executor& ex, int64_t count, tile_array pattern, tile_a
   return largest(ex, count, [=] STIPPLE_WORKER(int64_t tile) {
     const auto& header = values.at<value_tile>(tile);
     const int64_t pattern_units = pattern.starts[tile + 1] - pattern.starts[tile];
-    const int64_t value_units = !direct || header.table_size > 0
+    const int64_t value_units = !direct || header.coding != value_coding::plain
                                     ? values.starts[tile + 1] - values.starts[tile]
                                     : header.whole_words_at / unit_words;
     places[tile] = {unit_run::of(pattern.starts[tile], pattern_units),
@@ -340,8 +398,9 @@ int64_t place_tiles(this_executor& ex, int64_t count, tile_array pattern, tile_a
 template <class Executor, class T>
 encoded_values encode_values(Executor& ex, const encoded_pattern& pattern, value_source<T> values,
                              bool changing) {
+  const auto allowed = changing ? allowed_codings{} : choose_codings(ex, pattern, values);
   encoded_values result{
-      encode_tiles(ex, pattern.tile_count, encoder_for(pattern, values, changing))};
+      encode_tiles(ex, pattern.tile_count, encoder_for(pattern, values, allowed))};
   result.places = ex.template allocate<tile_place>(pattern.tile_count);
   result.largest_stage = place_tiles(ex, pattern.tile_count, pattern.tiles.view(),
                                      result.tiles.view(), result.places.data(), pattern.shape.direct);
@@ -351,7 +410,7 @@ encoded_values encode_values(Executor& ex, const encoded_pattern& pattern, value
 template <class Executor, class T>
 void overwrite_values(Executor& ex, const encoded_pattern& pattern, value_source<T> values,
                       const encoded_values& target) {
-  write_tiles(ex, pattern.tile_count, encoder_for(pattern, values, true), target.tiles);
+  write_tiles(ex, pattern.tile_count, encoder_for(pattern, values, {}), target.tiles);
 }
 
 #define INSTANTIATE(T)                                                                           \

@@ -21,12 +21,14 @@ struct shape {
   int sorted_percent = 90;
   /// Whether values are worth compressing at all. A slot's uniform values always are.
   bool compress_values = true;
-  /// A table is used only if it leaves at most this percentage of the values' bytes.
+  /// A tile uses a table only if it leaves at most this percentage of the values' bytes, and only
+  /// if tables do as much for the whole matrix.
   int table_percent = 85;
-  /// Tiles of values, and the words that lanes have to themselves, start at multiples of this many words.
+  /// Raw coding is left out when the pattern, at more bytes a slot than this, is work enough.
+  int raw_pattern_bytes = std::numeric_limits<int>::max();
+  /// Tiles of values, and plain values within them, start at multiples of this many words.
   int value_alignment = unit_words;
   bool direct = true;
-  int raw_percent = 96;
   /// Side by side, a slice's columns and a tile's places in its table have codes of one width.
   /// Those columns count from the first row, and holes repeat a column of their slot. Only slices
   /// of consecutive rows with a lane each are then diagonal.
