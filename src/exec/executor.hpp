@@ -86,6 +86,7 @@ struct context_state {
   enum class scratch_area : std::uint8_t {
     /// Zero between calls: whoever counts in it sets it back.
     counters,
+    /// On a GPU, likewise.
     partial_sums,
     operand,
     count

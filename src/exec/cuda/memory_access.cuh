@@ -75,33 +75,95 @@ __device__ quad<T> load_quad(const T* first, int count) {
   return result;
 }
 
-/// For bits that are read once, by a warp that takes whole lines: they pass by the L1 cache.
-template <class Bits>
-__device__ Bits load_past_l1(const Bits* address) {
-  uint32_t w[sizeof(Bits) / sizeof(uint32_t)];
-  if constexpr (sizeof w == 4) {
-    asm volatile("ld.global.L1::no_allocate.u32 %0, [%1];" : "=r"(w[0]) : "l"(address));
-  } else if constexpr (sizeof w == 8) {
-    asm volatile("ld.global.L1::no_allocate.v2.u32 {%0, %1}, [%2];"
-                 : "=r"(w[0]), "=r"(w[1])
-                 : "l"(address));
-  } else {
-    asm volatile("ld.global.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])
-                 : "l"(address));
+/// How readily the L2 cache gives up what a load brings in.
+struct l2_policy {
+  /// Data that `stays` is expected again before the cache has turned over.
+  __device__ explicit l2_policy([[maybe_unused]] bool stays) {
+#if __CUDA_ARCH__ >= 800
+    if (stays) {
+      asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(word));
+    } else {
+      asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(word));
+    }
+#endif
   }
+
+  uint64_t word = 0;
+};
+
+#if __CUDA_ARCH__ >= 800
+#define STIPPLE_LOAD_PAST_L1(type, to, from, policy) \
+  "ld.global.L1::no_allocate.L2::cache_hint." type " " to ", [" from "], " policy ";"
+#else
+#define STIPPLE_LOAD_PAST_L1(type, to, from, policy) \
+  "ld.global.L1::no_allocate." type " " to ", [" from "];"
+#endif
+
+/// For bits that a warp reads once, in whole lines.
+template <class Bits>
+__device__ Bits load_past_l1(const Bits* address, l2_policy policy) {
   Bits bits;
-  memcpy(&bits, w, sizeof bits);
+  auto& w = bits.words;
+  if constexpr (sizeof w == 4) {
+    asm volatile(STIPPLE_LOAD_PAST_L1("u32", "%0", "%1", "%2")
+                 : "=r"(w[0])
+                 : "l"(address), "l"(policy.word));
+  } else if constexpr (sizeof w == 8) {
+    asm volatile(STIPPLE_LOAD_PAST_L1("v2.u32", "{%0, %1}", "%2", "%3")
+                 : "=r"(w[0]), "=r"(w[1])
+                 : "l"(address), "l"(policy.word));
+  } else {
+    asm volatile(STIPPLE_LOAD_PAST_L1("v4.u32", "{%0, %1, %2, %3}", "%4", "%5")
+                 : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])
+                 : "l"(address), "l"(policy.word));
+  }
   return bits;
 }
 
-/// For data that another block has written during this kernel.
+template <class R>
+using word_of = std::conditional_t<sizeof(R) == sizeof(uint32_t), uint32_t, uint64_t>;
+
+/// Hands a number to another block through a box that holds zero bits. The number is its own flag,
+/// so neither side needs a fence, which would also empty the L1 cache.
 template <class T>
-__device__ T load_fresh(const T* element) {
+__device__ void post(T* box, T value) {
   if constexpr (is_complex<T>) {
-    return {__ldcg(&element->real), __ldcg(&element->imag)};
+    post(&box->real, value.real);
+    post(&box->imag, value.imag);
   } else {
-    return __ldcg(element);
+    // Inverted, only one NaN has zero bits, and it becomes the next NaN.
+    *reinterpret_cast<volatile word_of<T>*>(box) = larger<word_of<T>>(~bits_as<word_of<T>>(value), 1);
+  }
+}
+
+/// Takes the numbers from Count boxes that lie `stride` apart, waits for any that are still on
+/// their way, and empties the boxes. Returns their sum.
+template <int Count, class T>
+__device__ T collect(T* first, int stride) {
+  using R = real_t<T>;
+  constexpr int parts = sizeof(T) / sizeof(R);
+  const auto box = [&](int i) {
+    return reinterpret_cast<volatile word_of<R>*>(first + i / parts * stride) + i % parts;
+  };
+  word_of<R> words[Count * parts];
+  for (bool missing = true; missing;) {
+    missing = false;
+#pragma unroll
+    for (int i = 0; i < Count * parts; ++i) {
+      words[i] = *box(i);
+      missing |= words[i] == 0;
+    }
+  }
+  R sum[parts]{};
+#pragma unroll
+  for (int i = 0; i < Count * parts; ++i) {
+    *box(i) = 0;
+    sum[i % parts] += bits_as<R>(~words[i]);
+  }
+  if constexpr (is_complex<T>) {
+    return {sum[0], sum[1]};
+  } else {
+    return sum[0];
   }
 }
 

@@ -72,14 +72,16 @@ __device__ T segmented_sum(T value, uint32_t starts) {
   return value;
 }
 
-/// partition_point with a warp's probes in each step.
-template <class Predicate>
-__device__ int64_t warp_partition_point(int64_t first, int64_t last, Predicate before) {
+/// partition_point with a warp's probes in each step. Ends early, with no result, if `enough` says
+/// so after a step.
+template <class Predicate, class Enough = std::false_type>
+__device__ int64_t warp_partition_point(int64_t first, int64_t last, Predicate before,
+                                        Enough enough = {}) {
   while (first < last) {
     const int64_t step = ceil_div<int64_t>(last - first, warp_size);
     const int64_t probe = first + (lane_in_warp() + 1) * step - 1;
     first += step * count_ones(lanes_where(probe < last && before(probe)));
-    last = smaller(last, first + step - 1);
+    last = enough() ? first : smaller(last, first + step - 1);
   }
   return first;
 }

@@ -24,7 +24,7 @@ struct tiled_coo {
   const A* values;
   int64_t entries;
   int base;
-  /// A multiple of the warp size.
+  /// A multiple of four.
   int stride;
   int reach;
   bool in_quads;
@@ -93,9 +93,17 @@ __device__ void end_band_if_empty(const tiled_coo<A, I>& a, const epilogue<Y>& e
   if (first + band_rows > rows) {
     return;
   }
-  const int64_t next =
-      warp_partition_point(0, a.entries, [&](int64_t i) { return a.row_at(i) < first; });
-  if (next == a.entries || a.row_at(next) >= first + band_rows) {
+  // The search gives up as soon as a probe lands in the band, as one of the first tends to.
+  bool occupied = false;
+  warp_partition_point(
+      0, a.entries,
+      [&](int64_t i) {
+        const int64_t row = a.row_at(i);
+        occupied = first <= row && row < first + band_rows;
+        return row < first;
+      },
+      [&] { return occupied = lanes_where(occupied) != 0; });
+  if (!occupied) {
     start_with_warp(ending, first, first + band_rows);
   }
 }
@@ -139,7 +147,7 @@ __device__ void finish_cut_row(const tiled_coo<A, I>& a, int64_t tile, int64_t r
 }
 
 template <class A, class I, class X, class Y>
-__global__ void __maxnreg__(sizeof(Y) > 8 ? 80 : is_complex<Y> || sizeof(I) > 4 ? 56 : 48)
+__global__ void __launch_bounds__(tile_threads, sizeof(Y) > 8 ? 6 : is_complex<Y> || sizeof(I) > 4 ? 9 : 10)
     coo_kernel(tiled_coo<A, I> a, product<X, Y> p, piece_sums<Y> meeting) {
   using rank = typename tiled_coo<A, I>::rank;
   admit_next_kernel();
@@ -250,9 +258,10 @@ template <class A, class X, class Y>
 void multiply_sorted_coo(cuda_executor& ex, const coo_pattern& a, const A* values,
                          const product<X, Y>& p) {
   // The last step of a stretch leaves room for the end of its last row.
-  const int64_t one_step_each = int64_t{ex.multiprocessors} * KNOB(COO_WARPS, 40) * 96;
-  const auto steps = static_cast<int>(smaller<int64_t>(1 + a.stored / one_step_each, KNOB(COO_STEPS, 12)));
-  const int stride = steps * step_entries - warp_size;
+  const auto room = static_cast<int>(smaller<int64_t>(round_up<int64_t>(a.stored / a.rows * KNOB(COO_ROOM, 6) / 4 + 8, 8), 96));
+  const int64_t even_share = a.stored / (int64_t{ex.multiprocessors} * KNOB(COO_WARPS, 40));
+  const auto steps = static_cast<int>(smaller<int64_t>(1 + (even_share + room) / step_entries, KNOB(COO_STEPS, 12)));
+  const int stride = steps * step_entries - room;
   const int reach = KNOB(COO_REACH, 256);
   const auto tiles = ceil_div<int64_t>(a.stored, stride);
   const auto band_blocks = ceil_div<int64_t>(a.rows / band_rows, tile_warps);

@@ -2,13 +2,14 @@
 #include "core/types.hpp"
 #include "exec/parallel.hpp"
 #include "kernels/cuda/rows.cuh"
+#include "kernels/tuning.hpp"
 #include "portable/convert.hpp"
 
 namespace stipple::detail {
 namespace {
 
 /// Entries for each thread.
-constexpr int loads_for(std::size_t sum_bytes) { return sum_bytes > 8 ? 4 : 8; }
+int loads_for(std::size_t sum_bytes) { return sum_bytes > 8 ? 4 : KNOB(LOADS, 8); }
 
 row_tiling tiling_for(std::size_t sum_bytes, int64_t longest_row) {
   const int64_t capacity = loads_for(sum_bytes) * tile_threads;
@@ -33,6 +34,7 @@ struct tiled_csr {
   const tile_start* starts;
   /// Whether `starts` was complete before the previous kernel began.
   bool planned;
+  int most_steps;
 };
 
 /// A stretch of a tile's products.
@@ -60,8 +62,7 @@ __device__ Y warp_sum(const Y* products, entry_range range) {
 
 /// The sum of a row that a group of lanes shares, for its first. The whole warp takes outsize rows.
 template <class Y>
-__device__ Y row_sum(const Y* products, entry_range own, int group) {
-  constexpr int most_steps = 24;
+__device__ Y row_sum(const Y* products, entry_range own, int group, int most_steps) {
   const int member = static_cast<int>(threadIdx.x) & (group - 1);
   const bool outsize = own.end - own.begin > most_steps * group;
   Y sum = group_sum(strided_sum(products, own.begin + member, outsize ? 0 : own.end, group), group);
@@ -97,10 +98,9 @@ __device__ void form_products(const I* columns, const A* values, int count, cons
   }
 }
 
-template <class A, class I, class O, class X, class Y>
-__global__ void __maxnreg__(is_complex<Y> || sizeof(O) > 4 ? 48 : 40)
+template <int loads, class A, class I, class O, class X, class Y>
+__global__ void __launch_bounds__(tile_threads, is_complex<Y> || sizeof(O) > 4 ? 10 : 12)
     csr_kernel(tiled_csr<A, I, O> a, product<X, Y> p, piece_sums<Y> meeting) {
-  constexpr int loads = loads_for(sizeof(Y));
   __shared__ Y products[loads * tile_threads];
   admit_next_kernel();
   if (!a.planned) {
@@ -139,7 +139,7 @@ __global__ void __maxnreg__(is_complex<Y> || sizeof(O) > 4 ? 48 : 40)
       begin = offsets[smaller(row + rows_at_once, whole_rows)];
       end = offsets[smaller(row + rows_at_once + 1, whole_rows)];
     }
-    const Y sum = row_sum(products, own, 1 << group_bits);
+    const Y sum = row_sum(products, own, 1 << group_bits, a.most_steps);
     if (low_bits(threadIdx.x, group_bits) == 0 && row < whole_rows) {
       ending.finish(first_whole + row, sum);
     }
@@ -184,8 +184,8 @@ void multiply_csr(cuda_executor& ex, const csr_pattern& a, const csr_tiles* tile
     find_tiles(ex, a, tiling, starts);
   }
   with_typed(a, [&]<class O, class I>(const O* offsets, const I* columns) {
-    launch(ex, {.blocks = count, .threads = tile_threads, .early = true}, csr_kernel<A, I, O, X, Y>,
-           tiled_csr<A, I, O>{offsets, columns, values, a.base, tiling, starts, tiles != nullptr},
+    launch(ex, {.blocks = count, .threads = tile_threads, .early = true}, loads_for(sizeof(Y)) == 4 ? csr_kernel<4, A, I, O, X, Y> : loads_for(sizeof(Y)) == 6 ? csr_kernel<6, A, I, O, X, Y> : csr_kernel<8, A, I, O, X, Y>,
+           tiled_csr<A, I, O>{offsets, columns, values, a.base, tiling, starts, tiles != nullptr, KNOB(STEPS, 64)},
            p, meeting);
   });
 }

@@ -28,22 +28,23 @@ __device__ void finish_piece(const piece_sums<Y>& meeting, int64_t first, uint32
                              int64_t own, Y sum, const epilogue<Y>& ending, int64_t row) {
   uint32_t earlier = 0;
   if (lane_in_warp() == 0) {
-    meeting.sums[own] = sum;
+    post(meeting.sums + own, sum);
     // The counter wraps to zero on the last arrival, ready for the next product.
-    asm volatile("atom.release.gpu.global.inc.u32 %0, [%1], %2;"
-                 : "=r"(earlier)
-                 : "l"(meeting.arrivals + first), "r"(count - 1)
-                 : "memory");
+    earlier = atomicInc(meeting.arrivals + first, count - 1);
   }
   if (from_lane(earlier, 0) != count - 1) {
     return;
   }
-  // An acquiring fence would empty the L1 cache of x. These loads go past it, and cannot start
-  // before the counter is known.
+  constexpr int batch = 4;
   Y total{};
-#pragma unroll 4
-  for (uint32_t piece = lane_in_warp(); piece < count; piece += warp_size) {
-    total += load_fresh(meeting.sums + first + piece);
+  uint32_t piece = lane_in_warp();
+#pragma unroll 1
+  for (; piece + (batch - 1) * warp_size < count; piece += batch * warp_size) {
+    total += collect<batch>(meeting.sums + first + piece, warp_size);
+  }
+#pragma unroll 1
+  for (; piece < count; piece += warp_size) {
+    total += collect<1>(meeting.sums + first + piece, warp_size);
   }
   total = group_sum(total);
   if (lane_in_warp() == 0) {

@@ -34,7 +34,8 @@ constexpr int raw_percent = 96;
 struct allowed_codings {
   bool uniform = false;
   bool raw = false;
-  bool table = false;
+  /// Of the plain bytes, the most that a table may leave.
+  int table_percent = 0;
 };
 
 /// The numbers that a header must cover.
@@ -50,7 +51,6 @@ struct value_draft {
   value_tile tile;
   int slot_count;
   int words;
-  int words_without_table;
   bool uniform_slots[most_slots];
   value_bits<T> cells[most_slots * cell_pitch];
   /// For each cell, the first that holds the same value. Until that is known, whether it is a hole.
@@ -150,7 +150,7 @@ struct value_encoder {
       team.for_each(slot_count, [&](int slot) { survey_slot(d, slot); });
     }
     bool tabulated = allowed.uniform && slot_count > 0;
-    for (int slot = 0; slot < slot_count && tabulated && !allowed.table; ++slot) {
+    for (int slot = 0; slot < slot_count && tabulated && allowed.table_percent == 0; ++slot) {
       tabulated = d.uniform_slots[slot];
     }
     if (tabulated) {
@@ -280,15 +280,17 @@ struct value_encoder {
     team.for_each(slot_count, [&](int slot) { number(slot, d.first_place[slot]); });
   }
 
+  [[nodiscard]] STIPPLE_WORKER int plain_words(int slot_count) const {
+    return sizes.value_alignment + slot_count * lanes * words_in<T>;
+  }
+
   STIPPLE_WORKER void choose_coding(draft& d, int slot_count, bool tabulated) const {
     d.slot_count = slot_count;
-    const int values_at = sizes.value_alignment;
-    d.tile = {value_coding::plain, 0, values_at, values_at};
-    d.words = values_at + slot_count * lanes * words_in<T>;
+    d.tile = {value_coding::plain, 0, sizes.value_alignment, sizes.value_alignment};
+    d.words = plain_words(slot_count);
     if (allowed.raw && slot_count > 0) {
       consider_raw(d);
     }
-    d.words_without_table = d.words;
     if (tabulated) {
       consider_table(d);
     }
@@ -330,7 +332,8 @@ struct value_encoder {
                                      return table_header::of(d.places[slot].low, width, position);
                                    });
     const int words = table_at + table_size * words_in<T>;
-    if (widest == 0 || 100 * words <= sizes.table_percent * d.words) {
+    if (widest == 0 || 
+        (words < d.words && 100 * words <= allowed.table_percent * plain_words(d.slot_count))) {
       d.tile = {widest == 0 ? value_coding::uniform : value_coding::table, table_size, stream_at,
                 table_at};
       d.words = words;
@@ -348,43 +351,71 @@ value_encoder<T> encoder_for(const encoded_pattern& pattern, value_source<T> val
           allowed};
 }
 
-/// Finding repeats costs more than the rest of the coding, and a few tiles with tables would take a
-/// GPU's cache from all the others, so a sample of tiles decides for the matrix.
+struct tile_sample {
+  int plain_words;
+  int words;
+  bool has_table;
+};
+
+/// Drafts some tiles from all over the matrix. Waits.
 template <class T>
-bool tables_pay(this_executor& ex, int64_t tile_count, value_encoder<T> encoder) {
-  const int64_t samples = smaller<int64_t>(tile_count, 256);
-  const auto gains = ex.allocate<int64_t>(samples + 1);
-  int64_t* const gain = gains.data();
+std::vector<tile_sample> sample_tiles(this_executor& ex, int64_t tile_count,
+                                      value_encoder<T> encoder) {
+  const auto count = smaller<int64_t>(tile_count, 256);
+  const auto found = ex.allocate<tile_sample>(count);
+  tile_sample* const samples = found.data();
   for_each_team<value_draft<T>>(
-      ex, samples, [=] STIPPLE_WORKER(const this_team& team, value_draft<T>& d, int64_t sample) {
-        encoder.prepare(team, d, sample * tile_count / samples);
+      ex, count, [=] STIPPLE_WORKER(const this_team& team, value_draft<T>& d, int64_t i) {
+        encoder.prepare(team, d, i * tile_count / count);
         team.for_each(1, [&](int /*only*/) {
-          gain[sample] = encoder.sizes.table_percent * d.words_without_table - 100 * d.words;
+          samples[i] = {encoder.plain_words(d.slot_count), d.words,
+                        d.tile.coding == value_coding::table};
         });
       });
-  return sizes_to_offsets(ex, gain, samples) >= 0;
+  std::vector<tile_sample> result(count);
+  ex.copy({samples, found.bytes(), ex.space()}, result.data(), memory::host);
+  return result;
+}
+
+/// What remains of the plain bytes with the tables that leave at most `table_percent`, in percent.
+int64_t percent_left(const std::vector<tile_sample>& samples, int table_percent) {
+  int64_t plain = 0;
+  int64_t left = 0;
+  for (const auto& [plain_words, words, has_table] : samples) {
+    plain += plain_words;
+    left += has_table && 100 * words <= table_percent * plain_words ? words : plain_words;
+  }
+  return 100 * left / plain;
 }
 
 template <class T>
 allowed_codings choose_codings(this_executor& ex, const encoded_pattern& pattern,
                                value_source<T> values) {
-  allowed_codings allowed{.uniform = true};
-  if (pattern.shape.compress_values) {
-    const auto pattern_bytes = pattern.tiles.unit_count * static_cast<int64_t>(sizeof(unit));
-    allowed.raw = pattern_bytes / pattern.slot_count <= pattern.shape.raw_pattern_bytes;
-    allowed.table = true;
-    allowed.table = tables_pay(ex, pattern.tile_count, encoder_for(pattern, values, allowed));
+  if (!pattern.shape.compress_values) {
+    return {.uniform = true};
+  }
+  const auto pattern_bytes = pattern.tiles.unit_count * static_cast<int64_t>(sizeof(unit));
+  const bool heavy = pattern_bytes / pattern.slot_count > pattern.shape.heavy_pattern_bytes;
+  allowed_codings allowed{true, !heavy, pattern.shape.table_percent};
+  const auto samples = sample_tiles(ex, pattern.tile_count, encoder_for(pattern, values, allowed));
+  // The largest table sets the shared memory of every block, which x then lacks as cache.
+  if (heavy && percent_left(samples, allowed.table_percent) > 65) {
+    allowed.table_percent = 30;
+  }
+  // Finding repeats is most of the cost of coding.
+  if (percent_left(samples, allowed.table_percent) >= 97) {
+    allowed.table_percent = 0;
   }
   return allowed;
 }
 
 /// Returns the largest stage.
 int64_t place_tiles(this_executor& ex, int64_t count, tile_array pattern, tile_array values,
-                    tile_place* places, bool direct) {
+                    tile_place* places) {
   return largest(ex, count, [=] STIPPLE_WORKER(int64_t tile) {
     const auto& header = values.at<value_tile>(tile);
     const int64_t pattern_units = pattern.starts[tile + 1] - pattern.starts[tile];
-    const int64_t value_units = !direct || header.coding != value_coding::plain
+    const int64_t value_units = header.coding != value_coding::plain
                                     ? values.starts[tile + 1] - values.starts[tile]
                                     : header.whole_words_at / unit_words;
     places[tile] = {unit_run::of(pattern.starts[tile], pattern_units),
@@ -403,7 +434,7 @@ encoded_values encode_values(Executor& ex, const encoded_pattern& pattern, value
       encode_tiles(ex, pattern.tile_count, encoder_for(pattern, values, allowed))};
   result.places = ex.template allocate<tile_place>(pattern.tile_count);
   result.largest_stage = place_tiles(ex, pattern.tile_count, pattern.tiles.view(),
-                                     result.tiles.view(), result.places.data(), pattern.shape.direct);
+                                     result.tiles.view(), result.places.data());
   return result;
 }
 

@@ -17,18 +17,19 @@ struct shape {
   int tile_slots = 0;
   /// Where it can, a tile takes a multiple of this many slices.
   int tile_step = 1;
+  /// Tiles take fewer slices than they could, if there are then still no more tiles than this.
+  int spread_over = 1;
   /// Rows are sorted by length only if that leaves at most this percentage of the work.
   int sorted_percent = 90;
   /// Whether values are worth compressing at all. A slot's uniform values always are.
   bool compress_values = true;
-  /// A tile uses a table only if it leaves at most this percentage of the values' bytes, and only
-  /// if tables do as much for the whole matrix.
+  /// A tile uses a table only if it leaves at most this percentage of the plain values' bytes.
   int table_percent = 85;
-  /// Raw coding is left out when the pattern, at more bytes a slot than this, is work enough.
-  int raw_pattern_bytes = std::numeric_limits<int>::max();
+  /// A pattern of more bytes a slot than this is heavy: its product is bound by gathering x. Its
+  /// values are not coded raw, and its tables must save much more.
+  int heavy_pattern_bytes = std::numeric_limits<int>::max();
   /// Tiles of values, and plain values within them, start at multiples of this many words.
   int value_alignment = unit_words;
-  bool direct = true;
   /// Side by side, a slice's columns and a tile's places in its table have codes of one width.
   /// Those columns count from the first row, and holes repeat a column of their slot. Only slices
   /// of consecutive rows with a lane each are then diagonal.

@@ -213,6 +213,9 @@ struct slice_run {
 template <class Emit>
 void group_slices(this_executor& ex, const slice_plan* slices, int64_t slice_count,
                   const shape& sizes, Emit emit) {
+  const auto most_slices = static_cast<int>(smaller<int64_t>(
+      most_tile_slices,
+      round_up<int64_t>(ceil_div<int64_t>(slice_count, sizes.spread_over), sizes.tile_step)));
   for_each_team<slice_run>(
       ex, ceil_div<int64_t>(slice_count, run_slices),
       [=] STIPPLE_WORKER(const this_team& team, slice_run& run, int64_t number) {
@@ -223,7 +226,7 @@ void group_slices(this_executor& ex, const slice_plan* slices, int64_t slice_cou
           for (int start = 0, tile = 0; start < count; ++tile) {
             emit(number, tile, first + start);
             int taken = 1;
-            for (int slots = run.slots[start]; taken < smaller(most_tile_slices, count - start);
+            for (int slots = run.slots[start]; taken < smaller(most_slices, count - start);
                  ++taken) {
               slots += run.slots[start + taken];
               if (slots > sizes.tile_slots) {
