@@ -129,21 +129,25 @@ __device__ void end_gaps(const epilogue<Y>& ending, int64_t first, int64_t last)
 template <class A, class I, class Y>
 __device__ void finish_cut_row(const tiled_coo<A, I>& a, int64_t tile, int64_t row, Y sum,
                                const piece_sums<Y>& meeting, const epilogue<Y>& ending) {
-  const auto begins_later = [&](int64_t t) { return a.row_at((t + 1) * a.stride - 1) < row; };
-  const auto cuts = [&](int64_t t) { return a.row_at(t * a.stride + a.reach - 1) <= row; };
-  const int64_t borders = (a.entries - a.reach) / a.stride + 1;
-  // Most rows are settled by the nearest tiles, which one probe a lane covers.
-  const int64_t near_first = larger<int64_t>(tile - warp_size, 0);
-  const int64_t near_end = smaller(tile + 1 + warp_size, borders);
-  int64_t first = warp_partition_point(near_first, tile, begins_later);
-  int64_t end = warp_partition_point(tile + 1, near_end, cuts);
-  if (first == near_first) {
-    first = warp_partition_point(0, near_first, begins_later);
+  // Half of the lanes find how many earlier stretches share the row, and half how many later ones.
+  constexpr int half = warp_size / 2;
+  const bool later = lane_in_warp() >= half;
+  const auto shares_row = [&](int64_t distance) {
+    const int64_t position = (later ? (tile + distance) * a.stride + a.reach
+                                    : (tile - distance + 1) * a.stride) - 1;
+    return position >= 0 && position < a.entries && a.row_at(position) == row;
+  };
+  int64_t found = 0;
+  // Steps grow while every probe hits, and then shrink.
+  for (int64_t step = 1; lanes_where(step > 0) != 0;) {
+    const uint32_t hits =
+        lanes_where(step > 0 && shares_row(found + (lane_in_warp() % half + 1) * step));
+    const int count = count_ones(later ? hits >> half : low_bits(hits, half));
+    found += count * step;
+    step = count == half ? step * half : step / half;
   }
-  if (end == near_end) {
-    end = warp_partition_point(near_end, borders, cuts);
-  }
-  finish_tile_piece(meeting, first, end - 1, tile, sum, ending, row);
+  finish_tile_piece(meeting, tile - from_lane(found, 0), tile + from_lane(found, half), tile, sum,
+                    ending, row);
 }
 
 template <class A, class I, class X, class Y>

@@ -1,4 +1,6 @@
 // The product of CSR in place. A block stores the products of a tile, and then sums them by rows.
+#include <algorithm>
+
 #include "core/types.hpp"
 #include "exec/parallel.hpp"
 #include "kernels/cuda/rows.cuh"
@@ -11,9 +13,11 @@ namespace {
 /// Entries for each thread.
 int loads_for(std::size_t sum_bytes) { return sum_bytes > 8 ? 4 : KNOB(LOADS, 8); }
 
-row_tiling tiling_for(std::size_t sum_bytes, int64_t longest_row) {
+row_tiling tiling_for(const csr_pattern& a, std::size_t sum_bytes, int64_t longest_row) {
   const int64_t capacity = loads_for(sum_bytes) * tile_threads;
-  const int64_t slack = longest_row <= capacity / 2 ? longest_row : capacity / 4;
+  // Slack keeps most rows whole, and leaves as many threads idle.
+  const int64_t usual = std::clamp<int64_t>(KNOB(SLACK, 4) * a.stored / a.rows, 2 * warp_size, capacity / 4);
+  const int64_t slack = longest_row <= 2 * usual ? longest_row : usual;
   return {capacity - slack, slack};
 }
 
@@ -162,7 +166,7 @@ __global__ void __launch_bounds__(tile_threads, is_complex<Y> || sizeof(O) > 4 ?
 }  // namespace
 
 csr_tiles plan_tiles(cuda_executor& ex, const csr_pattern& a, std::size_t sum_bytes) {
-  csr_tiles tiles{tiling_for(sum_bytes, longest_row(ex, a))};
+  csr_tiles tiles{tiling_for(a, sum_bytes, longest_row(ex, a))};
   const int64_t count = tiles.tiling.tile_count(a.rows, a.stored);
   tiles.starts = ex.allocate<tile_start>(count + 1);
   find_tiles(ex, a, tiles.tiling, tiles.starts.data());
@@ -174,7 +178,7 @@ csr_tiles plan_tiles(cuda_executor& ex, const csr_pattern& a, std::size_t sum_by
 template <class A, class X, class Y>
 void multiply_csr(cuda_executor& ex, const csr_pattern& a, const csr_tiles* tiles, const A* values,
                   const product<X, Y>& p) {
-  const row_tiling tiling = tiles != nullptr ? tiles->tiling : tiling_for(sizeof(Y), a.stored);
+  const row_tiling tiling = tiles != nullptr ? tiles->tiling : tiling_for(a, sizeof(Y), a.stored);
   const int64_t count = tiling.tile_count(a.rows, a.stored);
   const auto meeting = piece_sums<Y>::reserve(ex, 2 * count);
   tile_start* const starts = tiles != nullptr
