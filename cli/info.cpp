@@ -66,9 +66,14 @@ void try_optimizing(context& ctx, const csr_view<T, I>& a, matrix_facts& facts) 
     const auto bytes =
         with_matrix_in(ctx, a, [&](const auto& view) { return optimize(ctx, view).bytes(); });
     facts.bytes_as(matrix_format::optimized) = bytes;
-    facts.advice.push_back(fmt::format(
-        "Use csr for a few products, and optimized, at {:.2f} times its bytes, for many",
-        static_cast<double>(bytes) / static_cast<double>(csr_bytes(a))));
+    const double share = static_cast<double>(bytes) / static_cast<double>(csr_bytes(a));
+    constexpr std::int64_t few_entries = 1000;
+    facts.advice.push_back(
+        a.nnz < few_entries
+            ? "Use csr, since the matrix is too small to gain from optimized"
+            : fmt::format(
+                  "Use csr for a few products, and optimized, at {:.2f} times its bytes, for many",
+                  share));
   } catch (const error& refusal) {
     constexpr std::array too_large{errc::overflow, errc::over_limit, errc::out_of_memory};
     if (std::ranges::count(too_large, refusal.code()) == 0) {

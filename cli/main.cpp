@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cctype>
 #include <csignal>
 #include <cstdio>
 #include <stipple/generate.hpp>
@@ -38,8 +39,10 @@ CLI::Option* add_file(CLI::App& command, const std::string& name, Target& target
 
 /// CLI11 would take a number with a leading zero for octal.
 std::string in_decimal(const std::string& number) {
-  return number.empty() ? number
-                        : number.substr(std::min(number.find_first_not_of('0'), number.size() - 1));
+  const std::size_t start = number.find_first_not_of('0');
+  return start == std::string::npos || std::isdigit(static_cast<unsigned char>(number[start])) == 0
+             ? number
+             : number.substr(start);
 }
 
 constexpr const char* input = "/dev/stdin";
@@ -82,6 +85,11 @@ void declare(CLI::App& command, multiply_arguments& arguments) {
   add_choice<matrix_format>(command, "--format", arguments.format,
                             {format_names.begin(), format_names.end()},
                             "How A is stored; by default optimized");
+  command.parse_complete_callback([&arguments] {
+    if (arguments.matrix == input && arguments.vector == input) {
+      throw CLI::ValidationError("A and B cannot both be standard input");
+    }
+  });
 }
 
 template <class Arguments>
@@ -121,6 +129,11 @@ exit_status parse_and_run(int argc, char** argv) {
     return done;
   } catch (const CLI::ParseError& mistake) {
     const auto chosen = program.get_subcommands();
+    if (const auto words = program.remaining();
+        chosen.empty() && !words.empty() && !words.front().starts_with('-')) {
+      return complain(misused,
+                      fmt::format("there is no subcommand {}; see stipple --help", words.front()));
+    }
     return complain(misused, fmt::format("{}; see stipple {}--help", mistake.what(),
                                          chosen.empty() ? "" : chosen.front()->get_name() + " "));
   }

@@ -78,6 +78,15 @@ timings time_products(job& work, const Prepare& prepare, const vector<T>& x, vec
 }
 
 template <class T, class I>
+ell_matrix<T, I> as_ell(context& ctx, const csr_view<T, I>& a) {
+  try {
+    return convert<ell_matrix>(ctx, a);
+  } catch (const error& refusal) {
+    throw error(refusal.code(), fmt::format("{}; choose another --format", refusal.what()));
+  }
+}
+
+template <class T, class I>
 timings time_in_format(job& work, const csr_view<T, I>& a, const vector<T>& x, vector<T>& y) {
   context& ctx = work.ctx;
   const bool transpose = work.op.transposed;
@@ -88,7 +97,7 @@ timings time_in_format(job& work, const csr_view<T, I>& a, const vector<T>& x, v
     case matrix_format::coo:
       return time([&] { return convert<coo_matrix>(ctx, a); });
     case matrix_format::ell:
-      return time([&] { return convert<ell_matrix>(ctx, a); });
+      return time([&] { return as_ell(ctx, a); });
     case matrix_format::optimized:
       break;
   }

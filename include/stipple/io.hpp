@@ -60,8 +60,8 @@ class STIPPLE_API matrix_file {
   matrix_file& operator=(const matrix_file&) = delete;
   ~matrix_file();
 
-  [[nodiscard]] const file_header& header() const noexcept;
-  [[nodiscard]] detail::open_file& state() const noexcept { return *state_; }
+  [[nodiscard]] const file_header& header() const;
+  [[nodiscard]] detail::open_file& state() const;
 
  private:
   std::unique_ptr<detail::open_file> state_;

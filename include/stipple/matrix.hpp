@@ -29,6 +29,14 @@ auto view_of(const M& a) {
   }
 }
 
+namespace detail {
+
+/// Deduced from an argument `M&&` that will not outlive the statement, and takes its arrays along.
+template <class M>
+concept temporary_owner = !std::is_reference_v<M> && !std::is_trivially_destructible_v<M>;
+
+}  // namespace detail
+
 enum class triangle : std::uint8_t { lower, upper };
 
 /// The symmetric matrix that one triangle of `a` stands for.
@@ -48,6 +56,10 @@ auto hermitian(const M& a, triangle part) {
       part == triangle::lower ? structure::hermitian_lower : structure::hermitian_upper;
   return view;
 }
+
+// A view would outlive the arrays of a temporary owner.
+void symmetric(detail::temporary_owner auto&& a, triangle part) = delete;
+void hermitian(detail::temporary_owner auto&& a, triangle part) = delete;
 
 namespace detail {
 

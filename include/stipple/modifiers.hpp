@@ -131,4 +131,10 @@ detail::scaled_vector<element_t<V>> scaled(const Factor& beta, const V& z) {
   return {detail::scalar_of<element_t<V>>(beta), view_of(z)};
 }
 
+// A modifier would outlive a temporary owner.
+void transposed(detail::temporary_owner auto&& a) = delete;
+void conjugated(detail::temporary_owner auto&& a) = delete;
+void adjoint(detail::temporary_owner auto&& a) = delete;
+void scaled(const auto& factor, detail::temporary_owner auto&& a) = delete;
+
 }  // namespace stipple

@@ -4,6 +4,7 @@ target_sources(stipple PRIVATE
   foreign_formats.cpp
   header.cpp
   host.cpp
+  links.cpp
   numbers.cpp
   output_file.cpp
   read.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 
 #include "core/types.hpp"
 #include "io/host.hpp"
@@ -81,6 +82,11 @@ bool adds_exactly(const T& a, const T& b) {
   return sum - a == b && sum - b == a;
 }
 
+template <class T>
+bool is_finite(const T& number) {
+  return std::isfinite(std::real(number)) && std::isfinite(std::imag(number));
+}
+
 /// Sorts rows by column and sums their repeats, with scratch that lasts from row to row.
 template <class T, class I>
 class row_merger {
@@ -112,6 +118,10 @@ class row_merger {
   void add(T& sum, const T& term, std::int64_t row, std::int64_t column) const {
     if (exact_ && !adds_exactly(sum, term)) {
       fail(errc::overflow, "{}: the integers at ({}, {}) have a sum that a {} cannot hold exactly",
+           file_.name, row + 1, column + 1, real_name<real_t<T>>);
+    }
+    if (is_finite(sum) && is_finite(term) && !is_finite(sum + term)) {
+      fail(errc::overflow, "{}: the entries at ({}, {}) have a sum that is too large for a {}",
            file_.name, row + 1, column + 1, real_name<real_t<T>>);
     }
     sum += term;

@@ -120,6 +120,7 @@ void parse_blocks(int threads, open_file& file, const read_options& options, ent
       try {
         const std::string_view text = file.text.take_lines(block_bytes, buffer);
         stop = text.empty();
+        counts.unended = file.text.ends_within_line();
         lock.unlock();
         parse_block(text, format, parsed, counts);
         block = parsed;

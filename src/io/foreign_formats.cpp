@@ -62,11 +62,17 @@ std::optional<std::string_view> recognize_foreign(std::string_view head) {
   return std::nullopt;
 }
 
+bool has_gzip_ending(const std::filesystem::path& path) {
+  return lower_case(path.extension().native()) == ".gz";
+}
+
 bool has_foreign_ending(std::filesystem::path path) {
-  constexpr std::array endings{".bz2"sv, ".xz"sv,  ".zst"sv, ".zip"sv, ".tar"sv, ".tgz"sv, ".npy"sv,
-                               ".npz"sv, ".mat"sv, ".h5"sv,  ".csv"sv, ".hb"sv,  ".rb"sv,  ".rua"sv,
-                               ".rsa"sv, ".cua"sv, ".csa"sv, ".pua"sv, ".psa"sv};
-  if (path.extension() == ".gz") {
+  constexpr std::array endings{".bz2"sv,  ".xz"sv,      ".zst"sv,   ".lz4"sv, ".7z"sv,  ".zip"sv,
+                               ".tar"sv,  ".tgz"sv,     ".npy"sv,   ".npz"sv, ".mat"sv, ".h5"sv,
+                               ".hdf5"sv, ".bin"sv,     ".petsc"sv, ".csv"sv, ".tsv"sv, ".json"sv,
+                               ".xlsx"sv, ".parquet"sv, ".hb"sv,    ".rb"sv,  ".rua"sv, ".rsa"sv,
+                               ".cua"sv,  ".csa"sv,     ".pua"sv,   ".psa"sv};
+  if (has_gzip_ending(path)) {
     path.replace_extension();
   }
   return std::ranges::count(endings, lower_case(path.extension().native())) > 0;

@@ -13,4 +13,6 @@ std::optional<std::string_view> recognize_foreign(std::string_view head);
 /// Whether the ending of a name, before any .gz, promises another format.
 bool has_foreign_ending(std::filesystem::path path);
 
+bool has_gzip_ending(const std::filesystem::path& path);
+
 }  // namespace stipple::detail::io

@@ -7,6 +7,7 @@
 #include <array>
 #include <span>
 
+#include "core/fail.hpp"
 #include "io/foreign_formats.hpp"
 #include "io/numbers.hpp"
 
@@ -169,7 +170,14 @@ matrix_file::matrix_file(matrix_file&&) noexcept = default;
 matrix_file& matrix_file::operator=(matrix_file&&) noexcept = default;
 matrix_file::~matrix_file() = default;
 
-const file_header& matrix_file::header() const noexcept { return state_->header; }
+const file_header& matrix_file::header() const { return state().header; }
+
+detail::open_file& matrix_file::state() const {
+  if (!state_) {
+    detail::fail(errc::invalid_argument, "the matrix_file was moved from, as reading it does");
+  }
+  return *state_;
+}
 
 const char* name_of(file_layout layout) noexcept {
   return detail::io::layout_names[static_cast<std::size_t>(layout)];

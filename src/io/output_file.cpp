@@ -11,21 +11,13 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "io/links.hpp"
 
 namespace stipple::detail::io {
-namespace {
 
 namespace fs = std::filesystem;
 
-/// Names such as /dev/stdout lead here, to a link that is named by the descriptor's number.
-bool is_own_descriptor(const fs::path& link) {
-  std::error_code ignored;
-  return fs::equivalent(link.parent_path(), "/proc/self/fd", ignored);
-}
-
-}  // namespace
-
-output_file::output_file(fs::path path) : name_(std::move(path)), target_(name_) {
+output_file::output_file(fs::path path) : name_(std::move(path)) {
   descriptor_ = open_target();
   if (descriptor_ < 0) {
     fail_with_errno();
@@ -47,14 +39,11 @@ int output_file::open_target() {
   if (!replaces_ && (errno != ENOENT || name_.empty())) {
     return -1;
   }
-  // The chain of links is finite, or stat would have failed.
-  for (std::error_code ignored; fs::is_symlink(target_, ignored);) {
-    if (is_own_descriptor(target_)) {
-      // Opening it afresh would lose its position.
-      return fcntl(std::stoi(target_.filename()), F_DUPFD_CLOEXEC, 0);
-    }
-    target_ = target_.parent_path() / fs::read_symlink(target_, ignored);
+  const link_target target = follow_links(name_);
+  if (target.own_descriptor) {
+    return fcntl(*target.own_descriptor, F_DUPFD_CLOEXEC, 0);
   }
+  target_ = target.path;
   if (!replaces_) {
     return open_temporary(0666);
   }

@@ -55,6 +55,10 @@ void check_tally(const open_file& file, const file_tally& tally) {
       fail_at(file.name, line_of_entry(file, tally, promised),
               {promise(file) + ", and this line holds one more"});
     }
+    if (block.fault && block.unended && found + 1 < promised) {
+      ++last_line;  // The cut is the cause of the line's fault.
+      break;
+    }
     if (block.fault) {
       fail_at(file.name, last_line + 1, *block.fault);
     }

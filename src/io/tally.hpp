@@ -24,6 +24,8 @@ struct block_tally {
   std::vector<gap> gaps;
   /// The block stops at the line that has it.
   std::optional<line_fault> fault;
+  /// Whether the block is the file's last line, which has no line end.
+  bool unended = false;
 };
 
 using file_tally = std::deque<block_tally>;

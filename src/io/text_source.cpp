@@ -1,10 +1,13 @@
 #include "io/text_source.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
 
 #include "core/fail.hpp"
+#include "io/links.hpp"
 
 namespace stipple::detail::io {
 namespace {
@@ -56,7 +59,8 @@ text_source::text_source(const std::filesystem::path& path) {
   if (is_directory(status)) {
     fail(errc::io, "{}: cannot open: it is a directory", path.native());
   }
-  file_.reset(gzopen(path.c_str(), "rbe"));
+  const auto own = exists(status) ? follow_links(path).own_descriptor : std::nullopt;
+  file_.reset(own ? gzdopen(fcntl(*own, F_DUPFD_CLOEXEC, 0), "rb") : gzopen(path.c_str(), "rbe"));
   if (!file_) {
     const std::string cause = std::generic_category().message(errno);
     fail(errc::io, "{}: cannot open: {}", path.native(), cause);
@@ -98,7 +102,8 @@ std::string_view text_source::take_lines(std::size_t wanted, std::string& buffer
   if (whole == 0 && fault_) {
     throw line_fault(*fault_);
   }
-  if (whole < size && ended_ && !fault_) {
+  if (whole == 0 && size > 0) {
+    ends_within_line_ = true;
     buffer.replace(size, 1, "\n");
     whole = ++size;
   }

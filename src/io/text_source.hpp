@@ -36,6 +36,9 @@ class text_source {
   /// the file turns unreadable.
   std::string_view take_lines(std::size_t wanted, std::string& buffer);
 
+  /// Whether the file's last line had no line end, and has been taken. It is taken on its own.
+  [[nodiscard]] bool ends_within_line() const noexcept { return ends_within_line_; }
+
   /// Returns the unused end of what was last taken.
   void give_back(std::string_view lines) { pending_.insert(0, lines); }
 
@@ -47,6 +50,7 @@ class text_source {
   std::optional<std::int64_t> text_bytes_;
   std::string pending_;
   bool ended_ = false;
+  bool ends_within_line_ = false;
   std::optional<line_fault> fault_;
 };
 

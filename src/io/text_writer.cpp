@@ -47,7 +47,7 @@ std::string gzip_member(std::string text) {
 }  // namespace
 
 text_writer::text_writer(const std::filesystem::path& path)
-    : file_(checked_name(path)), compressed_(path.extension() == ".gz") {}
+    : file_(checked_name(path)), compressed_(has_gzip_ending(path)) {}
 
 void text_writer::write(int threads, const file_header& header, std::int64_t pieces,
                         const piece_formatter& format, const progress_callback& progress) {

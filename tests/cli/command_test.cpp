@@ -28,7 +28,8 @@ TEST_F(Command, HelpAndVersion) {
 }
 
 TEST_F(Command, MisuseExitsWithTwoAndNamesTheMistake) {
-  for (const auto& [arguments, named] : {std::pair{"invert m.mtx", "invert"},
+  for (const auto& [arguments, named] : {std::pair{"invert m.mtx", "no subcommand invert"},
+                                         {"multiply - -", "standard input"},
                                          {"info", "A is required"},
                                          {"info m.mtx --colour", "--colour"},
                                          {"info m.mtx --device tpu", "tpu"},
@@ -55,6 +56,15 @@ TEST_F(Command, BadInputExitsWithOneAndNamesFileLineAndCause) {
   EXPECT_THAT(complaint_of("stipple generate box27 100000 -o out.mtx"), HasSubstr("memory"));
   EXPECT_THAT(complaint_of("stipple info m.mtx >/dev/full"), HasSubstr("standard output"));
   EXPECT_THAT(folder.names(), ElementsAre("m.mtx", "short.mtx"));
+}
+
+TEST_F(Command, StandardInputIsReadFromWhereItStands) {
+  EXPECT_THAT(output_of("(echo title; cat m.mtx) >t; (read line; stipple info - --json) <t"),
+              HasSubstr(R"("nnz":4)"));
+}
+
+TEST_F(Command, AnEndingInCapitalsIsCompressed) {
+  output_of("stipple convert m.mtx M.MTX.GZ && gzip -t <M.MTX.GZ");
 }
 
 TEST_F(Command, EachSaysWhichDeviceItUsed) {

@@ -38,6 +38,20 @@ TEST_F(Refusal, TooFewOrTooManyEntries) {
          "line 5: 1 entry promised, and this line holds one more");
   expect(market("array real symmetric\n2 2\n1\n2\n2\n4\n"), "line 6: 3 entries promised");
   expect(general("2 2 2\n1 1 1\n2 2"), "line 4: the line ends before the value");
+  expect(general("2 2 3\n1 1 1\n2"), "line 4: the file ends early: 3 entries promised, 1 found");
+}
+
+TEST_F(Refusal, RepeatsWhoseSumOverflows) {
+  const std::string text = general("1 2 2\n1 2 3e38\n1 2 3e38\n");
+  EXPECT_THAT(message_of(errc::overflow, [&] { read_text<float>(text); }), HasSubstr("at (1, 2)"));
+  EXPECT_EQ(read_text(text), (triplets<>{{0, 1, 6e38}}));
+}
+
+TEST_F(Refusal, AFileThatHasBeenRead) {
+  matrix_file file(folder.save("a.mtx", general("1 1 1\n1 1 1\n")));
+  const auto read = [&] { read_matrix<double>(ctx, std::move(file)); };
+  read();
+  EXPECT_THAT(message_of(errc::invalid_argument, read), HasSubstr("moved from"));
 }
 
 TEST_F(Refusal, BadIndices) {

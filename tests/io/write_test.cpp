@@ -164,7 +164,7 @@ TEST_F(Write, BadNames) {
   EXPECT_THAT(message_for(errc::io, folder / "absent/x.mtx"),
               HasSubstr("absent/x.mtx: cannot write: No such file"));
   EXPECT_THAT(message_for(errc::io, folder.path()), HasSubstr("Is a directory"));
-  for (const std::string name : {"x.rb", "x.NPZ", "x.tar.gz", "x.mtx.bz2"}) {
+  for (const std::string name : {"x.rb", "x.NPZ", "x.tar.GZ", "x.json", "x.mtx.bz2"}) {
     EXPECT_THAT(message_for(errc::invalid_argument, folder / name), HasSubstr("another format"));
   }
   EXPECT_TRUE(folder.names().empty());

@@ -24,6 +24,14 @@ bool same_bits(const std::vector<T>& a, const std::vector<T>& b) {
   return std::memcmp(a.data(), b.data(), a.size() * sizeof(T)) == 0;
 }
 
+template <class M>
+constexpr bool takes_modifiers = requires { st::transposed(std::declval<M>()); } || requires {
+  st::scaled(2, std::declval<M>());
+} || requires { st::symmetric(std::declval<M>(), st::triangle::lower); };
+static_assert(takes_modifiers<st::csr_view<double>> && takes_modifiers<st::csr_matrix<double>&>);
+static_assert(!takes_modifiers<st::csr_matrix<double>> && !takes_modifiers<st::vector<double>> &&
+              !takes_modifiers<st::optimized_matrix<double>>);
+
 TEST_P(Rules, ZeroBetaNeverReadsY) {
   for (const auto& f : every_form(ctx(), small, small_values)) {
     EXPECT_EQ(product_of(ctx(), f.matrix, small_x, {nan, infinity, nan}), (reals{5, 0, 22}))
