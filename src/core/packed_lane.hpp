@@ -47,7 +47,8 @@ class column_reader {
     const uint32_t position = position_;
     position_ += width;
     if constexpr (by_lane) {
-      return take_bits(window_ = second_of_pair ? window_ : stream_window(stream_, position), width);
+      return take_bits(window_ = second_of_pair ? window_ : stream_window(stream_, position),
+                       width);
     } else {
       return code_in_field(stream_ + position, lane_, width);
     }

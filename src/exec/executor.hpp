@@ -89,6 +89,7 @@ struct context_state {
     /// On a GPU, likewise.
     partial_sums,
     operand,
+    aligned_x,
     count
   };
 

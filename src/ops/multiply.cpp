@@ -147,6 +147,17 @@ void run(Executor& ex, const packed_state* a, bool transposed, product<N, N> p) 
   }
 }
 
+/// GPU kernels load a complex x whole, though its type only promises the alignment of its parts.
+template <class N>
+const N* aligned_for_gathers(executor& ex, const N* x, int64_t size) {
+  if (ex.space() == memory::host || std::bit_cast<std::uintptr_t>(x) % sizeof(N) == 0) {
+    return x;
+  }
+  N* const copy = ex.scratch<N>(scratch_area::aligned_x, size);
+  ex.copy({x, size * sizeof(N), memory::device}, copy, memory::device);
+  return copy;
+}
+
 }  // namespace
 
 template <value T>
@@ -185,6 +196,7 @@ void multiply(context& ctx, const scaled_operand<T>& a, vector_view<const T> x,
     if (shape.stored == 0 || x.size == 0 || (alpha_is_known && p.alpha.get() == N{})) {
       start_rows(ex, p);
     } else {
+      p.x = aligned_for_gathers(ex, p.x, p.x_size);
       std::visit([&](const auto& matrix) { run(ex, matrix, transposed, p); }, a.matrix.matrix);
     }
   });

@@ -1,4 +1,4 @@
-// Loads, stores and copies with a stated effect on the caches.
+// Loads with a stated effect on the caches, and atomic sums.
 #pragma once
 
 #include "core/scalar.hpp"
@@ -14,16 +14,15 @@ __device__ bool is_aligned(const T* array) {
   return reinterpret_cast<std::uintptr_t>(array) % sizeof(T) == 0;
 }
 
-/// For data that other threads will want too.
+/// For data that other threads will want too, in an array that is aligned to whole values.
 template <class T, class I>
 __device__ T load_cached(const T* array, I index) {
   if constexpr (is_complex<T>) {
-    if (is_aligned(array)) {
-      const auto pair = reinterpret_cast<const pair_of<real_t<T>>*>(array)[index];
-      return {pair.x, pair.y};
-    }
+    const auto pair = reinterpret_cast<const pair_of<real_t<T>>*>(array)[index];
+    return {pair.x, pair.y};
+  } else {
+    return array[index];
   }
-  return array[index];
 }
 
 /// For data that is read once, and should not push anything else out of the caches.
@@ -118,53 +117,6 @@ __device__ Bits load_past_l1(const Bits* address, l2_policy policy) {
                  : "l"(address), "l"(policy.word));
   }
   return bits;
-}
-
-template <class R>
-using word_of = std::conditional_t<sizeof(R) == sizeof(uint32_t), uint32_t, uint64_t>;
-
-/// Hands a number to another block through a box that holds zero bits. The number is its own flag,
-/// so neither side needs a fence, which would also empty the L1 cache.
-template <class T>
-__device__ void post(T* box, T value) {
-  if constexpr (is_complex<T>) {
-    post(&box->real, value.real);
-    post(&box->imag, value.imag);
-  } else {
-    // Inverted, only one NaN has zero bits, and it becomes the next NaN.
-    *reinterpret_cast<volatile word_of<T>*>(box) = larger<word_of<T>>(~bits_as<word_of<T>>(value), 1);
-  }
-}
-
-/// Takes the numbers from Count boxes that lie `stride` apart, waits for any that are still on
-/// their way, and empties the boxes. Returns their sum.
-template <int Count, class T>
-__device__ T collect(T* first, int stride) {
-  using R = real_t<T>;
-  constexpr int parts = sizeof(T) / sizeof(R);
-  const auto box = [&](int i) {
-    return reinterpret_cast<volatile word_of<R>*>(first + i / parts * stride) + i % parts;
-  };
-  word_of<R> words[Count * parts];
-  for (bool missing = true; missing;) {
-    missing = false;
-#pragma unroll
-    for (int i = 0; i < Count * parts; ++i) {
-      words[i] = *box(i);
-      missing |= words[i] == 0;
-    }
-  }
-  R sum[parts]{};
-#pragma unroll
-  for (int i = 0; i < Count * parts; ++i) {
-    *box(i) = 0;
-    sum[i % parts] += bits_as<R>(~words[i]);
-  }
-  if constexpr (is_complex<T>) {
-    return {sum[0], sum[1]};
-  } else {
-    return sum[0];
-  }
 }
 
 __device__ inline void add_atomically(double* element, double term) { atomicAdd(element, term); }

@@ -156,8 +156,8 @@ void csr_tile(const O* offsets, const I* columns, const T* values, int base, til
     finish_rows(p.ending(), row, rows, sums);
   }
   if (to.cuts_row()) {
-    pieces[1] = {to.row,
-                 entries.dot(larger<int64_t>(from.position(), offsets[to.row] - base), to.position())};
+    pieces[1] = {to.row, entries.dot(larger<int64_t>(from.position(), offsets[to.row] - base),
+                                     to.position())};
   }
 }
 

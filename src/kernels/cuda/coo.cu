@@ -1,18 +1,18 @@
 // The product of COO with sorted rows, in one kernel and without a plan.
 //
-// Each warp takes a stretch of entries, four to a lane at a time. A row belongs to the stretch where
-// it begins if it ends within a reach past that, and is cut otherwise. Whoever finds the start of a
-// row also ends the empty rows before it, except for whole bands of them, which have warps of their
-// own.
+// Each warp takes a stretch of entries, four to a lane at a time. A row belongs to the stretch
+// where it begins if it ends within a reach past that, and is cut otherwise. Whoever finds the
+// start of a row also ends the empty rows before it, except for whole bands of them, which have
+// warps of their own.
 #include "core/types.hpp"
 #include "kernels/cuda/rows.cuh"
-#include "kernels/tuning.hpp"
 
 namespace stipple::detail {
 namespace {
 
 constexpr int64_t band_rows = 4096;
 constexpr int step_entries = 4 * warp_size;
+constexpr int reach = 2 * step_entries;
 
 template <class A, class I>
 struct tiled_coo {
@@ -26,7 +26,6 @@ struct tiled_coo {
   int base;
   /// A multiple of four.
   int stride;
-  int reach;
   bool in_quads;
   int64_t band_blocks;
 
@@ -67,7 +66,7 @@ __device__ auto probe_ends(const tiled_coo<A, I>& a, int64_t origin, int remaini
   using rank = typename tiled_coo<A, I>::rank;
   const int lane = lane_in_warp();
   const int border = lane % 2 == 0 ? 0 : smaller(a.stride, remaining);
-  const int probe = border + (lane % 4 < 2 ? 0 : a.reach) - 1;
+  const int probe = border + (lane % 4 < 2 ? 0 : reach) - 1;
   rank found = probe < remaining ? 0 : ~rank{0};
   if (probe < remaining && origin + probe >= 0) {
     found = a.rank_of(a.row_indices[origin + probe]);
@@ -133,8 +132,8 @@ __device__ void finish_cut_row(const tiled_coo<A, I>& a, int64_t tile, int64_t r
   constexpr int half = warp_size / 2;
   const bool later = lane_in_warp() >= half;
   const auto shares_row = [&](int64_t distance) {
-    const int64_t position = (later ? (tile + distance) * a.stride + a.reach
-                                    : (tile - distance + 1) * a.stride) - 1;
+    const int64_t position =
+        (later ? (tile + distance) * a.stride + reach : (tile - distance + 1) * a.stride) - 1;
     return position >= 0 && position < a.entries && a.row_at(position) == row;
   };
   int64_t found = 0;
@@ -150,8 +149,91 @@ __device__ void finish_cut_row(const tiled_coo<A, I>& a, int64_t tile, int64_t r
                     ending, row);
 }
 
+/// Sums the rows of a stretch, step by step, and ends all but its head row and its last row.
+template <class Rank, class X, class Y>
+struct row_walk {
+  tile_ends<Rank> ends;
+  const epilogue<Y>& ending;
+  const X* x;
+  bool conjugate;
+  /// Receives the sums of the head row and of the last row.
+  Y* held;
+  /// Lane 0 carries the open row from step to step.
+  Rank carried_row = ends.head_row;
+  Y carried{};
+
+  /// Returns whether the last row may go on. Entries from `count` on are left out.
+  template <class A, class I>
+  __device__ bool step(const tiled_coo<A, I>& a, const lane_entries<A, I>& own, int count) {
+    const int lane = lane_in_warp();
+    // The entries of later stretches pass for one more row, which is never ended.
+    Rank row[4];
+    X factor[4];
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      const Rank found = 4 * lane + i < count ? a.rank_of(own.rows.at[i]) : ~Rank{0};
+      row[i] = smaller(found, ends.last_row + 1);
+      factor[i] = row[i] <= ends.last_row ? load_cached(x, own.columns.at[i]) : X{};
+    }
+    const Rank row_below = from_lane(row[3], lane - 1);
+    const Rank row_before = lane == 0 ? carried_row : row_below;
+    carried_row = row_below;
+    const auto previous = [&](int i) { return i == 0 ? row_before : row[i - 1]; };
+    const auto add_entry = [&](int i, Y sum) {
+      return multiply_add(row[i] == previous(i) ? sum : Y{},
+                          conjugate_if(conjugate, own.values.at[i]), factor[i]);
+    };
+
+    // A first pass finds what each lane takes over from those below it.
+    Y sum = lane == 0 ? carried : Y{};
+    Rank widest_step = 0;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      sum = add_entry(i, sum);
+      widest_step = larger(widest_step, row[i] - previous(i));
+    }
+    const Y sum_below = from_lane(segmented_sum(sum, lanes_where(widest_step > 0)), lane - 1);
+    sum = lane == 0 ? carried : sum_below;
+    carried = sum_below;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      if (row[i] != previous(i)) {
+        end_row(previous(i), sum);
+      }
+      sum = add_entry(i, sum);
+    }
+    if (lanes_where(widest_step > 1) != 0) {
+      end_rows_between(row_before, row);
+    }
+    return lanes_where(row[3] > ends.last_row) == 0;
+  }
+
+  __device__ void end_row(Rank row, Y sum) const {
+    if (ends.head_row < row && row < ends.last_row) {
+      ending.finish(row - 1, sum);
+    } else {
+      held[row == ends.last_row ? 1 : 0] = sum;
+    }
+  }
+
+  __device__ void end_rows_between(Rank before, const Rank (&row)[4]) const {
+#pragma unroll 1
+    for (int i = 0; i < 4; ++i) {
+      const Rank after = i == 0 ? row[0] : i == 1 ? row[1] : i == 2 ? row[2] : row[3];
+      end_gaps(ending, before, static_cast<int64_t>(after) - 1);
+      before = after;
+    }
+  }
+};
+
+/// As many as leave each thread the registers that it needs.
+template <class I, class Y>
+constexpr int resident_blocks = sizeof(Y) > 8                    ? 6
+                                : is_complex<Y> || sizeof(I) > 4 ? 9
+                                                                 : 10;
+
 template <class A, class I, class X, class Y>
-__global__ void __launch_bounds__(tile_threads, sizeof(Y) > 8 ? 6 : is_complex<Y> || sizeof(I) > 4 ? 9 : 10)
+__global__ void __launch_bounds__(tile_threads, resident_blocks<I, Y>)
     coo_kernel(tiled_coo<A, I> a, product<X, Y> p, piece_sums<Y> meeting) {
   using rank = typename tiled_coo<A, I>::rank;
   admit_next_kernel();
@@ -172,70 +254,13 @@ __global__ void __launch_bounds__(tile_threads, sizeof(Y) > 8 ? 6 : is_complex<Y
   }
 
   lane_entries<A, I> own = load_step(a, origin);
-  const auto remaining = static_cast<int>(smaller<int64_t>(a.entries - origin, a.stride + a.reach));
+  const auto remaining = static_cast<int>(smaller<int64_t>(a.entries - origin, a.stride + reach));
   const tile_ends<rank> ends = probe_ends(a, origin, remaining);
-  const X* const x = in_register(p.x - a.base);
-  // The sums of the head row and the last row, which may be cut, wait here.
   __shared__ Y held_sums[tile_warps][2];
   Y* const held = held_sums[warp_in_block()];
-
-  // Lane 0 carries the open row from step to step.
-  rank carried_row = ends.head_row;
-  Y carried{};
+  row_walk<rank, X, Y> walk{ends, ending, in_register(p.x - a.base), p.conjugate, held};
   const int wanted = ends.cuts_tail ? a.stride : remaining;
-  for (int done = 0;;) {
-    // The entries of later stretches pass for one more row, which is never ended.
-    rank row[4];
-    X factor[4];
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      const bool inside = done + 4 * lane + i < wanted;
-      row[i] = smaller(inside ? a.rank_of(own.rows.at[i]) : ~rank{0}, ends.last_row + 1);
-      factor[i] = row[i] <= ends.last_row ? load_cached(x, own.columns.at[i]) : X{};
-    }
-    const rank row_below = from_lane(row[3], lane - 1);
-    const rank row_before = lane == 0 ? carried_row : row_below;
-    carried_row = row_below;
-    const auto previous = [&](int i) { return i == 0 ? row_before : row[i - 1]; };
-    const auto add_entry = [&](int i, Y sum) {
-      return multiply_add(row[i] == previous(i) ? sum : Y{},
-                          conjugate_if(p.conjugate, own.values.at[i]), factor[i]);
-    };
-
-    Y sum = lane == 0 ? carried : Y{};
-    rank widest_step = 0;
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      sum = add_entry(i, sum);
-      widest_step = larger(widest_step, row[i] - previous(i));
-    }
-    const Y sum_below = from_lane(segmented_sum(sum, lanes_where(widest_step > 0)), lane - 1);
-    sum = lane == 0 ? carried : sum_below;
-    carried = sum_below;
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      if (row[i] != previous(i)) {
-        if (ends.head_row < previous(i) && previous(i) < ends.last_row) {
-          ending.finish(previous(i) - 1, sum);
-        } else {
-          held[previous(i) == ends.last_row ? 1 : 0] = sum;
-        }
-      }
-      sum = add_entry(i, sum);
-    }
-    if (lanes_where(widest_step > 1) != 0) {
-      rank gap_after = row_before;
-#pragma unroll 1
-      for (int i = 0; i < 4; ++i) {
-        const rank gap_before = i == 0 ? row[0] : i == 1 ? row[1] : i == 2 ? row[2] : row[3];
-        end_gaps(ending, gap_after, static_cast<int64_t>(gap_before) - 1);
-        gap_after = gap_before;
-      }
-    }
-    // Every row ends before the stretch's reach does, so a last step always gets past it.
-    if (lanes_where(row[3] > ends.last_row) != 0) {
-      break;
-    }
+  for (int done = 0; walk.step(a, own, wanted - done);) {
     done += step_entries;
     own = load_step(a, origin + done);
   }
@@ -262,21 +287,25 @@ template <class A, class X, class Y>
 void multiply_sorted_coo(cuda_executor& ex, const coo_pattern& a, const A* values,
                          const product<X, Y>& p) {
   // The last step of a stretch leaves room for the end of its last row.
-  const auto room = static_cast<int>(smaller<int64_t>(round_up<int64_t>(a.stored / a.rows * KNOB(COO_ROOM, 6) / 4 + 8, 8), 96));
-  const int64_t even_share = a.stored / (int64_t{ex.multiprocessors} * KNOB(COO_WARPS, 40));
-  const auto steps = static_cast<int>(smaller<int64_t>(1 + (even_share + room) / step_entries, KNOB(COO_STEPS, 12)));
-  const int stride = steps * step_entries - room;
-  const int reach = KNOB(COO_REACH, 256);
-  const auto tiles = ceil_div<int64_t>(a.stored, stride);
-  const auto band_blocks = ceil_div<int64_t>(a.rows / band_rows, tile_warps);
-  const auto meeting = piece_sums<Y>::reserve(ex, 2 * tiles);
+  const int64_t room = smaller<int64_t>(round_up<int64_t>(a.stored / a.rows * 3 / 2 + 8, 8), 96);
   with_typed(a.columns, [&]<class I>(const I* columns) {
+    // Stretches are as short as lets all their warps run at once.
+    constexpr int64_t most_steps = 12;
+    const int64_t share = a.stored / (ex.multiprocessors * resident_blocks<I, Y> * tile_warps);
+    const int64_t steps = smaller(1 + (share + room) / step_entries, most_steps);
+    const auto stride = static_cast<int>(steps * step_entries - room);
+    const auto tiles = ceil_div<int64_t>(a.stored, stride);
+    const auto band_blocks = ceil_div<int64_t>(a.rows / band_rows, tile_warps);
+    const auto meeting = piece_sums<Y>::reserve(ex, 2 * tiles);
     const auto* const row_indices = static_cast<const I*>(a.row_indices.data);
-    const bool in_quads = allows_quads(row_indices) && allows_quads(columns) && allows_quads(values);
+    const bool in_quads =
+        allows_quads(row_indices) && allows_quads(columns) && allows_quads(values);
     launch(ex,
-           {.blocks = band_blocks + ceil_div<int64_t>(tiles, tile_warps), .threads = tile_threads, .early = true},
+           {.blocks = band_blocks + ceil_div<int64_t>(tiles, tile_warps),
+            .threads = tile_threads,
+            .early = true},
            coo_kernel<A, I, X, Y>,
-           tiled_coo<A, I>{row_indices, columns, values, a.stored, a.base, stride, reach, in_quads,
+           tiled_coo<A, I>{row_indices, columns, values, a.stored, a.base, stride, in_quads,
                            band_blocks},
            p, meeting);
   });

@@ -4,19 +4,21 @@
 #include "core/types.hpp"
 #include "exec/parallel.hpp"
 #include "kernels/cuda/rows.cuh"
-#include "kernels/tuning.hpp"
 #include "portable/convert.hpp"
 
 namespace stipple::detail {
 namespace {
 
-/// Entries for each thread.
-int loads_for(std::size_t sum_bytes) { return sum_bytes > 8 ? 4 : KNOB(LOADS, 8); }
+/// Entries for each thread. A matrix that cannot fill the GPU many times over is bound by latency.
+constexpr int few_loads(std::size_t sum_bytes) { return sum_bytes > 8 ? 4 : 6; }
+constexpr int many_loads(std::size_t sum_bytes) { return sum_bytes > 8 ? 4 : 8; }
+constexpr int64_t large_entries = 4'000'000;
 
 row_tiling tiling_for(const csr_pattern& a, std::size_t sum_bytes, int64_t longest_row) {
-  const int64_t capacity = loads_for(sum_bytes) * tile_threads;
+  const int loads = a.stored < large_entries ? few_loads(sum_bytes) : many_loads(sum_bytes);
+  const int64_t capacity = loads * tile_threads;
   // Slack keeps most rows whole, and leaves as many threads idle.
-  const int64_t usual = std::clamp<int64_t>(KNOB(SLACK, 4) * a.stored / a.rows, 2 * warp_size, capacity / 4);
+  const int64_t usual = std::clamp<int64_t>(4 * a.stored / a.rows, 2 * warp_size, capacity / 4);
   const int64_t slack = longest_row <= 2 * usual ? longest_row : usual;
   return {capacity - slack, slack};
 }
@@ -38,7 +40,6 @@ struct tiled_csr {
   const tile_start* starts;
   /// Whether `starts` was complete before the previous kernel began.
   bool planned;
-  int most_steps;
 };
 
 /// A stretch of a tile's products.
@@ -66,7 +67,8 @@ __device__ Y warp_sum(const Y* products, entry_range range) {
 
 /// The sum of a row that a group of lanes shares, for its first. The whole warp takes outsize rows.
 template <class Y>
-__device__ Y row_sum(const Y* products, entry_range own, int group, int most_steps) {
+__device__ Y row_sum(const Y* products, entry_range own, int group) {
+  constexpr int most_steps = 40;
   const int member = static_cast<int>(threadIdx.x) & (group - 1);
   const bool outsize = own.end - own.begin > most_steps * group;
   Y sum = group_sum(strided_sum(products, own.begin + member, outsize ? 0 : own.end, group), group);
@@ -102,10 +104,14 @@ __device__ void form_products(const I* columns, const A* values, int count, cons
   }
 }
 
-template <int loads, class A, class I, class O, class X, class Y>
-__global__ void __launch_bounds__(tile_threads, is_complex<Y> || sizeof(O) > 4 ? 10 : 12)
+/// As many as leave each thread the registers that it needs.
+template <class O, class Y>
+constexpr int resident_blocks = is_complex<Y> || sizeof(O) > 4 ? 10 : 12;
+
+template <int Loads, class A, class I, class O, class X, class Y>
+__global__ void __launch_bounds__(tile_threads, resident_blocks<O, Y>)
     csr_kernel(tiled_csr<A, I, O> a, product<X, Y> p, piece_sums<Y> meeting) {
-  __shared__ Y products[loads * tile_threads];
+  __shared__ Y products[Loads * tile_threads];
   admit_next_kernel();
   if (!a.planned) {
     await_previous_kernel();
@@ -130,7 +136,7 @@ __global__ void __launch_bounds__(tile_threads, is_complex<Y> || sizeof(O) > 4 ?
   O begin = offsets[smaller(row, whole_rows)];
   O end = offsets[smaller(row + 1, whole_rows)];
   if (count > 0) {
-    form_products<loads>(in_register(a.columns + origin), in_register(a.values + origin), count,
+    form_products<Loads>(in_register(a.columns + origin), in_register(a.values + origin), count,
                          in_register(p.x - a.base), p.conjugate, products);
   }
   __syncthreads();
@@ -143,7 +149,7 @@ __global__ void __launch_bounds__(tile_threads, is_complex<Y> || sizeof(O) > 4 ?
       begin = offsets[smaller(row + rows_at_once, whole_rows)];
       end = offsets[smaller(row + rows_at_once + 1, whole_rows)];
     }
-    const Y sum = row_sum(products, own, 1 << group_bits, a.most_steps);
+    const Y sum = row_sum(products, own, 1 << group_bits);
     if (low_bits(threadIdx.x, group_bits) == 0 && row < whole_rows) {
       ending.finish(first_whole + row, sum);
     }
@@ -188,8 +194,10 @@ void multiply_csr(cuda_executor& ex, const csr_pattern& a, const csr_tiles* tile
     find_tiles(ex, a, tiling, starts);
   }
   with_typed(a, [&]<class O, class I>(const O* offsets, const I* columns) {
-    launch(ex, {.blocks = count, .threads = tile_threads, .early = true}, loads_for(sizeof(Y)) == 4 ? csr_kernel<4, A, I, O, X, Y> : loads_for(sizeof(Y)) == 6 ? csr_kernel<6, A, I, O, X, Y> : csr_kernel<8, A, I, O, X, Y>,
-           tiled_csr<A, I, O>{offsets, columns, values, a.base, tiling, starts, tiles != nullptr, KNOB(STEPS, 64)},
+    launch(ex, {.blocks = count, .threads = tile_threads, .early = true},
+           a.stored < large_entries ? csr_kernel<few_loads(sizeof(Y)), A, I, O, X, Y>
+                                    : csr_kernel<many_loads(sizeof(Y)), A, I, O, X, Y>,
+           tiled_csr<A, I, O>{offsets, columns, values, a.base, tiling, starts, tiles != nullptr},
            p, meeting);
   });
 }

@@ -44,9 +44,7 @@ void multiply_ell(cuda_executor& ex, const ell_pattern& a, const A* values,
                   const product<X, Y>& p) {
   with_typed(a.columns, [&]<class I>(const I* columns) {
     const auto arrays = arrays_of(ex, a, columns, values);
-    launch(ex, arrays.shape(),
-           ell_kernel<A, I, X, Y>, arrays,
-           p);
+    launch(ex, arrays.shape(), ell_kernel<A, I, X, Y>, arrays, p);
   });
 }
 

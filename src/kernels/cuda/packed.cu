@@ -4,7 +4,6 @@
 #include "core/types.hpp"
 #include "exec/cuda/stage.cuh"
 #include "kernels/cuda/rows.cuh"
-#include "kernels/tuning.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -13,6 +12,9 @@ using namespace packed;
 static_assert(lanes == warp_size);
 
 using lane_columns = column_reader<code_layout::by_lane>;
+
+/// On one multiprocessor, with 64 registers a thread.
+constexpr int resident_blocks = 8;
 
 template <class X>
 struct slice_inputs {
@@ -63,11 +65,11 @@ __device__ void add_slots(Y& sum, const slice& in, lane_columns& columns, Values
   columns.mask >>= Slots;
 }
 
-template <int PlainBatch, class Y, class Values, class X>
+template <class Y, class Values, class X>
 __device__ Y lane_sum(const slice& in, lane_columns& columns, Values& values,
                       const slice_inputs<X>& from) {
   // As many slots at once as the registers hold.
-  constexpr int batch = sizeof(Y) > 8 ? 4 : Values::is_plain ? PlainBatch : 8;
+  constexpr int batch = sizeof(Y) > 8 ? 4 : 8;
   Y sum{};
   int slot = in.first_slot;
   const int end = slot + in.slots;
@@ -89,8 +91,8 @@ __device__ bulk_source source_of(const tile_array& tiles, unit_run run) {
   return {reinterpret_cast<const uint4*>(tiles.units + run.start()), run.count()};
 }
 
-template <int PlainBatch, int Blocks, class A, class X, class Y>
-__global__ void __launch_bounds__(tile_threads, Blocks)
+template <class A, class X, class Y>
+__global__ void __launch_bounds__(tile_threads, resident_blocks)
     packed_kernel(matrix<A> a, product<X, Y> p, piece_sums<Y> meeting, bool stays_cached) {
   extern __shared__ uint4 stage[];
   admit_next_kernel();
@@ -119,7 +121,7 @@ __global__ void __launch_bounds__(tile_threads, Blocks)
       lane_columns columns(stream, in, lane);
       const slice_inputs<X> from{headers, in_register(p.x + in.first_row), p.conjugate, policy};
       const int group = 1 << in.group_bits;
-      const Y sum = group_sum(lane_sum<PlainBatch, Y>(in, columns, reader, from), group);
+      const Y sum = group_sum(lane_sum<Y>(in, columns, reader, from), group);
       if (in.piece != 0) {
         const piece_range all = a.pieces[in.piece - 1];
         finish_piece(meeting, all.first, all.count, in.piece - 1, sum, ending, in.first_row);
@@ -136,35 +138,34 @@ __global__ void __launch_bounds__(tile_threads, Blocks)
 
 shape packing_shape(cuda_executor& ex, const csr_pattern& a, std::size_t value_bytes) {
   // A small matrix is bound by the latency of a warp, so it gets short slices, and a warp for each.
-  const int resident_blocks = ex.multiprocessors * KNOB(BLOCKS, 8);
-  const int64_t slots_a_warp = (a.stored + a.rows) / lanes / (resident_blocks * tile_warps);
+  const int blocks = ex.multiprocessors * resident_blocks;
+  const int64_t slots_a_warp = (a.stored + a.rows) / lanes / (blocks * tile_warps);
   const int tile_slots = tile_slot_limit(value_bytes);
-  const int slice_slots = KNOB(SLICE, slots_a_warp < 3 ? 4 : slots_a_warp < 8 ? 8 : slots_a_warp < 16 ? 16 : tile_slots / tile_warps);
+  int slice_slots = slots_a_warp < 3 ? 4 : 8;
+  while (slice_slots <= slots_a_warp && slice_slots * tile_warps < tile_slots) {
+    slice_slots *= 2;
+  }
   return {.slice_slots = slice_slots,
-          .piece_slots = larger(slice_slots, KNOB(PIECE, 16)),
+          .piece_slots = larger(slice_slots, 16),
           .tile_slots = tile_slots,
           .tile_step = tile_warps,
-          .spread_over = resident_blocks * KNOB(SPREAD, 1),
-          .sorted_percent = KNOB(SORTED, 94),
-          .compress_values = slots_a_warp >= KNOB(PLAIN_BELOW, 8),
-          .heavy_pattern_bytes = KNOB(RAW, 32),
+          .spread_over = blocks,
+          .sorted_percent = 94,
+          .compress_values = slots_a_warp >= 8,
+          .heavy_pattern_bytes = 32,
           .value_alignment = lanes};
 }
 
 template <class A, class X, class Y>
 void multiply_packed(cuda_executor& ex, const matrix<A>& a, const product<X, Y>& p) {
-  const bool stays_cached = a.total_units * sizeof(unit) <= std::size_t(KNOB(STAY, 20)) << 20;
-  auto kernel = packed_kernel<8, 8, A, X, Y>;
-  if constexpr (std::is_same_v<Y, double>) {
-    if (KNOB(BLOCKS, 8) == 9) kernel = packed_kernel<6, 9, A, X, Y>;
-    if (KNOB(BLOCKS, 8) == 10) kernel = KNOB(BATCH, 4) == 4 ? packed_kernel<4, 10, A, X, Y> : packed_kernel<6, 10, A, X, Y>;
-  }
+  constexpr std::size_t cached_bytes = std::size_t{20} << 20U;
   launch(ex,
          {.blocks = a.tile_count,
           .threads = tile_threads,
           .shared_bytes = static_cast<std::size_t>(a.largest_stage + spare_units) * sizeof(unit),
           .early = true},
-         kernel, a, p, piece_sums<Y>::reserve(ex, a.piece_count), stays_cached);
+         packed_kernel<A, X, Y>, a, p, piece_sums<Y>::reserve(ex, a.piece_count),
+         a.total_units * sizeof(unit) <= cached_bytes);
 }
 
 #define INSTANTIATE(T) \

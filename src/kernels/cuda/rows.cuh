@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exec/cuda/launch.cuh"
+#include "exec/cuda/mailbox.cuh"
 #include "exec/cuda/memory_access.cuh"
 #include "exec/cuda/warp.cuh"
 #include "kernels/spmv.hpp"

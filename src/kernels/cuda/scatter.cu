@@ -41,10 +41,10 @@ struct scatterer {
 
   template <class A>
   __device__ void operator()(int64_t row, int64_t column, A stored) const {
-    form.spread(
-        row, column, conjugate_if(p.conjugate, stored), [&](int64_t to, A value, int64_t from) {
-          add_in_runs(p.y, to, term(value, load_cached(p.x, from)));
-        });
+    form.spread(row, column, conjugate_if(p.conjugate, stored),
+                [&](int64_t to, A value, int64_t from) {
+                  add_in_runs(p.y, to, term(value, load_cached(p.x, from)));
+                });
   }
 };
 
@@ -62,15 +62,15 @@ template <class A, class I, class X, class Y>
 void scatter_transposed(cuda_executor& ex, const csr_pattern& a, const I* columns, const A* values,
                         scatterer<X, Y> add) {
   Y* const y = add.p.y - a.base;
-  for_each_in_rows(ex, {a.offsets, a.base}, a.rows, a.stored,
-                   [=] __device__(int64_t row, int64_t position) {
-                     if (!add.idle()) {
-                       const I column = load_streaming(columns, position);
-                       const A stored = load_streaming(values, position);
-                       const X factor = load_cached(add.p.x, row);
-                       add_in_runs(y, column, add.term(conjugate_if(add.p.conjugate, stored), factor));
-                     }
-                   });
+  for_each_in_rows(
+      ex, {a.offsets, a.base}, a.rows, a.stored, [=] __device__(int64_t row, int64_t position) {
+        if (!add.idle()) {
+          const I column = load_streaming(columns, position);
+          const A stored = load_streaming(values, position);
+          const X factor = load_cached(add.p.x, row);
+          add_in_runs(y, column, add.term(conjugate_if(add.p.conjugate, stored), factor));
+        }
+      });
 }
 
 template <class A, class I, class X, class Y>

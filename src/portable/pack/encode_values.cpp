@@ -332,7 +332,7 @@ struct value_encoder {
                                      return table_header::of(d.places[slot].low, width, position);
                                    });
     const int words = table_at + table_size * words_in<T>;
-    if (widest == 0 || 
+    if (widest == 0 ||
         (words < d.words && 100 * words <= allowed.table_percent * plain_words(d.slot_count))) {
       d.tile = {widest == 0 ? value_coding::uniform : value_coding::table, table_size, stream_at,
                 table_at};

@@ -1,0 +1,56 @@
+// Handing numbers from block to block within one kernel.
+#pragma once
+
+#include "core/scalar.hpp"
+
+namespace stipple::detail {
+
+template <class R>
+using word_of = std::conditional_t<sizeof(R) == sizeof(uint32_t), uint32_t, uint64_t>;
+
+/// Hands a number to another block through a box that holds zero bits. The number is its own flag,
+/// so neither side needs a fence, which would also empty the L1 cache.
+template <class T>
+__device__ void post(T* box, T value) {
+  if constexpr (is_complex<T>) {
+    post(&box->real, value.real);
+    post(&box->imag, value.imag);
+  } else {
+    // Inverted, only one NaN has zero bits, and it becomes the next NaN.
+    *reinterpret_cast<volatile word_of<T>*>(box) =
+        larger<word_of<T>>(~bits_as<word_of<T>>(value), 1);
+  }
+}
+
+/// Takes the numbers from Count boxes that lie `stride` apart, waits for any that are still on
+/// their way, and empties the boxes. Returns their sum.
+template <int Count, class T>
+__device__ T collect(T* first, int stride) {
+  using R = real_t<T>;
+  constexpr int parts = sizeof(T) / sizeof(R);
+  const auto box = [&](int i) {
+    return reinterpret_cast<volatile word_of<R>*>(first + i / parts * stride) + i % parts;
+  };
+  word_of<R> words[Count * parts];
+  for (bool missing = true; missing;) {
+    missing = false;
+#pragma unroll
+    for (int i = 0; i < Count * parts; ++i) {
+      words[i] = *box(i);
+      missing |= words[i] == 0;
+    }
+  }
+  R sum[parts]{};
+#pragma unroll
+  for (int i = 0; i < Count * parts; ++i) {
+    *box(i) = 0;
+    sum[i % parts] += bits_as<R>(~words[i]);
+  }
+  if constexpr (is_complex<T>) {
+    return {sum[0], sum[1]};
+  } else {
+    return sum[0];
+  }
+}
+
+}  // namespace stipple::detail
