@@ -50,6 +50,17 @@ struct pattern_encoder {
   const int64_t* first_slices;
   code_layout layout;
 
+  [[nodiscard]] STIPPLE_WORKER int most_words(int64_t tile) const {
+    const auto slice_count = static_cast<int>(first_slices[tile + 1] - first_slices[tile]);
+    int slots = 0;
+    for (int s = 0; s < slice_count; ++s) {
+      slots += plans[first_slices[tile] + s].slots;
+    }
+    // A slot takes a bit of mask and a code of up to 32 bits.
+    const int lane_bits = slice_count * std::numeric_limits<row_code>::digits + slots * 33;
+    return (1 + slice_count) * unit_words + header_words(slots) + stream_words(layout, lane_bits);
+  }
+
   STIPPLE_WORKER void prepare(const this_team& team, draft& d, int64_t tile) const {
     const slice_plan* const own = plans + first_slices[tile];
     const auto slice_count = static_cast<int>(first_slices[tile + 1] - first_slices[tile]);

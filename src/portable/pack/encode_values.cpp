@@ -135,6 +135,10 @@ struct value_encoder {
   shape sizes;
   allowed_codings allowed;
 
+  [[nodiscard]] STIPPLE_WORKER int most_words(int64_t tile) const {
+    return plain_words(patterns.at<pattern_tile>(tile).slot_count);
+  }
+
   STIPPLE_WORKER void prepare(const this_team& team, draft& d, int64_t tile) const {
     const auto& indices = patterns.at<pattern_tile>(tile);
     const int slot_count = indices.slot_count;

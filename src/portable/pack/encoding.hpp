@@ -72,8 +72,10 @@ struct entry_finder {
   }
 };
 
+/// Also notes each tile's size in units, unless `sizes` is null.
 template <class Encoder>
-void write_tiles(this_executor& ex, int64_t count, Encoder encoder, const tiles& target) {
+void write_tiles(this_executor& ex, int64_t count, Encoder encoder, const tiles& target,
+                 int64_t* sizes = nullptr) {
   unit* const units = target.units.data();
   const int64_t* const starts = target.starts.data();
   for_each_team<typename Encoder::draft>(
@@ -81,29 +83,51 @@ void write_tiles(this_executor& ex, int64_t count, Encoder encoder, const tiles&
       [=] STIPPLE_WORKER(const this_team& team, typename Encoder::draft& draft, int64_t tile) {
         encoder.prepare(team, draft, tile);
         encoder.write(team, draft, reinterpret_cast<uint32_t*>(units + starts[tile]));
+        team.for_each(sizes == nullptr ? 0 : 1,
+                      [&](int /*only*/) { sizes[tile] = draft.words / unit_words; });
       });
 }
 
-/// Drafts every tile twice, first for its size alone, so that nothing larger than the result is
-/// ever allocated. Waits.
+/// Turns the sizes in `starts` into offsets. Waits.
+inline tiles room_for(this_executor& ex, buffer<int64_t> starts, int64_t count) {
+  const int64_t unit_count = sizes_to_offsets(ex, starts.data(), count);
+  auto units = ex.allocate<unit>(unit_count + spare_units);
+  unit* const spare = units.data() + unit_count;
+  for_each(ex, spare_units, [=] STIPPLE_WORKER(int64_t i) { spare[i] = {}; });
+  return {std::move(units), std::move(starts), unit_count};
+}
+
+/// Writes each tile into the most room that it could need, and then closes the gaps. Waits.
 template <class Encoder>
 tiles encode_tiles(this_executor& ex, int64_t count, Encoder encoder) {
-  tiles result;
-  result.starts = ex.allocate<int64_t>(count + 1);
-  int64_t* const sizes = result.starts.data();
-  for_each_team<typename Encoder::draft>(
-      ex, count,
-      [=] STIPPLE_WORKER(const this_team& team, typename Encoder::draft& draft, int64_t tile) {
-        encoder.prepare(team, draft, tile);
-        team.for_each(1, [&](int /*only*/) { sizes[tile] = draft.words / unit_words; });
-      });
-  result.unit_count = sizes_to_offsets(ex, sizes, count);
-  result.units = ex.allocate<unit>(result.unit_count + spare_units);
-  write_tiles(ex, count, encoder, result);
-  unit* const spare = result.units.data() + result.unit_count;
-  for_each(ex, spare_units, [=] STIPPLE_WORKER(int64_t i) { spare[i] = {}; });
+  auto bounds = ex.allocate<int64_t>(count + 1);
+  int64_t* const bound = bounds.data();
+  for_each(ex, count, [=] STIPPLE_WORKER(int64_t tile) {
+    bound[tile] = encoder.most_words(tile) / unit_words;
+  });
+  tiles loose = room_for(ex, std::move(bounds), count);
+  auto sizes = ex.allocate<int64_t>(count + 1);
+  int64_t* const size = sizes.data();
+  write_tiles(ex, count, encoder, loose, size);
+  const tile_array from = loose.view();
+  if (none(ex, count, [=] STIPPLE_WORKER(int64_t tile) {
+        return size[tile] != from.starts[tile + 1] - from.starts[tile];
+      })) {
+    return loose;
+  }
+
+  tiles tight = room_for(ex, std::move(sizes), count);
+  unit* const to = tight.units.data();
+  const int64_t* const starts = tight.starts.data();
+  for_each_team<unit>(ex, count,
+                      [=] STIPPLE_WORKER(const this_team& team, unit& /*unused*/, int64_t tile) {
+                        const unit* const source = from.units + from.starts[tile];
+                        unit* const target = to + starts[tile];
+                        team.for_each(static_cast<int>(starts[tile + 1] - starts[tile]),
+                                      [&](int i) { target[i] = source[i]; });
+                      });
   ex.synchronize();
-  return result;
+  return tight;
 }
 
 }  // namespace stipple::detail::packed
