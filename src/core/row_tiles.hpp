@@ -36,9 +36,19 @@ struct row_tiling {
   /// Also answers for the tile past the last.
   [[nodiscard]] STIPPLE_SHARED tile_start start_of(int64_t tile, index_reader offsets,
                                                    int64_t rows) const {
+    const auto before = [&](int64_t row) { return ends_before(tile, offsets, row); };
+    return start_in(partition_point(0, rows, before), tile, offsets, rows);
+  }
+
+  [[nodiscard]] STIPPLE_SHARED bool ends_before(int64_t tile, index_reader offsets,
+                                                int64_t row) const {
+    return path(row + 1, offsets[row + 1]) <= tile * entry_weight * stride;
+  }
+
+  /// `row` is the first that does not end before the tile.
+  [[nodiscard]] STIPPLE_SHARED tile_start start_in(int64_t row, int64_t tile, index_reader offsets,
+                                                   int64_t rows) const {
     const int64_t border = tile * entry_weight * stride;
-    const int64_t row =
-        partition_point(0, rows, [&](int64_t r) { return path(r + 1, offsets[r + 1]) <= border; });
     const int64_t offset = offsets[row];
     const int64_t depth = (border - path(row, offset)) / entry_weight;
     if (row == rows || depth <= slack) {

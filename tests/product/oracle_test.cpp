@@ -81,7 +81,7 @@ TEST_P(Product, OneTriangleStandsForTheWholeMatrix) {
 
 /// Past the sizes at which kernels change their shape.
 TEST_P(Product, LargeShapes) {
-  for (const sparsity& a : {grid(700, 600), skewed(150000)}) {
+  for (const sparsity& a : {grid(1000, 820), skewed(150000)}) {
     auto values = random_values<double>(a.nnz(), 1);
     std::fill_n(values.begin(), values.size() / 3, 0.5);
     const auto csr = as_csr(ctx(), a, values);

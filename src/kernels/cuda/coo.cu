@@ -4,6 +4,8 @@
 // where it begins if it ends within a reach past that, and is cut otherwise. Whoever finds the
 // start of a row also ends the empty rows before it, except for whole bands of them, which have
 // warps of their own.
+#include <algorithm>
+
 #include "core/types.hpp"
 #include "kernels/cuda/rows.cuh"
 
@@ -287,11 +289,11 @@ template <class A, class X, class Y>
 void multiply_sorted_coo(cuda_executor& ex, const coo_pattern& a, const A* values,
                          const product<X, Y>& p) {
   // The last step of a stretch leaves room for the end of its last row.
-  const int64_t room = smaller<int64_t>(round_up<int64_t>(a.stored / a.rows * 3 / 2 + 8, 8), 96);
+  const int64_t room = std::clamp<int64_t>(round_up<int64_t>(a.stored / a.rows + 8, 8), 32, 96);
   with_typed(a.columns, [&]<class I>(const I* columns) {
-    // Stretches are as short as lets all their warps run at once.
+    // Stretches are as short as lets their warps run in two waves.
     constexpr int64_t most_steps = 12;
-    const int64_t share = a.stored / (ex.multiprocessors * resident_blocks<I, Y> * tile_warps);
+    const int64_t share = a.stored / (2 * ex.multiprocessors * resident_blocks<I, Y> * tile_warps);
     const int64_t steps = smaller(1 + (share + room) / step_entries, most_steps);
     const auto stride = static_cast<int>(steps * step_entries - room);
     const auto tiles = ceil_div<int64_t>(a.stored, stride);

@@ -9,14 +9,16 @@
 namespace stipple::detail {
 namespace {
 
-/// Entries for each thread. A matrix that cannot fill the GPU many times over is bound by latency.
-constexpr int few_loads(std::size_t sum_bytes) { return sum_bytes > 8 ? 4 : 6; }
-constexpr int many_loads(std::size_t sum_bytes) { return sum_bytes > 8 ? 4 : 8; }
-constexpr int64_t large_entries = 4'000'000;
+/// A matrix that cannot fill the GPU many times over is bound by latency.
+bool is_large(const csr_pattern& a) { return a.stored >= 4'000'000; }
+
+/// Entries for each thread.
+STIPPLE_SHARED constexpr int loads_for(bool large, std::size_t sum_bytes) {
+  return sum_bytes > 8 ? 4 : large ? 8 : 6;
+}
 
 row_tiling tiling_for(const csr_pattern& a, std::size_t sum_bytes, int64_t longest_row) {
-  const int loads = a.stored < large_entries ? few_loads(sum_bytes) : many_loads(sum_bytes);
-  const int64_t capacity = loads * tile_threads;
+  const int64_t capacity = loads_for(is_large(a), sum_bytes) * tile_threads;
   // Slack keeps most rows whole, and leaves as many threads idle.
   const int64_t usual = std::clamp<int64_t>(4 * a.stored / a.rows, 2 * warp_size, capacity / 4);
   const int64_t slack = longest_row <= 2 * usual ? longest_row : usual;
@@ -37,10 +39,34 @@ struct tiled_csr {
   const A* values;
   int base;
   row_tiling tiling;
+  /// Null if each block is to find its own.
   const tile_start* starts;
   /// Whether `starts` was complete before the previous kernel began.
   bool planned;
 };
+
+struct tile_bounds {
+  tile_start from;
+  tile_start to;
+};
+
+/// Two warps search for a bound each, which takes less time than launching a kernel for it.
+template <class O>
+__device__ tile_bounds search_bounds(const O* typed_offsets, int base, int64_t rows,
+                                     row_tiling tiling) {
+  __shared__ tile_start found[2];
+  if (warp_in_block() < 2) {
+    const index_reader offsets{{typed_offsets, sizeof(O) > 4}, base};
+    const int64_t tile = int64_t{blockIdx.x} + warp_in_block();
+    const int64_t row = warp_partition_point(
+        0, rows, [&](int64_t r) { return tiling.ends_before(tile, offsets, r); });
+    if (lane_in_warp() == 0) {
+      found[warp_in_block()] = tiling.start_in(row, tile, offsets, rows);
+    }
+  }
+  __syncthreads();
+  return {found[0], found[1]};
+}
 
 /// A stretch of a tile's products.
 struct entry_range {
@@ -108,16 +134,18 @@ __device__ void form_products(const I* columns, const A* values, int count, cons
 template <class O, class Y>
 constexpr int resident_blocks = is_complex<Y> || sizeof(O) > 4 ? 10 : 12;
 
-template <int Loads, class A, class I, class O, class X, class Y>
+template <bool Large, class A, class I, class O, class X, class Y>
 __global__ void __launch_bounds__(tile_threads, resident_blocks<O, Y>)
     csr_kernel(tiled_csr<A, I, O> a, product<X, Y> p, piece_sums<Y> meeting) {
-  __shared__ Y products[Loads * tile_threads];
+  constexpr int loads = loads_for(Large, sizeof(Y));
+  __shared__ Y products[loads * tile_threads];
   admit_next_kernel();
   if (!a.planned) {
     await_previous_kernel();
   }
-  const tile_start from = a.starts[blockIdx.x];
-  const tile_start to = a.starts[blockIdx.x + 1];
+  const auto [from, to] = Large || a.starts != nullptr
+                              ? tile_bounds{a.starts[blockIdx.x], a.starts[blockIdx.x + 1]}
+                              : search_bounds(a.offsets, a.base, p.y_size, a.tiling);
   await_previous_kernel();
   const epilogue<Y> ending = p.ending();
   if (finish_without_matrix(ending, p.y_size)) {
@@ -136,7 +164,7 @@ __global__ void __launch_bounds__(tile_threads, resident_blocks<O, Y>)
   O begin = offsets[smaller(row, whole_rows)];
   O end = offsets[smaller(row + 1, whole_rows)];
   if (count > 0) {
-    form_products<Loads>(in_register(a.columns + origin), in_register(a.values + origin), count,
+    form_products<loads>(in_register(a.columns + origin), in_register(a.values + origin), count,
                          in_register(p.x - a.base), p.conjugate, products);
   }
   __syncthreads();
@@ -187,16 +215,14 @@ void multiply_csr(cuda_executor& ex, const csr_pattern& a, const csr_tiles* tile
   const row_tiling tiling = tiles != nullptr ? tiles->tiling : tiling_for(a, sizeof(Y), a.stored);
   const int64_t count = tiling.tile_count(a.rows, a.stored);
   const auto meeting = piece_sums<Y>::reserve(ex, 2 * count);
-  tile_start* const starts = tiles != nullptr
-                                 ? tiles->starts.data()
-                                 : ex.scratch<tile_start>(scratch_area::operand, count + 1);
-  if (tiles == nullptr) {
+  tile_start* starts = tiles != nullptr ? tiles->starts.data() : nullptr;
+  if (tiles == nullptr && is_large(a)) {
+    starts = ex.scratch<tile_start>(scratch_area::operand, count + 1);
     find_tiles(ex, a, tiling, starts);
   }
   with_typed(a, [&]<class O, class I>(const O* offsets, const I* columns) {
     launch(ex, {.blocks = count, .threads = tile_threads, .early = true},
-           a.stored < large_entries ? csr_kernel<few_loads(sizeof(Y)), A, I, O, X, Y>
-                                    : csr_kernel<many_loads(sizeof(Y)), A, I, O, X, Y>,
+           is_large(a) ? csr_kernel<true, A, I, O, X, Y> : csr_kernel<false, A, I, O, X, Y>,
            tiled_csr<A, I, O>{offsets, columns, values, a.base, tiling, starts, tiles != nullptr},
            p, meeting);
   });

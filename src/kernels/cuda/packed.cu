@@ -13,8 +13,14 @@ static_assert(lanes == warp_size);
 
 using lane_columns = column_reader<code_layout::by_lane>;
 
-/// On one multiprocessor, with 64 registers a thread.
-constexpr int resident_blocks = 8;
+/// How registers are spent. A matrix in cache is bound by the latency of a warp, and wants many
+/// loads under way in each. One in memory wants more warps, which are lean unless sums are complex.
+template <bool Lean, class Y>
+struct budget {
+  static constexpr int resident_blocks = Lean ? 10 : 8;
+  static constexpr int coded_slots = sizeof(Y) > 8 ? 4 : 8;
+  static constexpr int plain_slots = Lean ? 6 : coded_slots;
+};
 
 template <class X>
 struct slice_inputs {
@@ -65,11 +71,10 @@ __device__ void add_slots(Y& sum, const slice& in, lane_columns& columns, Values
   columns.mask >>= Slots;
 }
 
-template <class Y, class Values, class X>
+template <class Budget, class Y, class Values, class X>
 __device__ Y lane_sum(const slice& in, lane_columns& columns, Values& values,
                       const slice_inputs<X>& from) {
-  // As many slots at once as the registers hold.
-  constexpr int batch = sizeof(Y) > 8 ? 4 : 8;
+  constexpr int batch = Values::is_plain ? Budget::plain_slots : Budget::coded_slots;
   Y sum{};
   int slot = in.first_slot;
   const int end = slot + in.slots;
@@ -91,8 +96,8 @@ __device__ bulk_source source_of(const tile_array& tiles, unit_run run) {
   return {reinterpret_cast<const uint4*>(tiles.units + run.start()), run.count()};
 }
 
-template <class A, class X, class Y>
-__global__ void __launch_bounds__(tile_threads, resident_blocks)
+template <class Budget, class A, class X, class Y>
+__global__ void __launch_bounds__(tile_threads, Budget::resident_blocks)
     packed_kernel(matrix<A> a, product<X, Y> p, piece_sums<Y> meeting, bool stays_cached) {
   extern __shared__ uint4 stage[];
   admit_next_kernel();
@@ -121,7 +126,7 @@ __global__ void __launch_bounds__(tile_threads, resident_blocks)
       lane_columns columns(stream, in, lane);
       const slice_inputs<X> from{headers, in_register(p.x + in.first_row), p.conjugate, policy};
       const int group = 1 << in.group_bits;
-      const Y sum = group_sum(lane_sum<Y>(in, columns, reader, from), group);
+      const Y sum = group_sum(lane_sum<Budget, Y>(in, columns, reader, from), group);
       if (in.piece != 0) {
         const piece_range all = a.pieces[in.piece - 1];
         finish_piece(meeting, all.first, all.count, in.piece - 1, sum, ending, in.first_row);
@@ -138,7 +143,7 @@ __global__ void __launch_bounds__(tile_threads, resident_blocks)
 
 shape packing_shape(cuda_executor& ex, const csr_pattern& a, std::size_t value_bytes) {
   // A small matrix is bound by the latency of a warp, so it gets short slices, and a warp for each.
-  const int blocks = ex.multiprocessors * resident_blocks;
+  const int blocks = ex.multiprocessors * budget<false, double>::resident_blocks;
   const int64_t slots_a_warp = (a.stored + a.rows) / lanes / (blocks * tile_warps);
   const int tile_slots = tile_slot_limit(value_bytes);
   int slice_slots = slots_a_warp < 3 ? 4 : 8;
@@ -149,7 +154,7 @@ shape packing_shape(cuda_executor& ex, const csr_pattern& a, std::size_t value_b
           .piece_slots = larger(slice_slots, 16),
           .tile_slots = tile_slots,
           .tile_step = tile_warps,
-          .spread_over = blocks,
+          .spread_over = 2 * blocks,
           .sorted_percent = 94,
           .compress_values = slots_a_warp >= 8,
           .heavy_pattern_bytes = 32,
@@ -159,13 +164,15 @@ shape packing_shape(cuda_executor& ex, const csr_pattern& a, std::size_t value_b
 template <class A, class X, class Y>
 void multiply_packed(cuda_executor& ex, const matrix<A>& a, const product<X, Y>& p) {
   constexpr std::size_t cached_bytes = std::size_t{20} << 20U;
+  const bool cached = a.total_units * sizeof(unit) <= cached_bytes;
   launch(ex,
          {.blocks = a.tile_count,
           .threads = tile_threads,
           .shared_bytes = static_cast<std::size_t>(a.largest_stage + spare_units) * sizeof(unit),
           .early = true},
-         packed_kernel<A, X, Y>, a, p, piece_sums<Y>::reserve(ex, a.piece_count),
-         a.total_units * sizeof(unit) <= cached_bytes);
+         cached ? packed_kernel<budget<false, Y>, A, X, Y>
+                : packed_kernel<budget<!is_complex<Y>, Y>, A, X, Y>,
+         a, p, piece_sums<Y>::reserve(ex, a.piece_count), cached);
 }
 
 #define INSTANTIATE(T) \
