@@ -235,7 +235,7 @@ constexpr int resident_blocks = sizeof(Y) > 8                    ? 6
                                                                  : 10;
 
 template <class A, class I, class X, class Y>
-__global__ void __launch_bounds__(tile_threads, resident_blocks<I, Y>)
+__global__ void __launch_bounds__(tile_threads, blocks_that_fit(resident_blocks<I, Y>))
     coo_kernel(tiled_coo<A, I> a, product<X, Y> p, piece_sums<Y> meeting) {
   using rank = typename tiled_coo<A, I>::rank;
   admit_next_kernel();

@@ -135,7 +135,7 @@ template <class O, class Y>
 constexpr int resident_blocks = is_complex<Y> || sizeof(O) > 4 ? 10 : 12;
 
 template <bool Large, class A, class I, class O, class X, class Y>
-__global__ void __launch_bounds__(tile_threads, resident_blocks<O, Y>)
+__global__ void __launch_bounds__(tile_threads, blocks_that_fit(resident_blocks<O, Y>))
     csr_kernel(tiled_csr<A, I, O> a, product<X, Y> p, piece_sums<Y> meeting) {
   constexpr int loads = loads_for(Large, sizeof(Y));
   __shared__ Y products[loads * tile_threads];

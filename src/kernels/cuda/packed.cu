@@ -97,7 +97,7 @@ __device__ bulk_source source_of(const tile_array& tiles, unit_run run) {
 }
 
 template <class Budget, class A, class X, class Y>
-__global__ void __launch_bounds__(tile_threads, Budget::resident_blocks)
+__global__ void __launch_bounds__(tile_threads, blocks_that_fit(Budget::resident_blocks))
     packed_kernel(matrix<A> a, product<X, Y> p, piece_sums<Y> meeting, bool stays_cached) {
   extern __shared__ uint4 stage[];
   admit_next_kernel();

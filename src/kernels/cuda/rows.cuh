@@ -56,6 +56,15 @@ __device__ void finish_piece(const piece_sums<Y>& meeting, int64_t first, uint32
 inline constexpr int tile_threads = 128;
 inline constexpr int tile_warps = tile_threads / warp_size;
 
+/// For launch bounds: a multiprocessor before sm_80 holds only 1,024 threads.
+constexpr int blocks_that_fit(int wanted) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+  return smaller(wanted, 1024 / tile_threads);
+#else
+  return wanted;
+#endif
+}
+
 /// Hands in a tile's piece of a row that the tiles from `first_tile` to `last_tile` share.
 /// Two rows share at most one tile, so the sums of different rows never meet.
 template <class Y>
