@@ -1,5 +1,6 @@
-// Matrix Market files, plain or gzipped. The work is done on the context's host threads, results do
-// not depend on their number, and every call waits.
+// Matrix Market, Harwell-Boeing and Rutherford-Boeing files, plain or gzipped. A file that is read
+// is known by its contents, and one that is written by its ending. The work is done on the
+// context's host threads, results do not depend on their number, and every call waits.
 #pragma once
 
 #include <filesystem>
@@ -8,11 +9,13 @@
 
 namespace stipple {
 
-enum class file_layout : std::uint8_t { coordinate, array };
+/// Harwell-Boeing and Rutherford-Boeing files have compressed columns, and Matrix Market the
+/// others.
+enum class file_layout : std::uint8_t { coordinate, array, compressed_columns };
 enum class file_field : std::uint8_t { real, integer, complex, pattern };
 enum class file_symmetry : std::uint8_t { general, symmetric, skew_symmetric, hermitian };
 
-/// The word that a Matrix Market banner uses.
+/// The word that a Matrix Market banner uses, or "compressed-columns".
 STIPPLE_API const char* name_of(file_layout layout) noexcept;
 STIPPLE_API const char* name_of(file_field field) noexcept;
 STIPPLE_API const char* name_of(file_symmetry symmetry) noexcept;
@@ -25,7 +28,7 @@ struct file_header {
   file_layout layout = file_layout::coordinate;
   file_field field = file_field::real;
   file_symmetry symmetry = file_symmetry::general;
-  /// The comment lines before the size line, each with its % and a newline.
+  /// The comment lines before the size line, or the title, each with a % and a newline.
   std::string comments;
 };
 
@@ -71,7 +74,7 @@ inline file_header read_header(const std::filesystem::path& path) {
   return matrix_file(path).header();
 }
 
-/// Reads any kind of Matrix Market file into the context's memory, with base 0. Symmetry is
+/// Reads any kind of file into the context's memory, with base 0. Symmetry is
 /// expanded, columns are sorted, repeats are summed in the file's order, zeros stay stored, and the
 /// entries of a pattern are ones. A complex file needs a complex T.
 template <value T, index I = std::int32_t, index O = I>
@@ -103,9 +106,11 @@ STIPPLE_API void write_vector(context& ctx, const std::filesystem::path& path,
                               vector_view<const T> x, const write_options& options);
 }  // namespace detail
 
-/// Validates a CSR view or owner and writes it as coordinates, with digits that read back exactly.
-/// A matrix given by one triangle gets a symmetric or Hermitian banner. A name that ends in .gz is
-/// compressed. A failure leaves the old file whole.
+/// Validates a CSR view or owner and writes it with digits that read back exactly. A matrix given
+/// by one triangle is written as symmetric or Hermitian. The ending .rb means Rutherford-Boeing,
+/// .hb Harwell-Boeing, and one such as .rsa a Harwell-Boeing file of that type, which the matrix
+/// must fit without loss; other names get Matrix Market coordinates. A further .gz compresses. A
+/// failure leaves the old file whole.
 template <sparse_matrix M>
 void write_matrix(context& ctx, const std::filesystem::path& path, const M& a,
                   const write_options& options = {}) {
@@ -113,16 +118,39 @@ void write_matrix(context& ctx, const std::filesystem::path& path, const M& a,
   detail::write_matrix(ctx, path, pattern_of(view), view.values, options);
 }
 
-/// Writes a vector in any memory as an array of one column, in the manner of write_matrix.
+/// Writes a vector in any memory as one column, in the manner of write_matrix.
 template <dense_vector V>
 void write_vector(context& ctx, const std::filesystem::path& path, const V& x,
                   const write_options& options = {}) {
   detail::write_vector<element_t<V>>(ctx, path, view_of(x), options);
 }
 
-/// Checks a file and writes it again in clean form, keeping its layout, field, symmetry, leading
-/// comments and order of entries. Integers are carried in 64 bits and reals as doubles.
+/// Checks a file and writes it in clean form, in the format of the new name's ending. Field,
+/// symmetry, comments, layout and order of entries are kept as far as that format allows. Integers
+/// are carried in 64 bits and reals as doubles.
 STIPPLE_API void convert_file(context& ctx, matrix_file from, const std::filesystem::path& to,
                               const write_options& options = {});
+
+/// Writes any text, such as a picture, so that a failure leaves the old file whole.
+STIPPLE_API void write_text(const std::filesystem::path& path, std::string_view text);
+
+struct cell_shape {
+  std::int64_t rows = 1;
+  std::int64_t cols = 1;
+};
+
+/// A grid of cells laid over a matrix from its first row and column.
+struct entry_counts {
+  cell_shape cell;
+  std::int64_t down = 0;
+  std::int64_t across = 0;
+  /// The entries in each cell, row by row.
+  std::vector<std::int64_t> counts;
+};
+
+/// Checks a file and counts its entries by cell, with symmetry expanded; zeros and repeats count.
+/// Time and memory follow the entries and cells, however many rows the matrix has.
+STIPPLE_API entry_counts count_entries(context& ctx, matrix_file file, cell_shape cell,
+                                       const progress_callback& progress = {});
 
 }  // namespace stipple

@@ -1,5 +1,7 @@
 target_sources(stipple PRIVATE
   assemble.cpp
+  blocks.cpp
+  count.cpp
   entries.cpp
   foreign_formats.cpp
   header.cpp
@@ -13,6 +15,12 @@ target_sources(stipple PRIVATE
   text_source.cpp
   text_writer.cpp
   write.cpp
+  boeing/entries.cpp
+  boeing/fields.cpp
+  boeing/header.cpp
+  boeing/sections.cpp
+  boeing/type_code.cpp
+  boeing/write.cpp
   generate/cloud.cpp
   generate/generate.cpp
   generate/grids.cpp

@@ -15,21 +15,6 @@ namespace {
 /// Marks the slots that summing repeats has left free at the end of a row.
 constexpr int vacant = -1;
 
-template <class T, class I, class O>
-struct csr_arrays {
-  vector<O> offsets;
-  vector<I> columns;
-  vector<T> values;
-};
-
-template <class T>
-T mirror_image(const T& number, file_symmetry symmetry) {
-  if (symmetry == file_symmetry::skew_symmetric) {
-    return -number;
-  }
-  return symmetry == file_symmetry::hermitian ? conjugate_of(number) : number;
-}
-
 /// A stable counting sort by row, which leaves the rows of most files sorted by column as well.
 template <class T, class I, class O>
 csr_arrays<T, I, O> sort_by_row(context& host, const file_header& header,
@@ -78,8 +63,13 @@ csr_arrays<T, I, O> sort_by_row(context& host, const file_header& header,
 
 template <class T>
 bool adds_exactly(const T& a, const T& b) {
-  const T sum = a + b;
-  return sum - a == b && sum - b == a;
+  if constexpr (std::is_integral_v<T>) {
+    T sum = 0;
+    return !__builtin_add_overflow(a, b, &sum);
+  } else {
+    const T sum = a + b;
+    return sum - a == b && sum - b == a;
+  }
 }
 
 template <class T>
@@ -87,11 +77,15 @@ bool is_finite(const T& number) {
   return std::isfinite(std::real(number)) && std::isfinite(std::imag(number));
 }
 
+template <class T>
+constexpr const char* number_name =
+    std::is_integral_v<T> ? "64-bit integer" : real_name<decltype(std::real(T{}))>;
+
 /// Sorts rows by column and sums their repeats, with scratch that lasts from row to row.
 template <class T, class I>
 class row_merger {
  public:
-  row_merger(const open_file& file, bool exact) : file_(file), exact_(exact) {}
+  explicit row_merger(const assembly& job) : job_(job) {}
 
   /// Returns the number of slots left vacant.
   std::int64_t merge(std::int64_t row, std::span<I> columns, T* values) {
@@ -116,19 +110,21 @@ class row_merger {
 
  private:
   void add(T& sum, const T& term, std::int64_t row, std::int64_t column) const {
-    if (exact_ && !adds_exactly(sum, term)) {
+    if (job_.transposed) {
+      std::swap(row, column);
+    }
+    if (job_.exact && !adds_exactly(sum, term)) {
       fail(errc::overflow, "{}: the integers at ({}, {}) have a sum that a {} cannot hold exactly",
-           file_.name, row + 1, column + 1, real_name<real_t<T>>);
+           job_.name, row + 1, column + 1, number_name<T>);
     }
     if (is_finite(sum) && is_finite(term) && !is_finite(sum + term)) {
       fail(errc::overflow, "{}: the entries at ({}, {}) have a sum that is too large for a {}",
-           file_.name, row + 1, column + 1, real_name<real_t<T>>);
+           job_.name, row + 1, column + 1, number_name<T>);
     }
     sum += term;
   }
 
-  const open_file& file_;
-  bool exact_;
+  const assembly& job_;
   /// Column and position, so that repeats keep their order.
   std::vector<std::pair<std::int64_t, std::int64_t>> order_;
   std::vector<T> originals_;
@@ -136,10 +132,10 @@ class row_merger {
 
 /// Returns the number of slots left vacant.
 template <class T, class I, class O>
-std::int64_t merge_rows(int threads, const open_file& file, bool exact, csr_arrays<T, I, O>& a) {
+std::int64_t merge_rows(int threads, const assembly& job, csr_arrays<T, I, O>& a) {
   std::atomic<std::int64_t> vacated = 0;
-  for_each_block(threads, file.header.rows, [&](std::int64_t begin, std::int64_t end) {
-    row_merger<T, I> merger(file, exact);
+  for_each_block(threads, job.header.rows, [&](std::int64_t begin, std::int64_t end) {
+    row_merger<T, I> merger(job);
     const O* offsets = a.offsets.data();
     std::int64_t in_block = 0;
     for (std::int64_t row = begin; row < end; ++row) {
@@ -175,19 +171,25 @@ void close_up(context& host, std::int64_t vacated, csr_arrays<T, I, O>& a) {
 }  // namespace
 
 template <class T, class I, class O>
+csr_arrays<T, I, O> assemble_arrays(context& host, const assembly& job, entry_list<T, I> list) {
+  const std::int64_t total = job.header.entries + list.mirrored;
+  require_index_range(job.name, total, "entries", sizeof(O));
+  auto a = sort_by_row<T, I, O>(host, job.header, list, total);
+  list = {};
+  if (const std::int64_t vacated = merge_rows(host.threads(), job, a); vacated > 0) {
+    close_up(host, vacated, a);
+  }
+  return a;
+}
+
+template <class T, class I, class O>
 csr_matrix<T, I, O> assemble(context& host, const open_file& file, entry_list<T, I> list,
                              const read_options& options) {
   const file_header& header = file.header;
-  const std::int64_t total = header.entries + list.mirrored;
-  require_index_range(file.name, total, "entries", sizeof(O));
-  auto a = sort_by_row<T, I, O>(host, header, list, total);
-  list = {};
   const bool whole_numbers =
       header.field == file_field::integer || header.field == file_field::pattern;
   const bool exact = whole_numbers && !options.round_integers;
-  if (const std::int64_t vacated = merge_rows(host.threads(), file, exact, a); vacated > 0) {
-    close_up(host, vacated, a);
-  }
+  auto a = assemble_arrays<T, I, O>(host, {file.name, header, exact}, std::move(list));
   return {unchecked,
           {.rows = header.rows, .cols = header.cols},
           std::move(a.offsets),
@@ -199,5 +201,11 @@ csr_matrix<T, I, O> assemble(context& host, const open_file& file, entry_list<T,
   template csr_matrix<T, I, O> assemble(context&, const open_file&, entry_list<T, I>, \
                                         const read_options&);
 STIPPLE_FOR_EACH_CSR_TYPE(STIPPLE_INSTANTIATE)
+
+#define STIPPLE_INSTANTIATE_WIDE(T)                                                             \
+  template csr_arrays<T, std::int64_t, std::int64_t> assemble_arrays(context&, const assembly&, \
+                                                                     entry_list<T, std::int64_t>);
+STIPPLE_FOR_EACH_VALUE(STIPPLE_INSTANTIATE_WIDE)
+STIPPLE_INSTANTIATE_WIDE(std::int64_t)
 
 }  // namespace stipple::detail::io

@@ -5,19 +5,16 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <mutex>
 
 #include "core/types.hpp"
+#include "io/blocks.hpp"
+#include "io/boeing/entries.hpp"
 #include "io/numbers.hpp"
-#include "io/tally.hpp"
 #include "io/tasks.hpp"
 #include "io/values.hpp"
 
 namespace stipple::detail::io {
 namespace {
-
-/// A block's text and its entries stay in a core's cache between being read and being parsed.
-constexpr std::int64_t block_bytes = std::int64_t{1} << 17;
 
 /// What a line holds, copied to where the parsing loop can keep it in registers.
 struct line_format {
@@ -28,21 +25,6 @@ struct line_format {
   file_field field;
   bool round_integers;
 };
-
-[[noreturn]] void refuse_inexact(std::int64_t number, const char* type) {
-  throw line_fault{fmt::format("the integer {} cannot be held exactly in a {}", number, type),
-                   errc::overflow};
-}
-
-template <class Real>
-Real real_from_integer(std::int64_t number, bool may_round) {
-  const auto real = static_cast<Real>(number);
-  const bool exact = real < static_cast<Real>(0x1p63) && static_cast<std::int64_t>(real) == number;
-  if (!exact && !may_round) {
-    refuse_inexact(number, real_name<Real>);
-  }
-  return real;
-}
 
 template <class V>
 V parse_value(line_scanner& line, const line_format& format) {
@@ -79,7 +61,7 @@ void parse_block(std::string_view text, const line_format format, std::vector<en
   for (line_scanner line(text); !line.done();) {
     if (const char first = line.peek(); first == '%' || is_line_end(first)) [[unlikely]] {
       line.skip_line();
-      tally.skip_line_before(std::ssize(entries));
+      tally.skip_line_before(tally.entries);
       continue;
     }
     const std::int64_t row = format.has_row ? line.index("row", format.rows) : 1;
@@ -87,54 +69,30 @@ void parse_block(std::string_view text, const line_format format, std::vector<en
     const V number = parse_value<V>(line, format);
     line.end_line(description);
     entries.emplace_back(static_cast<I>(row - 1), static_cast<I>(column - 1), number);
+    ++tally.entries;
   }
 }
 
-/// Workers take turns to read a block and parse it on their own, so inflating one block overlaps
-/// parsing the others. Every block before a fault is finished, so the first fault is always found.
 template <class V, class I>
-void parse_blocks(int threads, open_file& file, const read_options& options, entry_list<V, I>& list,
-                  file_tally& tally) {
+file_tally parse_blocks(int threads, open_file& file, const read_options& options,
+                        entry_list<V, I>& list) {
   const file_header& header = file.header;
   const bool coordinates = header.layout == file_layout::coordinate;
   const line_format format{header.rows,  header.cols,
                            coordinates,  coordinates && !file.one_dimensional,
                            header.field, options.round_integers};
-  std::mutex turn;
-  std::int64_t found = 0;
-  bool stop = false;
-  const bool tiny = file.text.text_bytes().value_or(block_bytes) < block_bytes;
-  run_tasks(threads, tiny ? 1 : threads, [&](std::int64_t /*worker*/) {
-    std::string buffer;
-    std::vector<entry<V, I>> parsed;
-    std::unique_lock lock(turn);
-    while (!stop) {
-      // Stays set if this worker leaves by an exception while it holds the lock.
-      stop = true;
-      if (options.progress && header.entries > 0) {
-        options.progress(static_cast<double>(found) / static_cast<double>(header.entries));
-      }
-      block_tally& counts = tally.emplace_back();
-      auto& block = list.blocks.emplace_back();
+  std::vector<std::vector<entry<V, I>>> scratch(threads);
+  const auto claim = [&](std::string_view text, std::int64_t worker) -> block_parser {
+    return [&, text, worker, &block = list.blocks.emplace_back()](block_tally& tally) {
+      // Grown here, since neighbouring vectors share a cache line.
+      auto parsed = std::move(scratch[worker]);
       parsed.clear();
-      try {
-        const std::string_view text = file.text.take_lines(block_bytes, buffer);
-        stop = text.empty();
-        counts.unended = file.text.ends_within_line();
-        lock.unlock();
-        parse_block(text, format, parsed, counts);
-        block = parsed;
-      } catch (const line_fault& fault) {
-        counts.fault = fault;
-      }
-      if (!lock) {
-        lock.lock();
-      }
-      counts.entries = std::ssize(parsed);
-      found += counts.entries;
-      stop = stop || counts.fault || found > header.entries;
-    }
-  });
+      parse_block(text, format, parsed, tally);
+      block = parsed;
+      scratch[worker] = std::move(parsed);
+    };
+  };
+  return read_blocks(threads, file.text, header.entries, options.progress, claim);
 }
 
 /// An array goes down each column in turn; with a symmetry, from the diagonal or just below it.
@@ -175,10 +133,13 @@ void refuse_mirror_images(const open_file& file, const file_tally& tally,
     for (const auto& item : block) {
       const std::pair<std::int64_t, std::int64_t> image(item.column, item.row);
       if (std::binary_search(below.begin(), below.end(), image)) {
-        fail_at(file.name, line_of_entry(file, tally, number),
+        const bool boeing = file.header.layout == file_layout::compressed_columns;
+        fail_at(file.name,
+                boeing ? line_of_entry(file.boeing, number) : line_of_entry(file, tally, number),
                 {fmt::format("a {0} file lists both ({1}, {2}) and ({2}, {1}); if it holds the "
-                             "whole matrix, its banner should say general",
-                             name_of(file.header.symmetry), image.second + 1, image.first + 1)});
+                             "whole matrix, its {3}",
+                             name_of(file.header.symmetry), image.second + 1, image.first + 1,
+                             boeing ? "type should say U" : "banner should say general")});
       }
       ++number;
     }
@@ -207,8 +168,12 @@ template <class V, class I>
 entry_list<V, I> read_entries(int threads, open_file& file, const read_options& options) {
   entry_list<V, I> list;
   file_tally tally;
-  parse_blocks(threads, file, options, list, tally);
-  check_tally(file, tally);
+  if (file.header.layout == file_layout::compressed_columns) {
+    list = read_boeing_entries<V, I>(threads, file, options);
+  } else {
+    tally = parse_blocks(threads, file, options, list);
+    check_tally(file, tally);
+  }
   if (file.header.layout == file_layout::array) {
     assign_array_positions(file.header, list);
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "io/header.hpp"
+#include "io/host.hpp"
 
 namespace stipple::detail::io {
 
@@ -29,5 +30,25 @@ struct entry_list {
 /// an integer or pattern file. Every row and column must fit in I.
 template <class V, class I>
 entry_list<V, I> read_entries(int threads, open_file& file, const read_options& options);
+
+/// Calls use(list) with the entries in types that lose nothing of what the file says.
+template <class Use>
+void with_exact_entries(int threads, open_file& file, const progress_callback& progress,
+                        const Use& use) {
+  const auto read_as = [&]<class V>(V /*tag*/) {
+    require_host_memory(file.size_line_name(),
+                        static_cast<double>(file.header.entries) * sizeof(entry<V, std::int64_t>));
+    naming_bad_alloc(file.name, [&] {
+      use(read_entries<V, std::int64_t>(threads, file, {.progress = progress}));
+    });
+  };
+  if (file.header.field == file_field::real) {
+    read_as(double{});
+  } else if (file.header.field == file_field::complex) {
+    read_as(std::complex<double>{});
+  } else {
+    read_as(std::int64_t{});
+  }
+}
 
 }  // namespace stipple::detail::io

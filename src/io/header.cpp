@@ -8,8 +8,9 @@
 #include <span>
 
 #include "core/fail.hpp"
+#include "io/boeing/header.hpp"
 #include "io/foreign_formats.hpp"
-#include "io/numbers.hpp"
+#include "io/header_lines.hpp"
 
 namespace stipple {
 namespace detail::io {
@@ -17,12 +18,10 @@ namespace {
 
 // In the order of their enumerations.
 constexpr std::array object_names{"matrix", "vector"};
-constexpr std::array layout_names{"coordinate", "array"};
+constexpr std::array layout_names{"coordinate", "array", "compressed-columns"};
 constexpr std::array field_names{"real", "integer", "complex", "pattern"};
 constexpr std::array symmetry_names{"general", "symmetric", "skew-symmetric", "hermitian"};
 
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-constexpr std::size_t block_bytes = 4096;
 /// Later comments are passed over, so that a compressed file cannot fill memory with them.
 constexpr std::size_t kept_comment_bytes = std::size_t{1} << 20U;
 
@@ -56,25 +55,19 @@ void parse_banner(line_scanner& line, open_file& file, std::optional<std::string
       tag != "%%matrixmarket" && tag != "%matrixmarket") {
     throw line_fault{
         foreign ? fmt::format("this is {}", *foreign)
-                : fmt::format("expected the banner %%MatrixMarket, and found {}", excerpt(first))};
+                : fmt::format(
+                      "expected the banner %%MatrixMarket or a Harwell-Boeing header, and found {}",
+                      excerpt(first))};
   }
   file_header& header = file.header;
   file.one_dimensional = choose<bool>(line.word(), "object", object_names);
-  header.layout = choose<file_layout>(line.word(), "format", layout_names);
+  header.layout = choose<file_layout>(line.word(), "format", std::span(layout_names).first(2));
   header.field = choose<file_field>(line.word(), "field", field_names);
   header.symmetry = choose<file_symmetry>(line.word(), "symmetry", symmetry_names);
   if (header.layout == file_layout::array && header.field == file_field::pattern) {
     throw line_fault{"an array cannot have the field pattern"};
   }
   line.end_line("the banner");
-}
-
-std::int64_t parse_count(line_scanner& line, const char* what) {
-  const std::int64_t count = parse_integer(line.word(), what);
-  if (count < 0) {
-    throw line_fault{fmt::format("the {} {} is negative", what, count)};
-  }
-  return count;
 }
 
 std::int64_t array_entries(const file_header& header) {
@@ -100,48 +93,58 @@ void check_room_for_entries(const open_file& file) {
 
 void parse_sizes(line_scanner& line, open_file& file) {
   file_header& header = file.header;
-  header.rows = parse_count(line, "number of rows");
-  header.cols = file.one_dimensional ? 1 : parse_count(line, "number of columns");
-  if (header.symmetry != file_symmetry::general && header.rows != header.cols) {
-    throw line_fault{fmt::format("a {} matrix must be square, not {} x {}",
-                                 name_of(header.symmetry), header.rows, header.cols)};
-  }
+  header.rows = parse_count(line.word(), "number of rows");
+  header.cols = file.one_dimensional ? 1 : parse_count(line.word(), "number of columns");
+  require_square_if_symmetric(header);
   const bool array = header.layout == file_layout::array;
-  header.entries = array ? array_entries(header) : parse_count(line, "number of entries");
+  header.entries = array ? array_entries(header) : parse_count(line.word(), "number of entries");
   line.end_line(array ? "the size of an array" : "the number of entries");
   check_room_for_entries(file);
 }
 
-/// `line_number` follows the line being read, for the caller to name in a fault.
-void parse_header(open_file& file, std::int64_t& line_number) {
-  const auto foreign = recognize_foreign(file.text.head());
-  std::string buffer;
+void parse_market_header(header_lines& lines, open_file& file,
+                         std::optional<std::string_view> foreign) {
   bool seen_banner = false;
-  for (std::string_view text; !(text = file.text.take_lines(block_bytes, buffer)).empty();) {
-    if (line_number == 1 && text.starts_with(byte_order_mark)) {
-      text.remove_prefix(byte_order_mark.size());
-    }
-    for (line_scanner line(text); !line.done(); ++line_number) {
-      const char first = line.peek();
-      if (is_line_end(first)) {
-        line.skip_line();
-      } else if (!seen_banner) {
-        parse_banner(line, file, foreign);
-        seen_banner = true;
-      } else if (first != '%') {
-        parse_sizes(line, file);
-        file.text.give_back(line.rest());
-        return;
-      } else if (const auto comment = line.skip_line();
-                 file.header.comments.size() < kept_comment_bytes) {
-        file.header.comments.append(comment).push_back('\n');
-      }
+  while (line_scanner* const line = lines.next()) {
+    const char first = line->peek();
+    if (is_line_end(first)) {
+      line->skip_line();
+    } else if (!seen_banner) {
+      parse_banner(*line, file, foreign);
+      seen_banner = true;
+    } else if (first != '%') {
+      parse_sizes(*line, file);
+      file.size_line = lines.number();
+      return;
+    } else if (const auto comment = line->skip_line();
+               file.header.comments.size() < kept_comment_bytes) {
+      file.header.comments.append(comment).push_back('\n');
     }
   }
   throw line_fault{seen_banner ? "the file ends before its size line" : "the file is empty"};
 }
 
+void parse_header(header_lines& lines, open_file& file) {
+  const std::string_view head = file.text.head();
+  const auto foreign = recognize_foreign(head);
+  // An archive may show the lines of a file inside it, and a title may match a signature.
+  const bool binary = foreign && head.find('\0') != std::string_view::npos;
+  if (!binary && looks_like_boeing(head)) {
+    parse_boeing_header(lines, file);
+  } else {
+    parse_market_header(lines, file, foreign);
+  }
+  lines.finish();
+}
+
 }  // namespace
+
+void require_square_if_symmetric(const file_header& header) {
+  if (header.symmetry != file_symmetry::general && header.rows != header.cols) {
+    throw line_fault{fmt::format("a {} matrix must be square, not {} x {}",
+                                 name_of(header.symmetry), header.rows, header.cols)};
+  }
+}
 
 std::string header_text(const file_header& header) {
   const bool array = header.layout == file_layout::array;
@@ -153,13 +156,12 @@ std::string header_text(const file_header& header) {
 }  // namespace detail::io
 
 detail::open_file::open_file(const std::filesystem::path& path) : name(path), text(path) {
-  std::int64_t line = 1;
+  io::header_lines lines(text);
   try {
-    io::parse_header(*this, line);
+    io::parse_header(lines, *this);
   } catch (const io::line_fault& fault) {
-    io::fail_at(name, line, fault);
+    io::fail_at(name, lines.number(), fault);
   }
-  size_line = line;
 }
 
 std::string detail::open_file::size_line_name() const { return io::line_name(name, size_line); }

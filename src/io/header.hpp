@@ -1,8 +1,9 @@
-// The banner, comments and size line of a Matrix Market file.
+// A file whose format is known, and the banner, comments and size line of Matrix Market.
 #pragma once
 
 #include <stipple/io.hpp>
 
+#include "io/boeing/sections.hpp"
 #include "io/text_source.hpp"
 
 namespace stipple::detail {
@@ -20,10 +21,17 @@ struct open_file {
   /// The banner says `vector`: there is no number of columns and no column index.
   bool one_dimensional = false;
   std::int64_t size_line = 0;
+  /// Set if the layout is compressed_columns.
+  io::boeing_body boeing;
 };
 
 namespace io {
+
+/// Throws line_fault.
+void require_square_if_symmetric(const file_header& header);
+
 std::string header_text(const file_header& header);
-}
+
+}  // namespace io
 
 }  // namespace stipple::detail

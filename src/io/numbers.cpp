@@ -10,18 +10,6 @@
 namespace stipple::detail::io {
 namespace {
 
-/// std::from_chars takes no plus sign.
-std::string_view without_plus(std::string_view word) {
-  return word.starts_with('+') && !word.starts_with("+-") ? word.substr(1) : word;
-}
-
-/// As std::from_chars, but the number must fill the text.
-template <class Number>
-std::errc parse_whole(std::string_view text, Number& number) {
-  const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return stop == text.data() + text.size() ? status : std::errc::invalid_argument;
-}
-
 [[noreturn]] void refuse(std::string_view word, const char* what, std::string_view reason,
                          errc code = errc::bad_file) {
   if (word.empty()) {
@@ -56,6 +44,27 @@ std::string lower_case(std::string_view text) {
   return result;
 }
 
+std::int64_t count_lines(std::string_view lines) {
+  if (lines.empty()) {
+    return 0;
+  }
+  // Counts of one byte let the compiler take a whole vector of characters at a time.
+  constexpr std::size_t stretch = 240;
+  const std::size_t last = lines.size() - 1;
+  std::int64_t count = 1;
+  for (std::size_t begin = 0; begin < last; begin += stretch) {
+    std::uint8_t ends = 0;
+    for (std::size_t k = begin; k < std::min(last, begin + stretch); ++k) {
+      const std::uint8_t feed = lines[k] == '\n' ? 1 : 0;
+      const std::uint8_t carriage_return = lines[k] == '\r' ? 1 : 0;
+      const std::uint8_t alone = lines[k + 1] == '\n' ? 0 : 1;
+      ends += feed | (carriage_return & alone);
+    }
+    count += ends;
+  }
+  return count;
+}
+
 std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 40;
   std::string shown;
@@ -78,13 +87,22 @@ std::int64_t parse_integer(std::string_view word, const char* what) {
   return number;
 }
 
-std::int64_t parse_index(std::string_view word, const char* what, std::int64_t largest) {
-  const std::int64_t number = parse_integer(word, what);
-  if (number < 1 || number > largest) {
-    throw line_fault{fmt::format("the {} {} is outside 1 to {}{}", what, number, largest,
-                                 number == 0 ? "; Matrix Market counts from 1" : "")};
+std::int64_t parse_count(std::string_view word, const char* what) {
+  const std::int64_t count = parse_integer(word, what);
+  if (count < 0) {
+    throw line_fault{fmt::format("the {} {} is negative", what, count)};
   }
-  return number;
+  return count;
+}
+
+void refuse_index(std::int64_t number, const char* what, std::int64_t largest) {
+  throw line_fault{fmt::format("the {} {} is outside 1 to {}{}", what, number, largest,
+                               number == 0 ? "; indices count from 1" : "")};
+}
+
+void refuse_inexact(std::int64_t number, const char* type) {
+  throw line_fault{fmt::format("the integer {} cannot be held exactly in a {}", number, type),
+                   errc::overflow};
 }
 
 template <class Real>

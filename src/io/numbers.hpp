@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,36 @@ inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
 inline bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 inline bool ends_word(char c) { return is_blank(c) || is_line_end(c); }
 
+inline std::string_view without_final_blanks(std::string_view text) {
+  while (!text.empty() && is_blank(text.back())) {
+    text.remove_suffix(1);
+  }
+  return text;
+}
+
+/// At either end.
+inline std::string_view without_blanks(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) {
+    text.remove_prefix(1);
+  }
+  return without_final_blanks(text);
+}
+
+/// std::from_chars takes no plus sign.
+inline std::string_view without_plus(std::string_view word) {
+  return word.starts_with('+') && !word.starts_with("+-") ? word.substr(1) : word;
+}
+
+/// As std::from_chars, but the number must fill the text.
+template <class Number>
+std::errc parse_whole(std::string_view text, Number& number) {
+  const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return stop == text.data() + text.size() ? status : std::errc::invalid_argument;
+}
+
+/// The last of the lines has its line end.
+std::int64_t count_lines(std::string_view lines);
+
 /// Of ASCII letters, whatever the locale.
 std::string lower_case(std::string_view text);
 
@@ -21,11 +52,20 @@ std::string excerpt(std::string_view text);
 
 /// These throw line_fault, and name the word as `what`.
 std::int64_t parse_integer(std::string_view word, const char* what);
-std::int64_t parse_index(std::string_view word, const char* what, std::int64_t largest);
+std::int64_t parse_count(std::string_view word, const char* what);
 template <class Real>
 Real parse_real(std::string_view word, const char* what);
 
 [[noreturn]] void refuse_extra_text(std::string_view word, const char* after);
+[[noreturn]] void refuse_index(std::int64_t number, const char* what, std::int64_t largest);
+[[noreturn]] void refuse_inexact(std::int64_t number, const char* type);
+
+inline std::int64_t checked_index(std::int64_t number, const char* what, std::int64_t largest) {
+  if (number < 1 || number > largest) {
+    refuse_index(number, what, largest);
+  }
+  return number;
+}
 
 /// Walks over whole lines. The last one's line end is what keeps it within the text.
 class line_scanner {
@@ -57,7 +97,8 @@ class line_scanner {
   /// Moves to the next line, and returns what was left of this one.
   std::string_view skip_line() {
     const char* begin = next_;
-    while (!is_line_end(*next_)) {
+    // The search also stops at a null byte.
+    while (!is_line_end(*(next_ += std::strcspn(next_, "\r\n")))) {
       ++next_;
     }
     const std::string_view text(begin, next_);
@@ -83,7 +124,7 @@ class line_scanner {
       next_ = stop;
       return static_cast<std::int64_t>(number);
     }
-    return parse_index(word(), what, largest);
+    return checked_index(parse_integer(word(), what), what, largest);
   }
 
   template <class Number>

@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <stipple/io.hpp>
 #include <system_error>
 #include <tuple>
 #include <utility>
@@ -104,3 +105,9 @@ void output_file::fail_with_errno() const {
 }
 
 }  // namespace stipple::detail::io
+
+void stipple::write_text(const std::filesystem::path& path, std::string_view text) {
+  detail::io::output_file file(path);
+  file.write(text);
+  file.commit();
+}

@@ -17,6 +17,8 @@ class output_file {
   /// Without a commit, removes what was written.
   ~output_file();
 
+  [[nodiscard]] const std::filesystem::path& name() const { return name_; }
+
   void write(std::string_view bytes);
   void commit();
 

@@ -5,10 +5,6 @@
 namespace stipple::detail::io {
 namespace {
 
-std::int64_t lines_in(const block_tally& block) {
-  return block.entries + block.skipped_before(block.entries);
-}
-
 std::string promise(const open_file& file) {
   const std::int64_t count = file.header.entries;
   return fmt::format("{} {} promised", count, count == 1 ? "entry" : "entries");
@@ -39,7 +35,7 @@ std::int64_t line_of_entry(const open_file& file, const file_tally& tally, std::
       return line + entry + block.skipped_before(entry);
     }
     entry -= block.entries;
-    line += lines_in(block);
+    line += block.lines();
   }
   return line;
 }
@@ -50,7 +46,7 @@ void check_tally(const open_file& file, const file_tally& tally) {
   std::int64_t last_line = file.size_line;
   for (const block_tally& block : tally) {
     found += block.entries;
-    last_line += lines_in(block);
+    last_line += block.lines();
     if (found > promised) {
       fail_at(file.name, line_of_entry(file, tally, promised),
               {promise(file) + ", and this line holds one more"});

@@ -10,7 +10,8 @@
 
 namespace stipple::detail::io {
 
-struct block_tally {
+/// Threads count in neighbouring tallies at once, so each has cache lines of its own.
+struct alignas(64) block_tally {
   /// From this entry of the block on, so many blank and comment lines have gone before.
   struct gap {
     std::int64_t entry;
@@ -19,7 +20,9 @@ struct block_tally {
 
   void skip_line_before(std::int64_t entry);
   [[nodiscard]] std::int64_t skipped_before(std::int64_t entry) const;
+  [[nodiscard]] std::int64_t lines() const { return entries + skipped_before(entries); }
 
+  /// Lines that hold numbers. In a Matrix Market file each is an entry.
   std::int64_t entries = 0;
   std::vector<gap> gaps;
   /// The block stops at the line that has it.
@@ -30,10 +33,10 @@ struct block_tally {
 
 using file_tally = std::deque<block_tally>;
 
-/// The line of the file's entry with this number, counted from 0.
+/// The line of a Matrix Market file's entry with this number, counted from 0.
 std::int64_t line_of_entry(const open_file& file, const file_tally& tally, std::int64_t entry);
 
-/// Throws the file's first fault, which may be that it has too many entries or too few.
+/// Throws that file's first fault, which may be that it has too many entries or too few.
 void check_tally(const open_file& file, const file_tally& tally);
 
 }  // namespace stipple::detail::io

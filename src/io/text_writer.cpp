@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "io/boeing/type_code.hpp"
 #include "io/foreign_formats.hpp"
-#include "io/header.hpp"
 #include "io/tasks.hpp"
 
 namespace stipple::detail::io {
@@ -17,7 +17,12 @@ constexpr std::int64_t pieces_per_thread = 4;
 std::filesystem::path checked_name(const std::filesystem::path& path) {
   if (has_foreign_ending(path)) {
     fail(errc::invalid_argument,
-         "{}: the name's ending means another format; only .mtx and .mtx.gz can be written",
+         "{}: the name's ending means another format; write .mtx, .rb or .hb, with or without .gz",
+         path.native());
+  }
+  if (const auto type = parse_type_code(format_ending(path)); type && type->elemental) {
+    fail(errc::invalid_argument,
+         "{}: the name's ending means an elemental matrix; only assembled ones are written",
          path.native());
   }
   return path;
@@ -49,9 +54,9 @@ std::string gzip_member(std::string text) {
 text_writer::text_writer(const std::filesystem::path& path)
     : file_(checked_name(path)), compressed_(has_gzip_ending(path)) {}
 
-void text_writer::write(int threads, const file_header& header, std::int64_t pieces,
+void text_writer::write(int threads, const std::string& header, std::int64_t pieces,
                         const piece_formatter& format, const progress_callback& progress) {
-  file_.write(compressed_ ? gzip_member(header_text(header)) : header_text(header));
+  file_.write(compressed_ ? gzip_member(header) : header);
   std::vector<std::string> texts(threads * pieces_per_thread);
   for (std::int64_t done = 0; done < pieces;) {
     const std::int64_t count = std::min(std::ssize(texts), pieces - done);

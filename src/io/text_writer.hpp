@@ -1,4 +1,4 @@
-// Writes a Matrix Market file whose entries are formatted, and compressed, in parallel pieces.
+// Writes a file whose lines are formatted, and compressed, in parallel pieces.
 #pragma once
 
 #include <charconv>
@@ -16,8 +16,10 @@ class text_writer {
   /// Opens the file, so that a bad name is refused before any work is spent on the contents.
   explicit text_writer(const std::filesystem::path& path);
 
+  [[nodiscard]] const std::filesystem::path& name() const { return file_.name(); }
+
   /// Writes the whole file and gives it its name.
-  void write(int threads, const file_header& header, std::int64_t pieces,
+  void write(int threads, const std::string& header, std::int64_t pieces,
              const piece_formatter& format, const progress_callback& progress);
 
  private:
@@ -25,8 +27,8 @@ class text_writer {
   bool compressed_;
 };
 
-/// Appends the line of an entry whose indices count from 0, in the fewest digits that read back
-/// exactly.
+/// Appends the Matrix Market line of an entry whose indices count from 0, in the fewest digits that
+/// read back exactly.
 template <class V>
 void append_entry(std::string& text, const file_header& header, std::int64_t row,
                   std::int64_t column, const V& number) {

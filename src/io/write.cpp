@@ -1,9 +1,13 @@
+#include "io/boeing/write.hpp"
+
 #include <algorithm>
+#include <atomic>
 
 #include "core/types.hpp"
 #include "exec/cpu/parallel.hpp"
 #include "io/entries.hpp"
 #include "io/host.hpp"
+#include "io/tasks.hpp"
 #include "io/text_writer.hpp"
 #include "io/values.hpp"
 
@@ -67,6 +71,34 @@ file_symmetry symmetry_of(structure kind) {
   return is_hermitian(kind) && is_complex<T> ? file_symmetry::hermitian : file_symmetry::symmetric;
 }
 
+/// Writes in the format of the file's ending. for_each_in(piece, visit) calls visit(row, column,
+/// value) for a piece's entries, in several threads at once.
+template <class V, class ForEach>
+void write_pieces(int threads, text_writer& writer, const file_header& header, std::int64_t pieces,
+                  const ForEach& for_each_in, const progress_callback& progress) {
+  if (!has_boeing_ending(writer.name())) {
+    const auto format = [&](std::int64_t piece, std::string& text) {
+      for_each_in(piece, [&](auto... parts) { append_entry(text, header, parts...); });
+    };
+    return writer.write(threads, header_text(header), pieces, format, progress);
+  }
+  require_host_memory(writer.name().native(),
+                      static_cast<double>(header.entries) * sizeof(entry<V, std::int64_t>));
+  entry_list<V, std::int64_t> list;
+  list.blocks.resize(pieces);
+  std::atomic<std::int64_t> off_diagonal = 0;
+  run_tasks(threads, pieces, [&](std::int64_t piece) {
+    std::vector<entry<V, std::int64_t>> block;
+    block.reserve(std::min(piece_entries, header.entries));
+    for_each_in(piece, [&](auto... parts) { block.push_back({parts...}); });
+    off_diagonal +=
+        std::ranges::count_if(block, [](auto& item) { return item.row != item.column; });
+    list.blocks[piece] = std::move(block);
+  });
+  list.mirrored = header.symmetry == file_symmetry::general ? 0 : off_diagonal.load();
+  write_boeing(threads, writer, header, std::move(list), progress);
+}
+
 template <class T>
 void write_csr(context& ctx, text_writer&& writer, const csr_pattern& a, const T* stored_values,
                const write_options& options) {
@@ -96,29 +128,28 @@ void write_csr(context& ctx, text_writer&& writer, const csr_pattern& a, const T
   } else if (a.stored > 0) {
     for_each_listed({0, a.stored}, [&](auto... /*entry*/) { ++header.entries; });
   }
-  const auto format = [&](std::int64_t piece, std::string& text) {
-    for_each_listed(entries_of_piece(piece, a.stored),
-                    [&](auto... parts) { append_entry(text, header, parts...); });
+  const auto for_each_in = [&](std::int64_t piece, const auto& visit) {
+    for_each_listed(entries_of_piece(piece, a.stored), visit);
   };
-  writer.write(ctx.threads(), header, pieces_in(a.stored), format, options.progress);
+  write_pieces<T>(ctx.threads(), writer, header, pieces_in(a.stored), for_each_in,
+                  options.progress);
 }
 
 template <class V>
-void rewrite(int threads, open_file& from, text_writer&& writer,
-             const progress_callback& progress) {
-  using wide_entry = entry<V, std::int64_t>;
-  require_host_memory(from.size_line_name(),
-                      static_cast<double>(from.header.entries) * sizeof(wide_entry));
-  const auto half_from = [&](double start) -> progress_callback {
-    return progress ? [&progress, start](double done) { progress(start + done / 2); } : progress;
-  };
-  const auto list = read_entries<V, std::int64_t>(threads, from, {.progress = half_from(0)});
+void write_list(int threads, text_writer& writer, file_header header,
+                entry_list<V, std::int64_t> list, const progress_callback& progress) {
+  if (has_boeing_ending(writer.name())) {
+    return write_boeing(threads, writer, header, std::move(list), progress);
+  }
+  if (header.layout == file_layout::compressed_columns) {
+    header.layout = file_layout::coordinate;
+  }
   const auto format = [&](std::int64_t piece, std::string& text) {
     for (const auto& [row, column, number] : list.blocks[piece]) {
-      append_entry(text, from.header, row, column, number);
+      append_entry(text, header, row, column, number);
     }
   };
-  writer.write(threads, from.header, std::ssize(list.blocks), format, half_from(0.5));
+  writer.write(threads, header_text(header), std::ssize(list.blocks), format, progress);
 }
 
 }  // namespace
@@ -145,13 +176,14 @@ void write_vector(context& ctx, const std::filesystem::path& path, vector_view<c
     io::host_access host(ctx, x.space);
     const T* values = host.readable(x.data, x.size);
     const file_header header{x.size, 1, x.size, file_layout::array, io::field_of<T>};
-    const auto format = [&](std::int64_t piece, std::string& text) {
+    const auto for_each_in = [&](std::int64_t piece, const auto& visit) {
       const auto [begin, end] = io::entries_of_piece(piece, x.size);
       for (std::int64_t row = begin; row < end; ++row) {
-        io::append_entry(text, header, row, 0, values[row]);
+        visit(row, std::int64_t{0}, values[row]);
       }
     };
-    writer.write(ctx.threads(), header, io::pieces_in(x.size), format, options.progress);
+    io::write_pieces<T>(ctx.threads(), writer, header, io::pieces_in(x.size), for_each_in,
+                        options.progress);
   });
 }
 
@@ -167,12 +199,13 @@ STIPPLE_FOR_EACH_VALUE(STIPPLE_INSTANTIATE)
 void convert_file(context& ctx, matrix_file from, const std::filesystem::path& to,
                   const write_options& options) {
   using namespace detail::io;
-  const file_field field = from.header().field;
-  auto* const rewrite_exactly = field == file_field::real      ? rewrite<double>
-                                : field == file_field::complex ? rewrite<std::complex<double>>
-                                                               : rewrite<std::int64_t>;
-  naming_bad_alloc(from.state().name, [&] {
-    rewrite_exactly(ctx.threads(), from.state(), text_writer(to), options.progress);
+  const auto half_from = [&progress = options.progress](double start) -> progress_callback {
+    return progress ? [&progress, start](double done) { progress(start + done / 2); } : progress;
+  };
+  detail::open_file& source = from.state();
+  text_writer writer(to);
+  with_exact_entries(ctx.threads(), source, half_from(0), [&](auto list) {
+    write_list(ctx.threads(), writer, source.header, std::move(list), half_from(0.5));
   });
 }
 

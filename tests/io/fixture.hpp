@@ -1,6 +1,7 @@
 // What the tests of files and generators share.
 #pragma once
 
+#include <random>
 #include <stipple/generate.hpp>
 #include <stipple/io.hpp>
 
@@ -70,6 +71,41 @@ class file_test : public testing::Test {
   template <class T = double>
   triplets<T> read_text(const std::string& text, const read_options& options = {}) {
     return read_file<T>(folder.save("a.mtx", text), options);
+  }
+
+  /// The message must start with the file's name and go on with `expected`.
+  void expect_refusal(const std::string& text, const std::string& expected,
+                      errc code = errc::bad_file) {
+    expect_refusal_of(folder.save("a.mtx", text), expected, code);
+  }
+
+  void expect_refusal_of(const fs::path& path, const std::string& expected,
+                         errc code = errc::bad_file) {
+    EXPECT_THAT(message_of(code, [&] { read_file(path); }),
+                testing::StartsWith(path.native() + ", " + expected));
+  }
+
+  /// Random edits from position `first` on must each leave a valid matrix, or an error that names
+  /// the file and line. Both must occur.
+  void expect_damage_handled(const std::string& original, std::size_t first, int trials) {
+    const std::string alphabet("0123459 \t\r\n%(),+-.eDPXI\0\xff", 25);
+    std::mt19937 random(1);
+    int refused = 0;
+    for (int trial = 0; trial < trials; ++trial) {
+      std::string text = original;
+      for (int edit = trial % 2; edit < 2; ++edit) {
+        const std::size_t place = first + random() % (text.size() - first);
+        const std::size_t removed = random() % 3;
+        text.replace(place, removed, 1, alphabet[random() % alphabet.size()]);
+      }
+      try {
+        read_text<complex_double>(text);
+      } catch (const error& refusal) {
+        ASSERT_THAT(refusal.what(), HasSubstr("a.mtx, line ")) << text;
+        ++refused;
+      }
+    }
+    EXPECT_THAT(refused, AllOf(testing::Gt(0), testing::Lt(trials)));
   }
 
   context ctx = context::best();

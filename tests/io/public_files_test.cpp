@@ -8,11 +8,12 @@
 namespace stipple::test {
 namespace {
 
-/// Files that break the format, and how.
-const std::map<std::string, std::string> malformed{
+/// Files that are refused, and why.
+const std::map<std::string, std::string> refused{
     {"fmm_longdouble_coordinate.mtx", "is too large for a double"},
     {"lagraph_matrix_fp64.mtx", "'-inf' is not an integer"},
-    {"spqr_a2.mtx", "Matrix Market counts from 1"}};
+    {"rbio_lap_25.pse", "an elemental matrix"},
+    {"spqr_a2.mtx", "indices count from 1"}};
 
 struct indexed_file {
   fs::path path;
@@ -42,10 +43,8 @@ class PublicFiles : public file_test {
       std::istringstream(line) >> subfolder >> name >> file.rows >> file.cols >> file.listed >>
           file.nnz;
       file.path = root / subfolder / name;
-      if (line.find("-Boeing") != std::string::npos) {
-        file.fault = "this is a Harwell-Boeing or Rutherford-Boeing file";
-      } else if (malformed.contains(name)) {
-        file.fault = malformed.at(name);
+      if (refused.contains(name)) {
+        file.fault = refused.at(name);
       }
     }
     ASSERT_FALSE(files.empty()) << "nothing is listed in " << root / "INDEX.tsv";
@@ -78,11 +77,20 @@ TEST_F(PublicFiles, HaveTheirSizesOrAreRefusedForTheirFault) {
 TEST_F(PublicFiles, SurviveConversion) {
   for (const indexed_file& file : files) {
     if (file.fault.empty() && file.path.parent_path().filename() == "formats") {
-      convert_file(ctx, matrix_file(file.path), folder / "copy.mtx.gz");
-      EXPECT_EQ(entries_of(ctx, read_any(folder / "copy.mtx.gz")),
-                entries_of(ctx, read_any(file.path)))
-          << file.path;
+      for (const fs::path& copy : {folder / "copy.mtx.gz", folder / "copy.rb"}) {
+        convert_file(ctx, matrix_file(file.path), copy);
+        EXPECT_EQ(entries_of(ctx, read_any(copy)), entries_of(ctx, read_any(file.path)))
+            << file.path << copy;
+      }
     }
+  }
+}
+
+TEST_F(PublicFiles, OneMatrixIsTheSameInEveryFormat) {
+  for (const auto& [one, other] : {std::pair{"cholmod_bcsstk01.rsa", "rbio_bcsstk01.rb"},
+                                   {"umfpack_west0067.rua", "lagraph_west0067.mtx"},
+                                   {"umfpack_can_24.psa", "cholmod_can___24.mtx"}}) {
+    EXPECT_EQ(read_file(root / "formats" / one), read_file(root / "formats" / other)) << one;
   }
 }
 

@@ -1,25 +1,12 @@
 // Files that are refused, and what the error says.
 #include <fmt/format.h>
 
-#include <random>
-
 #include "io/fixture.hpp"
 
 namespace stipple::test {
 namespace {
 
-class Refusal : public file_test {
- protected:
-  /// The message must start with the file's name and go on with `expected`.
-  void expect(const std::string& text, const std::string& expected, errc code = errc::bad_file) {
-    expect_of(folder.save("a.mtx", text), expected, code);
-  }
-
-  void expect_of(const fs::path& path, const std::string& expected, errc code = errc::bad_file) {
-    EXPECT_THAT(message_of(code, [&] { read_file(path); }),
-                testing::StartsWith(path.native() + ", " + expected));
-  }
-};
+using Refusal = file_test;
 
 std::string general(const std::string& rest) { return market("coordinate real general\n" + rest); }
 
@@ -32,13 +19,14 @@ std::string diagonal_entries(int count) {
 }
 
 TEST_F(Refusal, TooFewOrTooManyEntries) {
-  expect(general("2 2 3\n1 1 1\n2 2 1\n"),
-         "line 4: the file ends early: 3 entries promised, 2 found");
-  expect(general("2 2 1\n1 1 1\n\n2 2 1\n"),
-         "line 5: 1 entry promised, and this line holds one more");
-  expect(market("array real symmetric\n2 2\n1\n2\n2\n4\n"), "line 6: 3 entries promised");
-  expect(general("2 2 2\n1 1 1\n2 2"), "line 4: the line ends before the value");
-  expect(general("2 2 3\n1 1 1\n2"), "line 4: the file ends early: 3 entries promised, 1 found");
+  expect_refusal(general("2 2 3\n1 1 1\n2 2 1\n"),
+                 "line 4: the file ends early: 3 entries promised, 2 found");
+  expect_refusal(general("2 2 1\n1 1 1\n\n2 2 1\n"),
+                 "line 5: 1 entry promised, and this line holds one more");
+  expect_refusal(market("array real symmetric\n2 2\n1\n2\n2\n4\n"), "line 6: 3 entries promised");
+  expect_refusal(general("2 2 2\n1 1 1\n2 2"), "line 4: the line ends before the value");
+  expect_refusal(general("2 2 3\n1 1 1\n2"),
+                 "line 4: the file ends early: 3 entries promised, 1 found");
 }
 
 TEST_F(Refusal, RepeatsWhoseSumOverflows) {
@@ -55,34 +43,36 @@ TEST_F(Refusal, AFileThatHasBeenRead) {
 }
 
 TEST_F(Refusal, BadIndices) {
-  expect(general("2 3 1\n3 1 1\n"), "line 3: the row 3 is outside 1 to 2");
-  expect(general("2 3 1\n1 4 1\n"), "line 3: the column 4 is outside 1 to 3");
-  expect(general("2 3 1\n-1 1 1\n"), "line 3: the row -1 is outside 1 to 2");
-  expect(general("2 3 1\n1 0 1\n"), "line 3: the column 0 is outside 1 to 3; Matrix Market counts");
-  expect(general("2 3 1\n4294967297 1 1\n"), "line 3: the row 4294967297 is outside");
-  expect(general("2 3 1\n18446744073709551617 1 1\n"),
-         "line 3: the row '18446744073709551617' does not fit", errc::overflow);
-  expect(general("2 3 1\n1 1.5\n"), "line 3: the column '1.5' is not an integer");
+  expect_refusal(general("2 3 1\n3 1 1\n"), "line 3: the row 3 is outside 1 to 2");
+  expect_refusal(general("2 3 1\n1 4 1\n"), "line 3: the column 4 is outside 1 to 3");
+  expect_refusal(general("2 3 1\n-1 1 1\n"), "line 3: the row -1 is outside 1 to 2");
+  expect_refusal(general("2 3 1\n1 0 1\n"),
+                 "line 3: the column 0 is outside 1 to 3; indices count from 1");
+  expect_refusal(general("2 3 1\n4294967297 1 1\n"), "line 3: the row 4294967297 is outside");
+  expect_refusal(general("2 3 1\n18446744073709551617 1 1\n"),
+                 "line 3: the row '18446744073709551617' does not fit", errc::overflow);
+  expect_refusal(general("2 3 1\n1 1.5\n"), "line 3: the column '1.5' is not an integer");
 }
 
 TEST_F(Refusal, BadNumbers) {
   for (const std::string word :
        {"1.5x", "1,5", "1e", "1d", "0x10", "+-1", "++1", "1.2.3", ".", "-"}) {
-    expect(general("1 1 1\n1 1 " + word + "\n"),
-           "line 3: the value '" + word + "' is not a number");
+    expect_refusal(general("1 1 1\n1 1 " + word + "\n"),
+                   "line 3: the value '" + word + "' is not a number");
   }
-  expect(general("1 1 1\n1 1 2") + '\0', "line 3: the value '2\\x00' is not a number");
-  expect(general("1 1 1\n1 1 1E310\n"), "line 3: the value '1E310' is too large for a double",
-         errc::overflow);
-  expect(market("array integer general\n1 1\n1.5\n"), "line 3: the value '1.5' is not an integer");
+  expect_refusal(general("1 1 1\n1 1 2") + '\0', "line 3: the value '2\\x00' is not a number");
+  expect_refusal(general("1 1 1\n1 1 1E310\n"),
+                 "line 3: the value '1E310' is too large for a double", errc::overflow);
+  expect_refusal(market("array integer general\n1 1\n1.5\n"),
+                 "line 3: the value '1.5' is not an integer");
   EXPECT_THAT(message_of(errc::overflow, [&] { read_text<float>(general("1 1 1\n1 1 1e39\n")); }),
               HasSubstr("too large for a float"));
 }
 
 TEST_F(Refusal, EntriesOfAnotherField) {
-  expect(general("1 1 1\n1 1 2 3\n"), "line 3: unexpected '3' after a real entry");
-  expect(market("coordinate pattern general\n1 1 1\n1 1 2\n"),
-         "line 3: unexpected '2' after a pattern entry");
+  expect_refusal(general("1 1 1\n1 1 2 3\n"), "line 3: unexpected '3' after a real entry");
+  expect_refusal(market("coordinate pattern general\n1 1 1\n1 1 2\n"),
+                 "line 3: unexpected '2' after a pattern entry");
   const std::string complex_file = market("coordinate complex general\n1 1 1\n1 1 2\n");
   EXPECT_THAT(message_of(errc::bad_file, [&] { read_text<complex_double>(complex_file); }),
               HasSubstr("line 3: the line ends before the imaginary part"));
@@ -91,28 +81,33 @@ TEST_F(Refusal, EntriesOfAnotherField) {
 }
 
 TEST_F(Refusal, BadHeaders) {
-  expect("", "line 1: the file is empty");
-  expect("2 2 1\n1 1 1\n", "line 1: expected the banner %%MatrixMarket, and found '2'");
-  expect(market("coordinate real\n1 1 0\n"), "line 1: the banner's symmetry is missing");
-  expect(market("coordinate rational general\n"), "line 1: the banner's field is 'rational'");
-  expect(market("array pattern general\n1 1\n"), "line 1: an array cannot have the field pattern");
-  expect(general("% only this\n"), "line 3: the file ends before its size line");
-  expect(general("2 2\n"), "line 2: the line ends before the number of entries");
-  expect(general("2 -2 0\n"), "line 2: the number of columns -2 is negative");
-  expect(market("array real general\n1 1 1\n1\n"), "line 2: unexpected '1' after the size");
-  expect(market("coordinate real symmetric\n2 3 0\n"), "line 2: a symmetric matrix must be square");
+  expect_refusal("", "line 1: the file is empty");
+  expect_refusal(
+      "2 2 1\n1 1 1\n",
+      "line 1: expected the banner %%MatrixMarket or a Harwell-Boeing header, and found '2'");
+  expect_refusal(market("coordinate real\n1 1 0\n"), "line 1: the banner's symmetry is missing");
+  expect_refusal(market("coordinate rational general\n"),
+                 "line 1: the banner's field is 'rational'");
+  expect_refusal(market("array pattern general\n1 1\n"),
+                 "line 1: an array cannot have the field pattern");
+  expect_refusal(general("% only this\n"), "line 3: the file ends before its size line");
+  expect_refusal(general("2 2\n"), "line 2: the line ends before the number of entries");
+  expect_refusal(general("2 -2 0\n"), "line 2: the number of columns -2 is negative");
+  expect_refusal(market("array real general\n1 1 1\n1\n"), "line 2: unexpected '1' after the size");
+  expect_refusal(market("coordinate real symmetric\n2 3 0\n"),
+                 "line 2: a symmetric matrix must be square");
 }
 
 TEST_F(Refusal, WholeMatrixUnderASymmetricBanner) {
-  expect(market("coordinate real symmetric\n2 2 3\n2 1 5\n1 1 1\n1 2 5\n"),
-         "line 5: a symmetric file lists both (1, 2) and (2, 1)");
+  expect_refusal(market("coordinate real symmetric\n2 2 3\n2 1 5\n1 1 1\n1 2 5\n"),
+                 "line 5: a symmetric file lists both (1, 2) and (2, 1)");
 }
 
 TEST_F(Refusal, ImpossiblePromisesAllocateNothing) {
   const std::string many = general("9 9 1000000000000000\n1 1 1\n");
-  expect(many, "line 2: 1000000000000000 entries promised, more than a file of");
-  expect(market("array real general\n4000000000 4000000000\n"), "line 2: the array's number",
-         errc::overflow);
+  expect_refusal(many, "line 2: 1000000000000000 entries promised, more than a file of");
+  expect_refusal(market("array real general\n4000000000 4000000000\n"),
+                 "line 2: the array's number", errc::overflow);
   for (const fs::path& path : {folder.save_gzipped("many.mtx.gz", many),
                                folder.save("tall.mtx", general("1000000000000000 1 0\n"))}) {
     EXPECT_THAT(message_of(errc::out_of_memory, [&] { read_matrix<double, int64_t>(ctx, path); }),
@@ -120,14 +115,15 @@ TEST_F(Refusal, ImpossiblePromisesAllocateNothing) {
   }
   message_of(errc::out_of_memory, [&] { read_text(general("1 1 0\n"), {.reserved_bytes = 1e18}); });
   // Memory could hold this one, and only reading shows it to be false.
-  expect_of(folder.save_gzipped("a.mtx.gz", general("9 9 10000000\n1 1 1\n")),
-            "line 3: the file ends early");
+  expect_refusal_of(folder.save_gzipped("a.mtx.gz", general("9 9 10000000\n1 1 1\n")),
+                    "line 3: the file ends early");
   EXPECT_EQ(ctx.take_peak_bytes(), 0U);
 }
 
 TEST_F(Refusal, EndlessLine) {
-  expect_of(folder.save_gzipped("a.mtx.gz", general("1 1 1\n") + std::string(40 << 20, '1')),
-            "line 3: the line is longer than", errc::over_limit);
+  expect_refusal_of(
+      folder.save_gzipped("a.mtx.gz", general("1 1 1\n") + std::string(40 << 20, '1')),
+      "line 3: the line is longer than", errc::over_limit);
 }
 
 TEST_F(Refusal, TheFirstFaultOfALongFileOnAnyNumberOfThreads) {
@@ -137,8 +133,8 @@ TEST_F(Refusal, TheFirstFaultOfALongFileOnAnyNumberOfThreads) {
   const std::string overlong = general("30000 30000 45000\n") + good + "\n" + good;
   for (const int threads : {1, 2, 7}) {
     ctx = context::cpu(threads);
-    expect(text, "line 60005: the value 'bad'");
-    expect(overlong, "line 45004: 45000 entries promised");
+    expect_refusal(text, "line 60005: the value 'bad'");
+    expect_refusal(overlong, "line 45004: 45000 entries promised");
   }
 }
 
@@ -161,16 +157,15 @@ TEST_F(Refusal, OtherFormatsByName) {
   const std::string matrix = general("1 1 1\n1 1 1\n");
   std::string tar(512, '\0');
   tar.replace(0, 5, "a.mtx").replace(257, 5, "ustar").append(matrix);
-  expect(tar, "line 1: this is a tar archive");
-  expect_of(folder.save_gzipped("a.tar.gz", tar), "line 1: this is a tar archive");
-  expect("PK\3\4" + matrix, "line 1: this is a zip archive");
-  expect("BZh91AY&SY", "line 1: this is compressed with bzip2");
-  expect("\xff\xfe%", "line 1: this is UTF-16 text");
-  expect("MATLAB 5.0 MAT-file", "line 1: this is a MATLAB file");
-  expect("A title\n   3 1 1 1\nRUA   1 1 1 0\n", "line 1: this is a Harwell-Boeing");
-  expect("\n   3 1 1 1\nrsa   1 1 1 0\n", "line 2: this is a Harwell-Boeing");
-  expect_of(folder.save_gzipped("twice.gz", contents_of(folder.save_gzipped("once.gz", matrix))),
-            "line 1: this is gzipped twice");
+  expect_refusal(tar, "line 1: this is a tar archive");
+  expect_refusal_of(folder.save_gzipped("a.tar.gz", tar), "line 1: this is a tar archive");
+  expect_refusal("PK\3\4" + matrix, "line 1: this is a zip archive");
+  expect_refusal("BZh91AY&SY", "line 1: this is compressed with bzip2");
+  expect_refusal("\xff\xfe%", "line 1: this is UTF-16 text");
+  expect_refusal("MATLAB 5.0 MAT-file", "line 1: this is a MATLAB file");
+  expect_refusal_of(
+      folder.save_gzipped("twice.gz", contents_of(folder.save_gzipped("once.gz", matrix))),
+      "line 1: this is gzipped twice");
 }
 
 TEST_F(Refusal, NoSuchFile) {
@@ -189,25 +184,9 @@ TEST_F(Refusal, RandomDamageGivesAValidMatrixOrAnErrorThatNamesTheFile) {
   const std::array originals{general("% note\n3 4 3\n1 1 2.5\n3 4 -1e3\n1 1 7\n"),
                              market("coordinate complex hermitian\n3 3 2\n2 1 1 2\n3 3 4 0\n"),
                              market("array integer skew-symmetric\n3 3\n1\n-2\n3\n")};
-  const std::string alphabet("0123459 \t\r\n%+-.eD\0\xff", 19);
-  std::mt19937 random(1);
-  int refused = 0;
-  constexpr int trials = 1500;
-  for (int trial = 0; trial < trials; ++trial) {
-    std::string text = originals[trial % originals.size()];
-    for (int edit = trial % 2; edit < 2; ++edit) {
-      const std::size_t place = text.size() - 1 - random() % 30;
-      const std::size_t removed = random() % 3;
-      text.replace(place, removed, 1, alphabet[random() % alphabet.size()]);
-    }
-    try {
-      read_text<complex_double>(text);
-    } catch (const error& refusal) {
-      ASSERT_THAT(refusal.what(), HasSubstr("a.mtx, line ")) << text;
-      ++refused;
-    }
+  for (const std::string& text : originals) {
+    expect_damage_handled(text, text.size() - 30, 500);
   }
-  EXPECT_THAT(refused, AllOf(testing::Gt(0), testing::Lt(trials)));
 }
 
 }  // namespace

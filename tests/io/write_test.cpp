@@ -36,10 +36,12 @@ class Write : public file_test {
     }
     x[0] = -T{};
     x[1] = T(-INFINITY);
-    write_vector(ctx, folder / "x.mtx", vector<T>(ctx, x));
-    const auto back = to_host(ctx, read_vector<T>(ctx, folder / "x.mtx"));
-    ASSERT_EQ(back.size(), x.size());
-    EXPECT_TRUE(std::ranges::equal(std::as_bytes(std::span(back)), std::as_bytes(std::span(x))));
+    for (const fs::path& path : {folder / "x.mtx", folder / "x.rb"}) {
+      write_vector(ctx, path, vector<T>(ctx, x));
+      const auto back = to_host(ctx, read_vector<T>(ctx, path));
+      EXPECT_TRUE(std::ranges::equal(std::as_bytes(std::span(back)), std::as_bytes(std::span(x))))
+          << path;
+    }
   }
 
   const std::vector<double> one_third{1.0 / 3};
@@ -83,7 +85,7 @@ TEST_F(Write, OneTriangleBecomesTheLowerUnderItsBanner) {
 }
 
 TEST_F(Write, LargeMatrixIsTheSameFileOnAnyNumberOfThreads) {
-  for (const std::string name : {"a.mtx", "a.mtx.gz"}) {
+  for (const std::string name : {"a.mtx", "a.mtx.gz", "a.rb", "a.rua.gz"}) {
     std::set<std::string> files;
     for (const int threads : {1, 5}) {
       auto cpu = context::cpu(threads);
@@ -164,7 +166,7 @@ TEST_F(Write, BadNames) {
   EXPECT_THAT(message_for(errc::io, folder / "absent/x.mtx"),
               HasSubstr("absent/x.mtx: cannot write: No such file"));
   EXPECT_THAT(message_for(errc::io, folder.path()), HasSubstr("Is a directory"));
-  for (const std::string name : {"x.rb", "x.NPZ", "x.tar.GZ", "x.json", "x.mtx.bz2"}) {
+  for (const std::string name : {"x.NPZ", "x.tar.GZ", "x.json", "x.mtx.bz2"}) {
     EXPECT_THAT(message_for(errc::invalid_argument, folder / name), HasSubstr("another format"));
   }
   EXPECT_TRUE(folder.names().empty());
