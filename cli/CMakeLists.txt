@@ -7,6 +7,9 @@ add_executable(stipple_cli
   multiply.cpp
   progress.cpp
   report.cpp
+  shading.cpp
+  spy.cpp
+  svg.cpp
   timing.cpp)
 set_target_properties(stipple_cli PROPERTIES OUTPUT_NAME stipple)
 target_link_libraries(stipple_cli PRIVATE

@@ -24,6 +24,11 @@ struct info_arguments {
   bool json = false;
 };
 
+struct spy_arguments {
+  std::string matrix;
+  std::optional<std::string> output;
+};
+
 struct generate_arguments {
   std::string kind;
   std::int64_t size = 0;
@@ -46,6 +51,7 @@ struct multiply_arguments {
 };
 
 void run(const info_arguments& arguments, device_choice device);
+void run(const spy_arguments& arguments, device_choice device);
 void run(const generate_arguments& arguments, device_choice device);
 void run(const convert_arguments& arguments, device_choice device);
 void run(const multiply_arguments& arguments, device_choice device);

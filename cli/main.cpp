@@ -1,11 +1,13 @@
 // The command line's grammar, and the exit status.
 #include <fmt/format.h>
+#include <strings.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cctype>
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 #include <stipple/generate.hpp>
 
 #include "commands.hpp"
@@ -53,6 +55,21 @@ void declare(CLI::App& command, info_arguments& arguments) {
   command.add_flag("--json", arguments.json, "Print one JSON object");
 }
 
+/// A name without an ending may be a pipe or a device.
+std::string unless_svg(const std::string& name) {
+  const std::string ending = std::filesystem::path(name).extension();
+  return ending.empty() || strcasecmp(ending.c_str(), ".svg") == 0
+             ? ""
+             : "the picture is SVG, and cannot end in " + ending;
+}
+
+void declare(CLI::App& command, spy_arguments& arguments) {
+  add_file(command, "A", arguments.matrix, input, "The matrix")->required();
+  add_file(command, "-o,--output", arguments.output, output,
+           "Where to write an SVG picture; without it, the terminal shows one")
+      ->check(unless_svg);
+}
+
 void declare(CLI::App& command, generate_arguments& arguments) {
   command.add_option("KIND", arguments.kind, "The kind of matrix")
       ->type_name("")
@@ -68,7 +85,8 @@ void declare(CLI::App& command, generate_arguments& arguments) {
 
 void declare(CLI::App& command, convert_arguments& arguments) {
   add_file(command, "IN", arguments.input, input, "The file to read")->required();
-  add_file(command, "OUT", arguments.output, output, "The file to write: .mtx or .mtx.gz")
+  add_file(command, "OUT", arguments.output, output,
+           "The file to write: .mtx, .rb, .hb or a type such as .rsa, with or without .gz")
       ->required();
 }
 
@@ -114,12 +132,15 @@ exit_status complain(exit_status status, std::string message) {
 }
 
 exit_status parse_and_run(int argc, char** argv) {
-  CLI::App program("Sparse linear algebra on Matrix Market files, plain or gzipped.", "stipple");
+  CLI::App program(
+      "Sparse linear algebra on Matrix Market, Harwell-Boeing and Rutherford-Boeing files.",
+      "stipple");
   program.set_version_flag("--version", fmt::format("stipple {}", version()));
   program.require_subcommand(0, 1);
   add_command<info_arguments>(program, "info", "Describe a matrix and advise on its format");
+  add_command<spy_arguments>(program, "spy", "Draw where a matrix has its entries");
   add_command<generate_arguments>(program, "generate", "Write a test matrix of any size");
-  add_command<convert_arguments>(program, "convert", "Check a file and write it in clean form");
+  add_command<convert_arguments>(program, "convert", "Check a file and write it in any format");
   add_command<multiply_arguments>(program, "multiply",
                                   "Multiply a matrix by a vector, and time it");
   try {

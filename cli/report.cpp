@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <initializer_list>
+#include <nlohmann/json.hpp>
 
 namespace stipple::cli {
 namespace {
@@ -26,6 +27,19 @@ std::string in_units(double amount, std::initializer_list<const char*> units) {
   return fmt::format("{:.3g} {}", amount, *unit);
 }
 
+/// The bytes of the control character, or of the character that XML forbids, which starts valid
+/// UTF-8 text; zero for any other.
+std::size_t unprintable_length(std::string_view text) {
+  const auto byte = [text](std::size_t k) { return static_cast<unsigned char>(text[k]); };
+  if (byte(0) < ' ' || byte(0) == 0x7f) {
+    return 1;
+  }
+  if (byte(0) == 0xc2 && byte(1) < 0xa0) {
+    return 2;
+  }
+  return text.starts_with("\xef\xbf\xbe") || text.starts_with("\xef\xbf\xbf") ? 3 : 0;
+}
+
 }  // namespace
 
 void print_report(std::vector<report_line> lines, const std::optional<std::string>& written) {
@@ -34,8 +48,21 @@ void print_report(std::vector<report_line> lines, const std::optional<std::strin
   }
   std::FILE* const stream = written && is_standard_output(*written) ? stderr : stdout;
   for (const auto& [label, text] : lines) {
-    fmt::print(stream, "{:<13}{}\n", label, text);
+    fmt::print(stream, "{:<13}{}\n", label, printable(text));
   }
+}
+
+std::string printable(std::string_view bytes) {
+  using nlohmann::json;
+  const auto text = json::parse(json(bytes).dump(-1, ' ', false, json::error_handler_t::replace))
+                        .get<std::string>();
+  std::string shown;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::size_t length = unprintable_length(rest);
+    shown += length > 0 ? '?' : rest.front();
+    rest.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return shown;
 }
 
 std::string counted(std::int64_t count, std::string_view one, std::string_view several) {

@@ -19,6 +19,9 @@ struct report_line {
 /// goes to standard error.
 void print_report(std::vector<report_line> lines, const std::optional<std::string>& written = {});
 
+/// Valid UTF-8 that a terminal or an XML file takes as text, whatever bytes a file's name holds.
+std::string printable(std::string_view bytes);
+
 std::string counted(std::int64_t count, std::string_view one, std::string_view several);
 std::string describe_file(std::string_view name, const file_header& header);
 std::string describe_shape(std::int64_t rows, std::int64_t cols, std::int64_t entries);

@@ -15,11 +15,11 @@ namespace {
 using Command = shell_test;
 using nlohmann::json;
 
-constexpr std::array one_of_each{"info m.mtx", "generate poisson7 2 -o p.mtx",
+constexpr std::array one_of_each{"info m.mtx", "spy m.mtx", "generate poisson7 2 -o p.mtx",
                                  "convert m.mtx c.mtx", "multiply m.mtx"};
 
 TEST_F(Command, HelpAndVersion) {
-  EXPECT_THAT(output_of("stipple --help"), ContainsRegex("info.*generate.*convert.*multiply"));
+  EXPECT_THAT(output_of("stipple --help"), ContainsRegex("info.*spy.*generate.*convert.*multiply"));
   EXPECT_THAT(output_of("stipple generate --help"), HasSubstr("poisson7"));
   EXPECT_EQ(output_of("stipple --version"), fmt::format("stipple {}\n", version()));
   const outcome bare = run("stipple");
@@ -37,6 +37,7 @@ TEST_F(Command, MisuseExitsWithTwoAndNamesTheMistake) {
                                          {"generate poisson 3 -o p.mtx", "poisson7"},
                                          {"generate poisson7 big -o p.mtx", "big"},
                                          {"convert m.mtx", "OUT"},
+                                         {"spy m.mtx -o m.png", "SVG"},
                                          {"multiply m.mtx --format jagged", "jagged"},
                                          {"multiply m.mtx --type q", "--type"},
                                          {"multiply m.mtx --transpose --adjoint", "--adjoint"}}) {
@@ -48,7 +49,8 @@ TEST_F(Command, MisuseExitsWithTwoAndNamesTheMistake) {
 TEST_F(Command, BadInputExitsWithOneAndNamesFileLineAndCause) {
   folder.save("short.mtx", market("coordinate real general\n2 2 3\n1 1 1\n2 2 1\n"));
   for (const std::string arguments :
-       {"info short.mtx --json", "convert short.mtx out.mtx", "multiply short.mtx -o out.mtx"}) {
+       {"info short.mtx --json", "convert short.mtx out.mtx", "spy short.mtx -o out.svg",
+        "multiply short.mtx -o out.mtx"}) {
     EXPECT_EQ(complaint_of("stipple " + arguments),
               "stipple: short.mtx, line 4: the file ends early: 3 entries promised, 2 found\n");
   }
@@ -131,6 +133,16 @@ TEST_F(Command, ConvertThroughGzipIsExact) {
         "stipple convert a.mtx b.mtx.gz && gzip -t b.mtx.gz && stipple convert b.mtx.gz c.mtx");
     EXPECT_EQ(contents_of(folder / "c.mtx"), text);
   }
+}
+
+TEST_F(Command, EachTakesHarwellBoeingFiles) {
+  output_of("stipple generate poisson7 3 -o p.rsa.gz && stipple convert p.rsa.gz p.rb");
+  EXPECT_THAT(output_of("cat p.rsa.gz | stipple info -"),
+              ContainsRegex("compressed-columns real symmetric.*nnz +135 .81 listed"));
+  output_of(
+      "stipple convert m.mtx m.hb && stipple multiply m.hb -o y.rb && stipple convert y.rb y.mtx");
+  EXPECT_EQ(contents_of(folder / "y.mtx"),
+            market("coordinate real general\n3 1 3\n1 1 3\n2 1 0\n3 1 7\n"));
 }
 
 TEST_F(Command, ReportStaysOutOfAPipeline) {
