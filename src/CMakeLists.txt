@@ -1,31 +1,54 @@
 add_library(stipple SHARED
   core/fail.cpp
+  core/fault.cpp
   core/memory_pool.cpp
   exec/context.cpp
   exec/executor.cpp
   exec/cpu/executor.cpp
   exec/cpu/primitives.cpp
+  kernels/cpu/blocks.cpp
+  kernels/cpu/diagonals.cpp
   kernels/cpu/ell.cpp
   kernels/cpu/packed.cpp
   kernels/cpu/rows.cpp
   kernels/cpu/scatter.cpp
   ops/arrays.cpp
+  ops/assemble.cpp
   ops/checks.cpp
-  ops/convert.cpp
+  ops/constrain.cpp
+  ops/convert/count.cpp
+  ops/convert/fill.cpp
+  ops/convert/offsets.cpp
+  ops/formats.cpp
+  ops/insertions.cpp
   ops/inspect.cpp
   ops/multiply.cpp
   ops/optimize.cpp
+  ops/owner.cpp
   ops/validate.cpp)
 add_library(stipple::stipple ALIAS stipple)
 
 # Written once, and built for each back end.
 set(portable_sources
-  convert
+  assemble
+  constrain
+  convert/outline
+  convert/unite
+  convert/write_blocks
+  convert/write_rows
+  convert/write_slots
   fill
+  gather
   pack/encode_pattern
   pack/encode_values
   pack/slicing
-  row_order
+  rows/gather
+  rows/offsets
+  rows/repeats
+  rows/sort
+  rows/survey
+  rows/transpose
+  selection
   validate)
 
 foreach(name IN LISTS portable_sources)
@@ -40,8 +63,10 @@ if(STIPPLE_HAS_CUDA)
   target_sources(stipple PRIVATE
     exec/cuda/executor.cu
     exec/cuda/primitives.cu
+    kernels/cuda/blocks.cu
     kernels/cuda/coo.cu
     kernels/cuda/csr.cu
+    kernels/cuda/diagonals.cu
     kernels/cuda/ell.cu
     kernels/cuda/packed.cu
     kernels/cuda/scatter.cu)

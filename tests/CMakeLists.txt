@@ -8,5 +8,6 @@ function(stipple_add_test name)
 endfunction()
 
 add_subdirectory(cli)
+add_subdirectory(formats)
 add_subdirectory(io)
 add_subdirectory(product)

@@ -1,4 +1,4 @@
-// ELLPACK: the same number of slots in every row, stored slot by slot.
+// ELLPACK and its relatives: rows padded to a common width, stored slot by slot.
 #pragma once
 
 #include <stipple/matrix.hpp>
@@ -10,7 +10,7 @@ namespace stipple {
 template <value T, index I = std::int32_t>
 struct ell_view {
   using value_type = T;
-  using index_type = I;
+  using traits = format_traits<format::ell, T, I>;
 
   std::int64_t rows = 0;
   std::int64_t cols = 0;
@@ -22,65 +22,100 @@ struct ell_view {
   stipple::structure structure = structure::general;
 };
 
-template <class T, class I>
-detail::ell_pattern pattern_of(const ell_view<T, I>& a) {
-  std::int64_t slots = 0;
-  if (__builtin_mul_overflow(a.rows, a.width, &slots)) {
-    throw error(errc::overflow, "rows * width of the ELL matrix does not fit in 64 bits");
-  }
-  return {{a.rows, a.cols, slots, a.base, a.space, a.structure}, a.width, detail::erase(a.columns)};
-}
-
-/// Owns valid ELL arrays. The pattern is fixed and the values may be changed.
 template <value T, index I = std::int32_t>
-class ell_matrix {
- public:
+using ell_matrix = matrix<ell_view<T, I>>;
+
+/// PSBLAS's ELG. Slot p of row i is at p * pitch + i, and slots from lengths[i] on are never read.
+template <value T, index I = std::int32_t>
+struct pitched_ell_view {
   using value_type = T;
-  using view_type = ell_view<T, I>;
+  using traits = format_traits<format::pitched_ell, T, I>;
 
-  /// Takes over arrays in the context's memory, and validates them.
-  ell_matrix(context& ctx, std::int64_t rows, std::int64_t cols, std::int64_t width,
-             vector<I> columns, vector<T> values, int base = 0)
-      : ell_matrix(detail::unchecked,
-                   {.rows = rows, .cols = cols, .width = width, .base = base, .space = ctx.space()},
-                   std::move(columns), std::move(values)) {
-    detail::check_array(ctx, "columns", columns_, pattern_of(header_).stored);
-    detail::check_array(ctx, "values", values_, pattern_of(header_).stored);
-    validate(ctx, view());
-  }
-
-  /// Copies a matrix from any memory into the context's, and validates it.
-  ell_matrix(context& ctx, const view_type& a)
-      : header_(detail::checked_header(a)),
-        columns_(ctx, vector_view{a.columns, a.rows * a.width, a.space}),
-        values_(ctx, vector_view{a.values, a.rows * a.width, a.space}) {
-    header_.space = ctx.space();
-    validate(ctx, view());
-  }
-
-  /// Takes over arrays known to be valid; `header` gives all but the arrays.
-  ell_matrix(detail::unchecked_t /*tag*/, const view_type& header, vector<I> columns,
-             vector<T> values)
-      : header_(header), columns_(std::move(columns)), values_(std::move(values)) {}
-
-  [[nodiscard]] std::int64_t rows() const noexcept { return header_.rows; }
-  [[nodiscard]] std::int64_t cols() const noexcept { return header_.cols; }
-  [[nodiscard]] std::int64_t width() const noexcept { return header_.width; }
-  [[nodiscard]] vector_view<const I> columns() const noexcept { return columns_.view(); }
-  [[nodiscard]] vector_view<const T> values() const noexcept { return values_.view(); }
-  [[nodiscard]] vector_view<T> values() noexcept { return values_.view(); }
-
-  [[nodiscard]] view_type view() const noexcept {
-    view_type a = header_;
-    a.columns = columns_.data();
-    a.values = values_.data();
-    return a;
-  }
-
- private:
-  view_type header_;
-  vector<I> columns_;
-  vector<T> values_;
+  std::int64_t rows = 0;
+  std::int64_t cols = 0;
+  std::int64_t width = 0;
+  std::int64_t pitch = 0;
+  const I* columns = nullptr;
+  const I* lengths = nullptr;
+  /// For each row, one more than the slot of its diagonal entry, or zero. May be null.
+  const I* diagonals = nullptr;
+  const T* values = nullptr;
+  int base = 0;
+  memory space = memory::host;
+  stipple::structure structure = structure::general;
 };
+
+template <value T, index I = std::int32_t>
+using pitched_ell_matrix = matrix<pitched_ell_view<T, I>>;
+
+/// cuSPARSE's sliced ELL. Each slice of rows has its own width, and the last is padded to full
+/// height. Slot p of row i is at offsets[i / slice_rows] - base + p * slice_rows + i % slice_rows.
+/// Padding is as in ELL.
+template <value T, index I = std::int32_t>
+struct sliced_ell_view {
+  using value_type = T;
+  using traits = format_traits<format::sliced_ell, T, I>;
+
+  std::int64_t rows = 0;
+  std::int64_t cols = 0;
+  std::int64_t slice_rows = 0;
+  /// The length of `columns` and `values`.
+  std::int64_t slots = 0;
+  const I* offsets = nullptr;
+  const I* columns = nullptr;
+  const T* values = nullptr;
+  int base = 0;
+  memory space = memory::host;
+  stipple::structure structure = structure::general;
+};
+
+template <value T, index I = std::int32_t>
+using sliced_ell_matrix = matrix<sliced_ell_view<T, I>>;
+
+/// PSBLAS's HLG: sliced ELL whose offsets start at zero in either base, with lengths and diagonals
+/// as in pitched ELL.
+template <value T, index I = std::int32_t>
+struct hacked_ell_view {
+  using value_type = T;
+  using traits = format_traits<format::hacked_ell, T, I>;
+
+  std::int64_t rows = 0;
+  std::int64_t cols = 0;
+  std::int64_t slice_rows = 0;
+  std::int64_t slots = 0;
+  const I* offsets = nullptr;
+  const I* columns = nullptr;
+  const I* lengths = nullptr;
+  const I* diagonals = nullptr;
+  const T* values = nullptr;
+  int base = 0;
+  memory space = memory::host;
+  stipple::structure structure = structure::general;
+};
+
+template <value T, index I = std::int32_t>
+using hacked_ell_matrix = matrix<hacked_ell_view<T, I>>;
+
+/// ELL for the first `width` entries of each row, and COO with sorted rows for the rest. `columns`
+/// and `values` hold the rows * width slots and then the overflow, whose rows are `row_indices`.
+template <value T, index I = std::int32_t>
+struct hyb_view {
+  using value_type = T;
+  using traits = format_traits<format::hyb, T, I>;
+
+  std::int64_t rows = 0;
+  std::int64_t cols = 0;
+  std::int64_t width = 0;
+  std::int64_t overflow = 0;
+  const I* row_indices = nullptr;
+  const I* columns = nullptr;
+  const T* values = nullptr;
+  int base = 0;
+  memory space = memory::host;
+  stipple::structure structure = structure::general;
+};
+
+template <value T, index I = std::int32_t>
+using hyb_matrix = matrix<hyb_view<T, I>>;
 
 }  // namespace stipple

@@ -99,23 +99,22 @@ vector<T> read_vector(context& ctx, const std::filesystem::path& path,
 
 namespace detail {
 template <value T>
-STIPPLE_API void write_matrix(context& ctx, const std::filesystem::path& path, const csr_pattern& a,
-                              const T* values, const write_options& options);
+STIPPLE_API void write_matrix(context& ctx, const std::filesystem::path& path, const any_view<T>& a,
+                              const write_options& options);
 template <value T>
 STIPPLE_API void write_vector(context& ctx, const std::filesystem::path& path,
                               vector_view<const T> x, const write_options& options);
 }  // namespace detail
 
-/// Validates a CSR view or owner and writes it with digits that read back exactly. A matrix given
-/// by one triangle is written as symmetric or Hermitian. The ending .rb means Rutherford-Boeing,
-/// .hb Harwell-Boeing, and one such as .rsa a Harwell-Boeing file of that type, which the matrix
-/// must fit without loss; other names get Matrix Market coordinates. A further .gz compresses. A
-/// failure leaves the old file whole.
+/// Validates a view or owner in any format and writes it with digits that read back exactly. A
+/// matrix given by one triangle is written as symmetric or Hermitian. The ending .rb means
+/// Rutherford-Boeing, .hb Harwell-Boeing, and one such as .rsa a Harwell-Boeing file of that type,
+/// which the matrix must fit without loss; other names get Matrix Market coordinates. A further .gz
+/// compresses. A failure leaves the old file whole.
 template <sparse_matrix M>
 void write_matrix(context& ctx, const std::filesystem::path& path, const M& a,
                   const write_options& options = {}) {
-  const auto view = view_of(a);
-  detail::write_matrix(ctx, path, pattern_of(view), view.values, options);
+  detail::write_matrix(ctx, path, as_any(a), options);
 }
 
 /// Writes a vector in any memory as one column, in the manner of write_matrix.

@@ -1,15 +1,9 @@
 // What holds for every format: views of owners, one-triangle matrices and validation.
 #pragma once
 
-#include <stipple/detail/pattern.hpp>
-#include <stipple/vector.hpp>
+#include <stipple/owner.hpp>
 
 namespace stipple {
-
-template <class M>
-concept matrix_view = requires(const M& m) {
-  { pattern_of(m) } -> std::convertible_to<detail::pattern>;
-};
 
 template <class M>
 concept matrix_owner = requires(const M& m) {
@@ -27,6 +21,11 @@ auto view_of(const M& a) {
   } else {
     return a.view();
   }
+}
+
+template <matrix_owner M>
+auto as_any(const M& a) {
+  return as_any(a.view());
 }
 
 namespace detail {
@@ -61,38 +60,24 @@ auto hermitian(const M& a, triangle part) {
 void symmetric(detail::temporary_owner auto&& a, triangle part) = delete;
 void hermitian(detail::temporary_owner auto&& a, triangle part) = delete;
 
+/// A validated copy in host memory of a matrix in any memory that the context can reach. Waits.
+template <sparse_matrix M>
+auto copy_to_host(context& ctx, const M& a) {
+  const auto view = view_of(a);
+  return matrix<std::remove_const_t<decltype(view)>>(
+      detail::copy_matrix_to_host(ctx, as_any(view), view.values, sizeof *view.values));
+}
+
 namespace detail {
-
-STIPPLE_API void validate(context& ctx, const pattern& a, const void* values);
-/// Checks sizes and null pointers alone, without touching an array.
-STIPPLE_API void check_header(const pattern& a, const void* values);
-STIPPLE_API void check_length(const char* name, std::int64_t length, std::int64_t expected);
-STIPPLE_API void check_space(const context& ctx, const char* name, memory space);
-
-template <class T>
-void check_array(const context& ctx, const char* name, const vector<T>& array,
-                 std::int64_t expected) {
-  check_length(name, array.size(), expected);
-  if (expected > 0) {
-    check_space(ctx, name, array.space());
-  }
-}
-
-/// The view, once its sizes can be trusted as the lengths of its arrays.
-template <matrix_view View>
-const View& checked_header(const View& a) {
-  check_header(pattern_of(a), a.values);
-  return a;  // NOLINT(bugprone-return-const-ref-from-parameter): callers pass a named view
-}
-
+STIPPLE_API void validate(context& ctx, const any_pattern& a, const void* values);
 }  // namespace detail
 
 /// Throws errc::invalid_matrix, naming the first entry that breaks the format's rules. Unsorted
 /// columns and repeated entries break none. Reads every index once, and waits.
 template <sparse_matrix M>
 void validate(context& ctx, const M& a) {
-  const auto view = view_of(a);
-  detail::validate(ctx, pattern_of(view), view.values);
+  const auto view = as_any(a);
+  detail::validate(ctx, view, view.values);
 }
 
 }  // namespace stipple

@@ -1,8 +1,10 @@
 // Lazy modifiers of a product's operands. They refer to their operand and compute nothing.
 #pragma once
 
+#include <optional>
 #include <stipple/inspect.hpp>
 #include <stipple/optimize.hpp>
+#include <variant>
 
 namespace stipple {
 
@@ -24,15 +26,24 @@ scalar<T> scalar_at(const T* address) {
 
 namespace detail {
 
-template <value T>
-struct bare_matrix {
-  detail::pattern pattern;
-  const T* values = nullptr;
+/// Some block rows of a matrix, in its index type.
+struct chosen_rows {
+  const void* indices = nullptr;
+  std::int64_t count = 0;
 };
 
 template <value T>
+struct bare_matrix {
+  any_view<T> view;
+  std::optional<chosen_rows> chosen;
+};
+
+STIPPLE_API void validate_chosen(context& ctx, const any_pattern& a, const void* values,
+                                 const byte_range& indices, bool wide);
+
+template <value T>
 struct planned_matrix {
-  const csr_plan* plan = nullptr;
+  const product_plan* plan = nullptr;
   const T* values = nullptr;
 };
 
@@ -49,8 +60,12 @@ struct operand {
 template <sparse_matrix M>
 auto operand_of(const M& a) {
   using T = typename M::value_type;
-  const auto view = view_of(a);
-  return operand<T>{bare_matrix<T>{pattern_of(view), view.values}};
+  if constexpr (matrix_owner<M>) {
+    if (const auto* const state = a.state(); state != nullptr && state->plan) {
+      return operand<T>{planned_matrix<T>{state->plan.get(), a.values().data}};
+    }
+  }
+  return operand<T>{bare_matrix<T>{as_any(a), std::nullopt}};
 }
 
 template <value T>
@@ -119,6 +134,20 @@ auto adjoint(const M& a) {
   return conjugated(transposed(a));
 }
 
+/// A BSR matrix of which only some block rows take part in products. The other rows of y are left
+/// as they are; in a transposed product, the other rows of A count as empty. The list ascends, has
+/// the matrix's base and index type, and must outlive the result. Validates both, and waits.
+template <sparse_matrix M, dense_vector V>
+  requires index<element_t<V>>
+detail::operand<typename M::value_type> choose_block_rows(context& ctx, const M& a,
+                                                          const V& block_rows) {
+  const auto view = as_any(a);
+  const auto list = view_of(block_rows);
+  detail::validate_chosen(ctx, view, view.values, detail::bytes_of(list),
+                          sizeof(element_t<V>) > sizeof(std::int32_t));
+  return {detail::bare_matrix<typename M::value_type>{view, {{list.data, list.size}}}};
+}
+
 /// alpha * op(A). It goes outside the other modifiers.
 template <class Factor, matrix_operand M>
 detail::scaled_operand<typename M::value_type> scaled(const Factor& alpha, const M& a) {
@@ -135,6 +164,9 @@ detail::scaled_vector<element_t<V>> scaled(const Factor& beta, const V& z) {
 void transposed(detail::temporary_owner auto&& a) = delete;
 void conjugated(detail::temporary_owner auto&& a) = delete;
 void adjoint(detail::temporary_owner auto&& a) = delete;
+template <class M, class V>
+  requires detail::temporary_owner<M> || detail::temporary_owner<V>
+void choose_block_rows(context& ctx, M&& a, V&& block_rows) = delete;
 void scaled(const auto& factor, detail::temporary_owner auto&& a) = delete;
 
 }  // namespace stipple

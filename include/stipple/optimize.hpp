@@ -29,8 +29,7 @@ class STIPPLE_API optimized_matrix {
  public:
   using value_type = T;
 
-  optimized_matrix(context& ctx, const detail::pattern& pattern, const T* values,
-                   const optimize_options& options);
+  optimized_matrix(context& ctx, const any_view<T>& a, const optimize_options& options);
   optimized_matrix(optimized_matrix&&) noexcept;
   optimized_matrix& operator=(optimized_matrix&&) noexcept;
   optimized_matrix(const optimized_matrix&) = delete;
@@ -66,8 +65,7 @@ class STIPPLE_API optimized_matrix {
 template <sparse_matrix M>
 optimized_matrix<typename M::value_type> optimize(context& ctx, const M& a,
                                                   const optimize_options& options = {}) {
-  const auto view = view_of(a);
-  return {ctx, pattern_of(view), view.values, options};
+  return {ctx, as_any(a), options};
 }
 
 }  // namespace stipple

@@ -1,6 +1,8 @@
 // All of Stipple's C++ interface. It needs no CUDA header and no nvcc.
 #pragma once
 
+#include <stipple/assemble.hpp>
+#include <stipple/constrain.hpp>
 #include <stipple/convert.hpp>
 #include <stipple/generate.hpp>
 #include <stipple/io.hpp>

@@ -72,7 +72,7 @@ class vector {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
-  vector() = default;
+  vector() noexcept = default;
 
   vector(context& ctx, std::int64_t size, const T& initial = T{})
       : vector(detail::unchecked, ctx, size) {
@@ -99,6 +99,9 @@ class vector {
   [[nodiscard]] memory space() const noexcept { return space_; }
   [[nodiscard]] vector_view<T> view() noexcept { return {data(), size(), space_}; }
   [[nodiscard]] vector_view<const T> view() const noexcept { return {data(), size(), space_}; }
+
+  /// Gives up the elements, and leaves an empty vector.
+  [[nodiscard]] detail::allocation release() noexcept { return std::move(block_); }
 
  private:
   detail::allocation block_;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <limits>
-#include <stipple/detail/pattern.hpp>
+#include <stipple/types.hpp>
 
 #include "core/portability.hpp"
 
@@ -10,8 +10,15 @@ namespace stipple::detail {
 
 inline constexpr int64_t narrow_max = std::numeric_limits<int32_t>::max();
 
-/// The column of an unused ELL slot, in either base.
-inline constexpr int64_t ell_padding = -1;
+struct index_array {
+  const void* data = nullptr;
+  bool wide = false;
+};
+
+template <index I>
+STIPPLE_SHARED index_array erase(const I* data) {
+  return {data, sizeof(I) == sizeof(int64_t)};
+}
 
 inline std::size_t index_bytes(bool wide) { return wide ? sizeof(int64_t) : sizeof(int32_t); }
 
@@ -28,18 +35,31 @@ struct index_reader {
   }
 };
 
+/// Writes an index array, plus its base.
 struct index_writer {
   void* data = nullptr;
   bool wide = false;
+  int base = 0;
 
   STIPPLE_SHARED void set(int64_t position, int64_t index) const {
     if (wide) {
-      static_cast<int64_t*>(data)[position] = index;
+      static_cast<int64_t*>(data)[position] = index + base;
     } else {
-      static_cast<int32_t*>(data)[position] = static_cast<int32_t>(index);
+      static_cast<int32_t*>(data)[position] = static_cast<int32_t>(index + base);
     }
   }
 };
+
+/// For the arrays of a pattern that is being filled.
+inline index_writer writer_of(index_array array, int base = 0) {
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
+  return {const_cast<void*>(array.data), array.wide, base};
+}
+
+inline index_array advanced(index_array array, int64_t count) {
+  const auto* const bytes = static_cast<const char*>(array.data);
+  return {bytes == nullptr ? nullptr : bytes + count * index_bytes(array.wide), array.wide};
+}
 
 /// Whether a stored index, in the given base, names one of `count` rows or columns.
 template <class I>
@@ -56,21 +76,6 @@ void with_typed(index_array array, const Body& body) {
   } else {
     body(static_cast<const int32_t*>(array.data));
   }
-}
-
-/// Calls `body` with typed offsets and columns. Offsets are never the narrower of the two.
-template <class Body>
-void with_typed(const csr_pattern& a, const Body& body) {
-  if (a.columns.wide) {
-    body(static_cast<const int64_t*>(a.offsets.data), static_cast<const int64_t*>(a.columns.data));
-  } else {
-    with_typed(a.offsets,
-               [&](auto* offsets) { body(offsets, static_cast<const int32_t*>(a.columns.data)); });
-  }
-}
-
-inline const layout& layout_of(const pattern& a) {
-  return *std::visit([](const layout& common) { return &common; }, a);
 }
 
 }  // namespace stipple::detail

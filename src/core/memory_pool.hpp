@@ -9,20 +9,22 @@ namespace stipple::detail {
 /// A context's memory, shared with the owners that draw on it. Any thread may give blocks back.
 class memory_pool {
  public:
-  /// Spans one call. Blocks that it both takes and gives back are temporary.
+  /// Spans one call, or lies within it. Blocks that the call both takes and gives back are
+  /// temporary.
   class call_scope {
    public:
-    explicit call_scope(memory_pool& pool) noexcept : pool_(pool) {
-      pool_.running_call_.store(++pool_.calls_, std::memory_order_relaxed);
+    explicit call_scope(memory_pool& pool) noexcept : pool_(pool), outer_(pool.running_call()) {
+      pool_.running_call_.store(outer_ != 0 ? outer_ : ++pool_.calls_, std::memory_order_relaxed);
     }
     call_scope(const call_scope&) = delete;
     call_scope(call_scope&&) = delete;
     call_scope& operator=(const call_scope&) = delete;
     call_scope& operator=(call_scope&&) = delete;
-    ~call_scope() { pool_.running_call_.store(0, std::memory_order_relaxed); }
+    ~call_scope() { pool_.running_call_.store(outer_, std::memory_order_relaxed); }
 
    private:
     memory_pool& pool_;
+    std::uint64_t outer_;
   };
 
   memory_pool() = default;

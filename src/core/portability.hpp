@@ -127,4 +127,21 @@ STIPPLE_SHARED int64_t partition_point(int64_t first, int64_t last, Predicate be
   return first;
 }
 
+/// The same in few probes, if the answer is near `guess`, which lies in [first, last).
+template <class Predicate>
+STIPPLE_SHARED int64_t partition_point_near(int64_t first, int64_t last, int64_t guess,
+                                            Predicate before) {
+  int64_t step = 1;
+  if (before(guess)) {
+    for (first = guess + 1; first + step <= last && before(first + step - 1); step *= 2) {
+      first += step;
+    }
+    return partition_point(first, smaller(last, first + step - 1), before);
+  }
+  for (last = guess; last - step >= first && !before(last - step); step *= 2) {
+    last -= step;
+  }
+  return partition_point(larger(first, last - step + 1), last, before);
+}
+
 }  // namespace stipple::detail

@@ -23,6 +23,9 @@ struct epilogue {
 
   [[nodiscard]] STIPPLE_SHARED bool skips_matrix() const { return alpha == Y{}; }
 
+  /// Whether a row without entries needs no writing.
+  [[nodiscard]] STIPPLE_SHARED bool keeps_empty_rows() const { return beta == Y{1} && addend == y; }
+
   /// For a row whose products are left out, or are yet to be scattered into it.
   STIPPLE_SHARED void start(int64_t row) const { y[row] = beta == Y{} ? Y{} : beta * addend[row]; }
 

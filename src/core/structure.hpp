@@ -11,6 +11,16 @@ STIPPLE_SHARED inline bool is_hermitian(structure kind) {
   return kind == structure::hermitian_lower || kind == structure::hermitian_upper;
 }
 
+/// The structure of the transpose.
+inline structure flipped(structure kind) {
+  using enum structure;
+  return kind == symmetric_lower   ? symmetric_upper
+         : kind == symmetric_upper ? symmetric_lower
+         : kind == hermitian_lower ? hermitian_upper
+         : kind == hermitian_upper ? hermitian_lower
+                                   : kind;
+}
+
 /// How a stored value changes on its way to one place of the matrix.
 enum class value_change : std::uint8_t { none, conjugate, real_part };
 
@@ -28,7 +38,6 @@ struct placement {
   value_change mirrored_change = value_change::none;
 };
 
-/// Only a general matrix is ever transposed: for the others that is a conjugation at most.
 STIPPLE_SHARED inline placement place_entry(structure kind, bool transposed, int64_t row,
                                             int64_t column) {
   if (kind == structure::general) {
@@ -40,8 +49,10 @@ STIPPLE_SHARED inline placement place_entry(structure kind, bool transposed, int
   }
   const bool lower = kind == structure::symmetric_lower || kind == structure::hermitian_lower;
   const bool counts = (row > column) == lower;
-  return {counts, counts, value_change::none,
-          hermitian ? value_change::conjugate : value_change::none};
+  const auto conjugate_when = [&](bool wanted) {
+    return hermitian && wanted ? value_change::conjugate : value_change::none;
+  };
+  return {counts, counts, conjugate_when(transposed), conjugate_when(!transposed)};
 }
 
 /// Which matrix a product that scatters is to form from the stored entries.

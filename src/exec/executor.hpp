@@ -6,8 +6,9 @@
 #include <stipple/detail/allocation.hpp>
 #include <vector>
 
-#include "core/indices.hpp"
+#include "core/fault.hpp"
 #include "core/memory_pool.hpp"
+#include "core/pattern.hpp"
 
 namespace stipple::detail {
 
@@ -33,6 +34,7 @@ struct index_buffer {
   bool wide = false;
 
   [[nodiscard]] index_array array() const noexcept { return {storage.data(), wide}; }
+  [[nodiscard]] index_reader reader() const noexcept { return {array()}; }
   [[nodiscard]] index_writer writer() const noexcept { return {storage.data(), wide}; }
 };
 
@@ -54,9 +56,13 @@ struct context_state {
   [[nodiscard]] virtual std::string hardware() const = 0;
   [[nodiscard]] virtual void* stream() const noexcept = 0;
   virtual void set_stream(void* stream) = 0;
+  /// Throws what was recorded in faults().
   virtual void synchronize() = 0;
+  virtual fault_log faults() = 0;
   /// Waits unless both sides are on the device.
   virtual void copy(const byte_range& from, void* to, memory to_space) = 0;
+  /// Writes zero bytes to the executor's memory.
+  virtual void clear(void* first, std::size_t bytes) = 0;
 
   allocation allocate_bytes(int64_t count, std::size_t item_bytes);
 
@@ -67,6 +73,11 @@ struct context_state {
 
   index_buffer allocate_indices(int64_t count, bool wide) {
     return {buffer<std::byte>(allocate_bytes(count, index_bytes(wide))), wide};
+  }
+
+  /// As wide as they must be to hold `most`.
+  index_buffer indices_up_to(int64_t most, int64_t count) {
+    return allocate_indices(count, most >= narrow_max);
   }
 
   /// One element of the executor's memory. Waits.

@@ -2,12 +2,16 @@
 // it again for the GPU; `this_executor` names the back end of the current build.
 //
 //   for_each(ex, count, body(i))
-//   for_each_in_rows(ex, offsets, rows, entries, body(row, position))    balanced by entries
-//   for_each_team<Memory>(ex, count, body(team, memory, i))              see below
+//   for_each_stretch(ex, count, grain, body(first, last))                a grain, or on the CPU
+//   many for_each_cell(ex, rows, slots, body(row, slot))                      in tiles, for
+//   transposing for_each_in_rows(ex, offsets, rows, entries, body(row, position))    balanced by
+//   entries for_each_team<Memory>(ex, count, body(team, memory, i))              see below
+//   total(ex, count, number(i))                                          waits
 //   largest(ex, count, number(i))                                        -1 if none; waits
 //   exclusive_scan(ex, numbers, count)                                   in place
-//   sort_by_key(ex, keys, items, count, key_bits)                        stable
-//   raise_flag(flag)                                                     from any number of bodies
+//   sort_by_key(ex, keys, items, count, key_bits)                        stable; wide items, wide
+//   keys raise_flag(flag), raise_to(cell, value), record(log, kind, position) from any number of
+//   bodies
 //
 // A team is a GPU block or one CPU thread, with a Memory of its own that starts unwritten. All its
 // members run the body; team.for_each(count, step(i)) shares steps among them and ends in a
@@ -39,10 +43,25 @@ bool none(this_executor& ex, int64_t count, Predicate holds) {
 
 /// Turns `count` sizes into count + 1 offsets, and returns the last. Waits.
 inline int64_t sizes_to_offsets(this_executor& ex, int64_t* sizes, int64_t count) {
-  const int64_t nothing = 0;
-  ex.copy({&nothing, sizeof nothing, memory::host}, sizes + count, ex.space());
+  ex.clear(sizes + count, sizeof *sizes);
   exclusive_scan(ex, sizes, count + 1);
   return ex.read(sizes + count);
+}
+
+/// Where each of some runs begins when they are laid end to end, and then where the last ends.
+struct run_starts {
+  index_buffer offsets;
+  int64_t total = 0;
+};
+
+/// Waits.
+template <class Size>
+run_starts lay_out(this_executor& ex, int64_t count, Size size_of) {
+  index_buffer offsets = ex.allocate_indices(count + 1, true);
+  auto* const sizes = static_cast<int64_t*>(offsets.writer().data);
+  for_each(ex, count + 1, [=] STIPPLE_WORKER(int64_t i) { sizes[i] = i < count ? size_of(i) : 0; });
+  exclusive_scan(ex, sizes, count + 1);
+  return {std::move(offsets), ex.read(sizes + count)};
 }
 
 }  // namespace stipple::detail

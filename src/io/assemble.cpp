@@ -191,10 +191,11 @@ csr_matrix<T, I, O> assemble(context& host, const open_file& file, entry_list<T,
   const bool exact = whole_numbers && !options.round_integers;
   auto a = assemble_arrays<T, I, O>(host, {file.name, header, exact}, std::move(list));
   return {unchecked,
-          {.rows = header.rows, .cols = header.cols},
-          std::move(a.offsets),
-          std::move(a.columns),
-          std::move(a.values)};
+          host,
+          {.rows = header.rows, .cols = header.cols, .nnz = a.values.size()},
+          {.offsets = std::move(a.offsets),
+           .columns = std::move(a.columns),
+           .values = std::move(a.values)}};
 }
 
 #define STIPPLE_INSTANTIATE(T, I, O)                                                  \

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <stipple/convert.hpp>
 
 #include "core/types.hpp"
 #include "exec/cpu/parallel.hpp"
@@ -10,6 +11,7 @@
 #include "io/tasks.hpp"
 #include "io/text_writer.hpp"
 #include "io/values.hpp"
+#include "ops/formats.hpp"
 
 namespace stipple {
 namespace detail::io {
@@ -158,11 +160,19 @@ void write_list(int threads, text_writer& writer, file_header header,
 namespace detail {
 
 template <value T>
-void write_matrix(context& ctx, const std::filesystem::path& path, const csr_pattern& a,
-                  const T* values, const write_options& options) {
-  validate(ctx, a, values);
-  io::naming_bad_alloc(path.native(),
-                       [&] { io::write_csr(ctx, io::text_writer(path), a, values, options); });
+void write_matrix(context& ctx, const std::filesystem::path& path, const any_view<T>& a,
+                  const write_options& options) {
+  std::optional<any_matrix<T>> converted;
+  if (a.format == format::csr) {
+    stipple::validate(ctx, a);
+  } else {
+    converted = convert(ctx, a, {format::csr, true});
+  }
+  const any_view<T> rows = converted ? converted->view() : a;
+  io::naming_bad_alloc(path.native(), [&] {
+    io::write_csr(ctx, io::text_writer(path), std::get<csr_pattern>(resolve(rows)), rows.values,
+                  options);
+  });
 }
 
 template <value T>
@@ -188,8 +198,8 @@ void write_vector(context& ctx, const std::filesystem::path& path, vector_view<c
 }
 
 #define STIPPLE_INSTANTIATE(T)                                                                \
-  template void write_matrix<T>(context&, const std::filesystem::path&, const csr_pattern&,   \
-                                const T*, const write_options&);                              \
+  template void write_matrix<T>(context&, const std::filesystem::path&, const any_view<T>&,   \
+                                const write_options&);                                        \
   template void write_vector<T>(context&, const std::filesystem::path&, vector_view<const T>, \
                                 const write_options&);
 STIPPLE_FOR_EACH_VALUE(STIPPLE_INSTANTIATE)

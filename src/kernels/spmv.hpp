@@ -38,7 +38,21 @@ struct csr_tiles {
   template <class A, class X, class Y>                                                            \
   void multiply_ell(Executor& ex, const ell_pattern& a, const A* values, const product<X, Y>& p); \
                                                                                                   \
-  /** Adds each entry's products to y, wherever they belong. */                                   \
+  /** Also takes a matrix without blocks, and a zero alpha: only chosen rows may be written. */   \
+  template <class A, class X, class Y>                                                            \
+  void multiply_blocks(Executor& ex, const block_pattern& a, const A* values,                     \
+                       const product<X, Y>& p);                                                   \
+                                                                                                  \
+  /** Transposed only if not sliced. */                                                           \
+  template <class A, class X, class Y>                                                            \
+  void multiply_diagonals(Executor& ex, const diagonal_pattern& a, bool transposed,               \
+                          const A* values, const product<X, Y>& p);                               \
+                                                                                                  \
+  template <class A, class X, class Y>                                                            \
+  void multiply_dense(Executor& ex, const dense_pattern& a, bool transposed, const A* values,     \
+                      const product<X, Y>& p);                                                    \
+                                                                                                  \
+  /** Adds each entry's products to y. Only for a direction that has no other kernel. */          \
   template <class A, class X, class Y>                                                            \
   void scatter(Executor& ex, const pattern& a, bool transposed, const A* values,                  \
                const product<X, Y>& p);                                                           \

@@ -1,28 +1,63 @@
 #include "exec/dispatch.hpp"
 #include "ops/prepared.hpp"
+#include "ops/validate.hpp"
 
 namespace stipple::detail {
 
-std::shared_ptr<const csr_plan> inspect(context& ctx, const csr_pattern& a, const void* values,
-                                        std::size_t value_bytes, const inspect_options& options) {
-  validate(ctx, a, values);
-  auto plan = std::make_shared<csr_plan>(csr_plan{.device = ctx.state().device, .pattern = a});
-  if (a.stored == 0) {
-    return plan;
-  }
-  dispatch(ctx, [&](auto& ex) {
-    if (a.structure == structure::general) {
-      plan->tiles = plan_tiles(ex, a, value_bytes);
+bool scatters(const pattern& a, bool transposed) {
+  const auto* const coo = std::get_if<coo_pattern>(&a);
+  const auto* const dia = std::get_if<diagonal_pattern>(&a);
+  const bool gathers_both_ways =
+      std::holds_alternative<dense_pattern>(a) || (dia != nullptr && !dia->sliced);
+  return layout_of(a).structure != structure::general || (transposed && !gathers_both_ways) ||
+         (coo != nullptr && !coo->sorted);
+}
+
+bool has_plain_rows(const pattern& a) {
+  const auto* const coo = std::get_if<coo_pattern>(&a);
+  // Offsets must not outweigh the row indices that they stand in for.
+  const bool compresses = coo != nullptr && coo->step == 1 && coo->rows <= coo->stored;
+  return layout_of(a).stored > 0 && !scatters(a, false) &&
+         (compresses || std::holds_alternative<csr_pattern>(a));
+}
+
+planned_rows plan_rows(context& ctx, row_order rows, std::size_t value_bytes) {
+  return dispatch(ctx, [&](auto& ex) -> planned_rows {
+    if (rows.pattern.stored == 0) {
+      return {std::move(rows)};
     }
-    if (options.transpose) {
-      row_order order = order_rows(ex, a, a.structure == structure::general);
+    if (rows.map.sources.data != nullptr) {
       ex.template scratch<std::byte>(scratch_area::operand,
-                                     order.pattern.stored * static_cast<int64_t>(value_bytes));
-      csr_tiles tiles = plan_tiles(ex, order.pattern, value_bytes);
-      plan->reordered = {std::move(order), std::move(tiles)};
+                                     rows.pattern.stored * static_cast<int64_t>(value_bytes));
+    }
+    csr_tiles tiles = plan_tiles(ex, rows.pattern, value_bytes);
+    return {std::move(rows), std::move(tiles)};
+  });
+}
+
+std::shared_ptr<const product_plan> plan_product(context& ctx, const any_pattern& view,
+                                                 const pattern& a, std::size_t value_bytes,
+                                                 bool without_atomics) {
+  auto plan = std::make_shared<product_plan>(
+      product_plan{ctx.state().device, a, ranges_of(view, nullptr, value_bytes)});
+  dispatch(ctx, [&](auto& ex) {
+    if (has_plain_rows(a)) {
+      plan->rows[0] = plan_rows(ctx, as_rows(ex, a), value_bytes);
+    }
+    for (const bool transposed : {false, true}) {
+      const bool occurs = !transposed || layout_of(a).structure == structure::general;
+      if (without_atomics && occurs && layout_of(a).stored > 0 && scatters(a, transposed)) {
+        plan->rows[transposed ? 1 : 0] = plan_rows(ctx, order_rows(ex, a, transposed), value_bytes);
+      }
     }
   });
   return plan;
+}
+
+std::shared_ptr<const product_plan> inspect(context& ctx, const any_pattern& a, const void* values,
+                                            std::size_t value_bytes,
+                                            const inspect_options& options) {
+  return plan_product(ctx, a, validated(ctx, a, values), value_bytes, options.transpose);
 }
 
 }  // namespace stipple::detail

@@ -5,59 +5,77 @@
 #include "core/types.hpp"
 #include "exec/dispatch.hpp"
 #include "ops/checks.hpp"
+#include "ops/formats.hpp"
 #include "ops/prepared.hpp"
+#include "portable/gather.hpp"
 
 namespace stipple::detail {
 namespace {
 
-byte_range bytes_of_indices(index_array array, int64_t count) {
-  return {array.data, static_cast<std::size_t>(count) * index_bytes(array.wide)};
-}
+/// A matrix without a plan, as kernels take it.
+template <class N>
+struct resolved_matrix {
+  pattern source;
+  const N* values;
+};
 
-template <class Format, class T>
-void check_arrays(const context& ctx, const Format& a, const T* values, const byte_range& y) {
-  check_space(ctx, "the matrix", a.space);
-  check_apart("y", y, "the matrix's values", bytes_of(vector_view{values, a.stored}));
-  check_apart("y", y, "the matrix's columns", bytes_of_indices(a.columns, a.stored));
-  if constexpr (requires { a.offsets; }) {
-    check_apart("y", y, "the matrix's offsets", bytes_of_indices(a.offsets, a.rows + 1));
-  } else if constexpr (requires { a.row_indices; }) {
-    check_apart("y", y, "the matrix's row indices", bytes_of_indices(a.row_indices, a.stored));
+template <class T>
+resolved_matrix<native_t<T>> checked(const context& ctx, const bare_matrix<T>& a,
+                                     const byte_range& y) {
+  check_apart("y", y, check_header(a.view, a.view.values, sizeof(T)));
+  check_space(ctx, "the matrix", a.view.space);
+  resolved_matrix<native_t<T>> result{resolve(a.view), native(a.view.values)};
+  if (a.chosen) {
+    auto& blocks = std::get<block_pattern>(result.source);
+    blocks.chooses = true;
+    blocks.chosen = {a.chosen->indices, a.view.wide_indices};
+    blocks.chosen_count = a.chosen->count;
+    check_apart("y", y, "the list of block rows",
+                {blocks.chosen.data, blocks.chosen_count * index_bytes(blocks.chosen.wide)});
   }
+  return result;
 }
 
 template <class T>
-const layout& checked(const context& ctx, const bare_matrix<T>& a, const byte_range& y) {
-  check_header(a.pattern, a.values);
-  std::visit([&](const auto& format) { check_arrays(ctx, format, a.values, y); }, a.pattern);
-  return layout_of(a.pattern);
-}
-
-template <class T>
-const layout& checked(const context& ctx, const planned_matrix<T>& a, const byte_range& y) {
+planned_matrix<T> checked(const context& ctx, const planned_matrix<T>& a, const byte_range& y) {
   check_not_null("the inspected matrix, which was moved from,", a.plan);
   check_device(ctx, a.plan->device);
-  check_arrays(ctx, a.plan->pattern, a.values, y);
-  return a.plan->pattern;
+  array_ranges arrays = a.plan->arrays;
+  arrays.back().data = a.values;
+  check_apart("y", y, arrays);
+  return a;
 }
 
-const layout& checked(const context& ctx, const packed_state* a, const byte_range& /*y*/) {
+const packed_state* checked(const context& ctx, const packed_state* a, const byte_range& /*y*/) {
   check_not_null("the optimized matrix, which was moved from,", a);
   check_device(ctx, a->device);
-  return a->source;
+  return a;
+}
+
+template <class N>
+const layout& shape_of(const resolved_matrix<N>& a) {
+  return layout_of(a.source);
+}
+template <class T>
+const layout& shape_of(const planned_matrix<T>& a) {
+  return layout_of(a.plan->source);
+}
+const layout& shape_of(const packed_state* a) { return a->source; }
+
+bool chooses_rows(const pattern& a) {
+  const auto* const blocks = std::get_if<block_pattern>(&a);
+  return blocks != nullptr && blocks->chooses;
 }
 
 template <class T>
-void check_vector(const context& ctx, const char* name, vector_view<T> v, const layout& a,
-                  bool transposed, int64_t expected) {
+void check_operand(const context& ctx, const char* name, vector_view<T> v, const layout& a,
+                   bool transposed, int64_t expected) {
   if (v.size != expected) {
     fail(errc::shape_mismatch, "{} has {} elements, and {} {} x {} matrix needs {}", name, v.size,
-         transposed ? "the transpose of a" : "a", a.rows, a.cols, expected);
+         transposed ? "the transpose of a" : "a", a.by_columns ? a.cols : a.rows,
+         a.by_columns ? a.rows : a.cols, expected);
   }
-  if (expected > 0) {
-    check_not_null(name, v.data);
-    check_space(ctx, name, v.space);
-  }
+  check_vector(ctx, name, v, expected);
 }
 
 template <class T>
@@ -68,55 +86,73 @@ factor<native_t<T>> factor_of(const char* name, const scalar<T>& given, const by
   return {bits_as<native_t<T>>(given.value), native(given.address)};
 }
 
-template <class Executor, class T>
-void multiply_reordered(Executor& ex, const row_order& order, const csr_tiles& tiles,
-                        const T* values, T* gathered, const product<T, T>& p) {
-  gather_values(ex, value_source<T>{values, order.map}, order.pattern.stored, gathered);
-  multiply_csr(ex, order.pattern, &tiles, gathered, p);
-}
-
-template <class Executor, class T>
-void scatter_or_sort(Executor& ex, const pattern& a, bool transposed, const T* values,
-                     const product<T, T>& p) {
-  if (!ex.atomics_forbidden || ex.space() == memory::host) {
-    scatter(ex, a, transposed, values, p);
+/// `gathered` has room for the entries if the rows have a map.
+template <class Executor, class N>
+void multiply_rows(Executor& ex, const row_order& order, const csr_tiles* tiles, const N* values,
+                   N* gathered, const product<N, N>& p) {
+  if (order.pattern.stored == 0) {
+    start_rows(ex, p);
     return;
   }
-  const row_order order = order_rows(ex, a, transposed);
-  const auto gathered = ex.template allocate<T>(order.pattern.stored);
-  multiply_reordered(ex, order, plan_tiles(ex, order.pattern, sizeof(T)), values, gathered.data(),
-                     p);
+  if (order.map.sources.data != nullptr) {
+    gather_values(ex, order.values_from(values), order.pattern.stored, gathered);
+    values = gathered;
+  }
+  multiply_csr(ex, order.pattern, tiles, values, p);
 }
 
-template <class Executor, class T, class N>
-void run(Executor& ex, const bare_matrix<T>& a, bool transposed, const product<N, N>& p) {
-  const N* const values = native(a.values);
-  const auto* const coo = std::get_if<coo_pattern>(&a.pattern);
-  if (transposed || layout_of(a.pattern).structure != structure::general ||
-      (coo != nullptr && !coo->sorted)) {
-    scatter_or_sort(ex, a.pattern, transposed, values, p);
-  } else if (coo != nullptr) {
-    multiply_sorted_coo(ex, *coo, values, p);
-  } else if (const auto* const csr = std::get_if<csr_pattern>(&a.pattern)) {
-    multiply_csr(ex, *csr, nullptr, values, p);
+template <class Executor, class N>
+void multiply_hybrid(Executor& ex, const hybrid_pattern& a, const N* values, product<N, N> p) {
+  if (a.regular.stored > 0) {
+    multiply_ell(ex, a.regular, values, p);
+    p.beta = {N{1}};
+    p.addend = p.y;
+  }
+  if (a.overflow.stored > 0) {
+    multiply_sorted_coo(ex, a.overflow, values + a.regular.stored, p);
+  }
+}
+
+template <class... Call>
+struct overloads : Call... {
+  using Call::operator()...;
+};
+
+template <class Executor, class N>
+void run(Executor& ex, const resolved_matrix<N>& a, bool transposed, const product<N, N>& p) {
+  const N* const values = a.values;
+  if (!scatters(a.source, transposed)) {
+    std::visit(overloads{[&](const csr_pattern& csr) { multiply_csr(ex, csr, nullptr, values, p); },
+                         [&](const coo_pattern& coo) { multiply_sorted_coo(ex, coo, values, p); },
+                         [&](const ell_pattern& ell) { multiply_ell(ex, ell, values, p); },
+                         [&](const hybrid_pattern& hyb) { multiply_hybrid(ex, hyb, values, p); },
+                         [&](const block_pattern& bsr) { multiply_blocks(ex, bsr, values, p); },
+                         [&](const diagonal_pattern& dia) {
+                           multiply_diagonals(ex, dia, transposed, values, p);
+                         },
+                         [&](const dense_pattern& dense) {
+                           multiply_dense(ex, dense, transposed, values, p);
+                         }},
+               a.source);
+  } else if (!ex.atomics_forbidden || ex.space() == memory::host) {
+    scatter(ex, a.source, transposed, values, p);
   } else {
-    multiply_ell(ex, std::get<ell_pattern>(a.pattern), values, p);
+    const row_order order = order_rows(ex, a.source, transposed);
+    const auto gathered = ex.template allocate<N>(order.pattern.stored);
+    multiply_rows(ex, order, nullptr, values, gathered.data(), p);
   }
 }
 
 template <class Executor, class T, class N>
 void run(Executor& ex, const planned_matrix<T>& a, bool transposed, const product<N, N>& p) {
-  const csr_plan& plan = *a.plan;
-  const N* const values = native(a.values);
-  if (!transposed && plan.pattern.structure == structure::general) {
-    multiply_csr(ex, plan.pattern, &plan.tiles, values, p);
-  } else if (const auto& rows = plan.reordered) {
-    multiply_reordered(ex, rows->order, rows->tiles, values,
-                       ex.template scratch<N>(scratch_area::operand, rows->order.pattern.stored),
-                       p);
-  } else {
-    scatter_or_sort(ex, plan.pattern, transposed, values, p);
+  const auto& rows = a.plan->rows[transposed ? 1 : 0];
+  if (!rows) {
+    run(ex, resolved_matrix<N>{a.plan->source, native(a.values)}, transposed, p);
+    return;
   }
+  const int64_t gathered = rows->order.map.sources.data != nullptr ? rows->order.pattern.stored : 0;
+  multiply_rows(ex, rows->order, &rows->tiles, native(a.values),
+                ex.template scratch<N>(scratch_area::operand, gathered), p);
 }
 
 template <class T>
@@ -158,20 +194,17 @@ const N* aligned_for_gathers(executor& ex, const N* x, int64_t size) {
   return copy;
 }
 
-}  // namespace
-
-template <value T>
-void multiply(context& ctx, const scaled_operand<T>& a, vector_view<const T> x,
-              const scaled_vector<T>& addend, vector_view<T> y) {
+template <class Matrix, class T>
+void multiply_checked(context& ctx, const Matrix& matrix, const scaled_operand<T>& a,
+                      vector_view<const T> x, const scaled_vector<T>& addend, vector_view<T> y) {
   using N = native_t<T>;
   const byte_range output = bytes_of(y);
-  const layout& shape =
-      std::visit([&](const auto& matrix) -> const layout& { return checked(ctx, matrix, output); },
-                 a.matrix.matrix);
-  bool transposed = a.matrix.transposed;
-  check_vector(ctx, "x", x, shape, transposed, transposed ? shape.rows : shape.cols);
-  check_vector(ctx, "y", y, shape, transposed, transposed ? shape.cols : shape.rows);
-  check_vector(ctx, "the addend", addend.vector, shape, transposed, y.size);
+  const layout& shape = shape_of(matrix);
+  const bool asked = a.matrix.transposed;
+  bool transposed = asked != shape.by_columns;
+  check_operand(ctx, "x", x, shape, asked, transposed ? shape.rows : shape.cols);
+  check_operand(ctx, "y", y, shape, asked, transposed ? shape.cols : shape.rows);
+  check_operand(ctx, "the addend", addend.vector, shape, asked, y.size);
   check_apart("y", output, "x", bytes_of(x));
   if (addend.vector.data != y.data) {
     check_apart("y", output, "the addend, without being it", bytes_of(addend.vector));
@@ -191,15 +224,32 @@ void multiply(context& ctx, const scaled_operand<T>& a, vector_view<const T> x,
   if (y.size == 0) {
     return;
   }
+  bool writes_every_row = true;
+  if constexpr (requires { matrix.source; }) {
+    writes_every_row = transposed || !chooses_rows(matrix.source);
+  }
   dispatch(ctx, [&](auto& ex) {
     const bool alpha_is_known = p.alpha.address == nullptr || ex.space() == memory::host;
-    if (shape.stored == 0 || x.size == 0 || (alpha_is_known && p.alpha.get() == N{})) {
+    if (writes_every_row &&
+        (shape.stored == 0 || x.size == 0 || (alpha_is_known && p.alpha.get() == N{}))) {
       start_rows(ex, p);
     } else {
       p.x = aligned_for_gathers(ex, p.x, p.x_size);
-      std::visit([&](const auto& matrix) { run(ex, matrix, transposed, p); }, a.matrix.matrix);
+      run(ex, matrix, transposed, p);
     }
   });
+}
+
+}  // namespace
+
+template <value T>
+void multiply(context& ctx, const scaled_operand<T>& a, vector_view<const T> x,
+              const scaled_vector<T>& addend, vector_view<T> y) {
+  std::visit(
+      [&](const auto& matrix) {
+        multiply_checked(ctx, checked(ctx, matrix, bytes_of(y)), a, x, addend, y);
+      },
+      a.matrix.matrix);
 }
 
 #define INSTANTIATE(T)                                                             \

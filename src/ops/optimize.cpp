@@ -3,20 +3,11 @@
 #include "exec/dispatch.hpp"
 #include "ops/checks.hpp"
 #include "ops/prepared.hpp"
+#include "ops/validate.hpp"
 
 namespace stipple {
 namespace detail {
 namespace {
-
-/// The matrix as general CSR with sorted columns, on the source's own arrays if they are that.
-template <class Executor>
-row_order rows_of(Executor& ex, const pattern& a) {
-  const auto* const csr = std::get_if<csr_pattern>(&a);
-  if (csr != nullptr && csr->structure == structure::general && columns_ascend(ex, *csr)) {
-    return {.pattern = *csr};
-  }
-  return order_rows(ex, a, false);
-}
 
 template <class Executor>
 auto share_pattern(Executor& ex, const csr_pattern& rows, std::size_t value_bytes) {
@@ -29,13 +20,13 @@ auto share_pattern(Executor& ex, const csr_pattern& rows, std::size_t value_byte
 template <class Executor>
 void pack_patterns(Executor& ex, const pattern& a, bool with_transpose, std::size_t value_bytes,
                    packed_state& state) {
-  row_order rows = rows_of(ex, a);
+  row_order rows = order_rows(ex, a, layout_of(a).by_columns);
   state.entries = rows.pattern.stored;
   state.plain = {.pattern = share_pattern(ex, rows.pattern, value_bytes),
                  .map = rows.map,
                  .sources = std::move(rows.sources)};
   if (with_transpose && state.source.structure == structure::general) {
-    row_order columns = order_rows(ex, a, true);
+    row_order columns = order_rows(ex, a, !layout_of(a).by_columns);
     state.transposed = {.pattern = same_pattern(ex, rows.pattern, columns.pattern)
                                        ? state.plain.pattern
                                        : share_pattern(ex, columns.pattern, value_bytes),
@@ -77,22 +68,22 @@ std::size_t bytes_once(const std::shared_ptr<Part>& plain, const std::shared_ptr
 }  // namespace detail
 
 template <value T>
-optimized_matrix<T>::optimized_matrix(context& ctx, const detail::pattern& pattern, const T* values,
+optimized_matrix<T>::optimized_matrix(context& ctx, const any_view<T>& a,
                                       const optimize_options& options)
-    : state_(std::make_unique<detail::packed_state>(
-          detail::packed_state{.device = ctx.state().device,
-                               .source = detail::layout_of(pattern),
-                               .changing = options.values == values::changing})) {
+    : state_(std::make_unique<detail::packed_state>(detail::packed_state{
+          .device = ctx.state().device,
+          .source = {a.rows, a.cols, lengths_of(a).values, a.base, a.space, a.structure},
+          .changing = options.values == values::changing})) {
   if (rows() > detail::narrow_max || cols() > detail::narrow_max) {
     detail::fail(errc::over_limit,
                  "optimize takes up to 2^31 - 1 rows and columns, not {} x {}; use inspect", rows(),
                  cols());
   }
-  detail::validate(ctx, pattern, values);
+  const detail::pattern pattern = detail::validated(ctx, a, a.values);
   if (state_->source.stored > 0) {
     detail::dispatch(ctx, [&](auto& ex) {
       detail::pack_patterns(ex, pattern, options.transpose, sizeof(T), *state_);
-      detail::pack_values(ex, detail::native(values), *state_);
+      detail::pack_values(ex, detail::native(a.values), *state_);
     });
   }
 }
@@ -140,12 +131,10 @@ template <value T>
 void optimized_matrix<T>::update(context& ctx, vector_view<const T> values) {
   detail::check_not_null("the optimized matrix, which was moved from,", state_.get());
   detail::check_device(ctx, state_->device);
-  detail::check_length("values", values.size, state_->source.stored);
+  detail::check_vector(ctx, "values", values, state_->source.stored);
   if (values.size == 0) {
     return;
   }
-  detail::check_not_null("values", values.data);
-  detail::check_space(ctx, "values", values.space);
   detail::dispatch(ctx, [&](auto& ex) {
     const auto* const source = detail::native(values.data);
     if (!state_->changing) {

@@ -6,23 +6,38 @@
 #include <stipple/optimize.hpp>
 
 #include "kernels/spmv.hpp"
-#include "portable/row_order.hpp"
+#include "portable/rows/rows.hpp"
 
 namespace stipple::detail {
 
-struct csr_plan {
-  /// A direction that would scatter, as rows.
-  struct reordered_rows {
-    row_order order;
-    csr_tiles tiles;
-  };
-
-  int device = executor::no_device;
-  csr_pattern pattern;
+/// A direction of a product as CSR, whose values are gathered first if the rows have a map.
+struct planned_rows {
+  row_order order;
   csr_tiles tiles;
-  /// The transpose, or the whole of a triangle, if it was asked for.
-  std::optional<reordered_rows> reordered;
 };
+
+struct product_plan {
+  int device = executor::no_device;
+  pattern source;
+  /// The values' address comes with each product.
+  array_ranges arrays;
+  /// For the stored matrix, and for its transpose.
+  std::array<std::optional<planned_rows>, 2> rows;
+};
+
+/// Whether the product of the stored matrix, or of its transpose, adds entries to y one by one.
+bool scatters(const pattern& a, bool transposed);
+
+/// Whether the stored matrix is CSR, or needs only offsets to be.
+bool has_plain_rows(const pattern& a);
+
+/// Also reserves the scratch of the product. Waits.
+planned_rows plan_rows(context& ctx, row_order rows, std::size_t value_bytes);
+
+/// `a` is the pattern of `view`, which is valid. Waits.
+std::shared_ptr<const product_plan> plan_product(context& ctx, const any_pattern& view,
+                                                 const pattern& a, std::size_t value_bytes,
+                                                 bool without_atomics);
 
 /// A or its transpose, packed.
 struct packed_direction {
@@ -36,7 +51,7 @@ struct packed_direction {
 
 struct packed_state {
   int device = executor::no_device;
-  /// The source's sizes and structure.
+  /// The source's sizes and structure, as its caller knows them.
   layout source;
   /// Entries of the whole matrix.
   int64_t entries = 0;

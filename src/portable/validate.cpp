@@ -3,30 +3,133 @@
 #include "exec/parallel.hpp"
 
 namespace stipple::detail {
+namespace {
+
+STIPPLE_SHARED bool is_bad(const offset_rule& rule, int64_t i) {
+  const int64_t offset = rule.offsets[i];
+  return (i == 0 ? offset != 0 : offset < rule.offsets[i - 1]) ||
+         (i == rule.groups && offset != rule.total) || (rule.step > 1 && offset % rule.step != 0);
+}
+
+template <class I>
+bool is_valid(this_executor& ex, const offset_rule& rule, const I* columns, int64_t cols) {
+  return total(ex, larger(rule.groups + 1, rule.total), [=] STIPPLE_WORKER(int64_t i) {
+           const bool outside =
+               !is_inside(columns[smaller(i, rule.total - 1)], rule.offsets.base, cols);
+           return outside || (i <= rule.groups && is_bad(rule, i)) ? 1 : 0;
+         }) == 0;
+}
+
+/// For the common case, where slots alone say where rows end and none lies outside a row.
+template <class I>
+int64_t first_bad_plain_slot(this_executor& ex, const ell_pattern& a, const I* columns) {
+  const int64_t pitch = a.pitch;
+  const int64_t cols = a.cols;
+  const int base = a.base;
+  return first_where(ex, a.stored, [=] STIPPLE_WORKER(int64_t i) {
+    const I column = columns[i];
+    const I earlier = columns[i >= pitch ? i - pitch : i];
+    return column != ell_padding && (!is_inside(column, base, cols) || earlier == ell_padding);
+  });
+}
+
+}  // namespace
 
 template <class Executor>
-int64_t first_outside(Executor& ex, index_reader indices, int64_t count, int64_t limit) {
-  return first_where(ex, count,
-                     [=] STIPPLE_WORKER(int64_t i) { return !is_inside(indices[i], 0, limit); });
+int64_t first_bad_offset(Executor& ex, const offset_rule& rule) {
+  return first_where(ex, rule.groups + 1,
+                     [=] STIPPLE_WORKER(int64_t i) { return is_bad(rule, i); });
 }
 
 template <class Executor>
-int64_t first_descent(Executor& ex, index_reader indices, int64_t count) {
+bool is_valid(Executor& ex, const csr_pattern& a) {
+  const offset_rule rule{a.starts(), a.rows, a.stored};
+  if (a.stored == 0) {
+    return first_bad_offset(ex, rule) > a.rows;
+  }
+  bool valid = false;
+  with_typed(a.columns, [&](const auto* columns) { valid = is_valid(ex, rule, columns, a.cols); });
+  return valid;
+}
+
+template <class Executor>
+int64_t first_outside(Executor& ex, index_reader indices, int64_t count, int64_t limit,
+                      bool padded) {
+  return first_where(ex, count, [=] STIPPLE_WORKER(int64_t i) {
+    return !is_inside(indices[i], 0, limit) &&
+           !(padded && indices[i] == ell_padding - indices.base);
+  });
+}
+
+template <class Executor>
+int64_t first_without_rise(Executor& ex, index_reader indices, int64_t count) {
   return first_where(
-      ex, count, [=] STIPPLE_WORKER(int64_t i) { return i > 0 && indices[i] < indices[i - 1]; });
+      ex, count, [=] STIPPLE_WORKER(int64_t i) { return i > 0 && indices[i] <= indices[i - 1]; });
+}
+
+template <class Executor>
+int64_t first_bad_entry(Executor& ex, const coo_pattern& a) {
+  return first_where(ex, a.stored, [=] STIPPLE_WORKER(int64_t i) {
+    const int64_t row = a.row(i);
+    const int64_t column = a.column(i);
+    const int64_t earlier = a.row(a.sorted && i > 0 ? i - 1 : i);
+    return !is_inside(row, 0, a.rows) || !is_inside(column, 0, a.cols) || row < earlier;
+  });
+}
+
+template <class Executor>
+int64_t first_bad_length(Executor& ex, const ell_pattern& a) {
+  return first_where(ex, a.rows, [=] STIPPLE_WORKER(int64_t row) {
+    const strided_run slots = a.slots_of(row);
+    const int64_t length = index_reader{a.lengths}[row];
+    const int64_t diagonal = a.diagonals.data == nullptr ? 0 : index_reader{a.diagonals}[row];
+    return !is_inside(length, 0, slots.count + 1) || !is_inside(diagonal, 0, length + 1) ||
+           (diagonal > 0 && index_reader{a.columns, a.base}[slots[diagonal - 1]] != row);
+  });
 }
 
 template <class Executor>
 int64_t first_bad_slot(Executor& ex, const ell_pattern& a) {
+  int64_t found = 0;
+  if (!a.sliced && !a.counted) {
+    with_typed(a.columns,
+               [&](const auto* columns) { found = first_bad_plain_slot(ex, a, columns); });
+    return found;
+  }
   const index_reader columns{a.columns};
   return first_where(ex, a.stored, [=] STIPPLE_WORKER(int64_t i) {
-    return columns[i] != ell_padding && (!is_inside(columns[i], a.base, a.cols) ||
-                                         (i >= a.rows && columns[i - a.rows] == ell_padding));
+    // Only a slot that may be wrong is worth finding the row of.
+    const bool inside = is_inside(columns[i], a.base, a.cols);
+    if (a.counted ? inside
+                  : columns[i] == ell_padding ||
+                        (inside && (i < a.pitch || columns[i - a.pitch] != ell_padding))) {
+      return false;
+    }
+    const auto [row, slot] = a.place_of(i);
+    return row < a.rows && (a.counted ? slot < index_reader{a.lengths}[row] : !inside || slot > 0);
   });
 }
 
-template int64_t first_outside(this_executor&, index_reader, int64_t, int64_t);
-template int64_t first_descent(this_executor&, index_reader, int64_t);
+template <class Executor>
+int64_t first_bad_diagonal(Executor& ex, const diagonal_pattern& a) {
+  const index_reader diagonals{a.diagonals};
+  return first_where(ex, a.count, [=] STIPPLE_WORKER(int64_t k) {
+    if (diagonals[k] <= -a.rows || diagonals[k] >= a.cols) {
+      return true;
+    }
+    return k > 0 && diagonals[k] <= diagonals[k - 1] &&
+           a.start_of(
+               partition_point(0, a.slices(), [&](int64_t s) { return a.start_of(s) < k; })) != k;
+  });
+}
+
+template int64_t first_bad_offset(this_executor&, const offset_rule&);
+template bool is_valid(this_executor&, const csr_pattern&);
+template int64_t first_outside(this_executor&, index_reader, int64_t, int64_t, bool);
+template int64_t first_without_rise(this_executor&, index_reader, int64_t);
+template int64_t first_bad_entry(this_executor&, const coo_pattern&);
+template int64_t first_bad_length(this_executor&, const ell_pattern&);
 template int64_t first_bad_slot(this_executor&, const ell_pattern&);
+template int64_t first_bad_diagonal(this_executor&, const diagonal_pattern&);
 
 }  // namespace stipple::detail

@@ -6,15 +6,45 @@
 
 namespace stipple::detail {
 
-template <class Executor>
-int64_t first_outside(Executor& ex, index_reader indices, int64_t count, int64_t limit);
+/// Offsets that are to rise from zero to `total` in multiples of `step`.
+struct offset_rule {
+  index_reader offsets;
+  int64_t groups = 0;
+  int64_t total = 0;
+  int64_t step = 1;
+};
 
-/// The first index that is smaller than the one before it.
+/// Searches the groups + 1 offsets.
 template <class Executor>
-int64_t first_descent(Executor& ex, index_reader indices, int64_t count);
+int64_t first_bad_offset(Executor& ex, const offset_rule& rule);
 
-/// The first slot that holds neither a column nor padding, or a column after padding.
+/// Whether the offsets are right and every column is inside, in one pass.
+template <class Executor>
+bool is_valid(Executor& ex, const csr_pattern& a);
+
+/// With `padded`, an index may also be that of padding.
+template <class Executor>
+int64_t first_outside(Executor& ex, index_reader indices, int64_t count, int64_t limit,
+                      bool padded = false);
+
+/// The first index that does not exceed the one before it.
+template <class Executor>
+int64_t first_without_rise(Executor& ex, index_reader indices, int64_t count);
+
+/// The first entry outside the matrix, or if it is marked sorted, in an earlier row than the last.
+template <class Executor>
+int64_t first_bad_entry(Executor& ex, const coo_pattern& a);
+
+/// The first row whose length, or whose slot of the diagonal, cannot be.
+template <class Executor>
+int64_t first_bad_length(Executor& ex, const ell_pattern& a);
+
+/// The first slot of a row that holds neither a column nor padding, or a column after padding.
 template <class Executor>
 int64_t first_bad_slot(Executor& ex, const ell_pattern& a);
+
+/// The first diagonal outside the matrix, or not past the one before it in its slice.
+template <class Executor>
+int64_t first_bad_diagonal(Executor& ex, const diagonal_pattern& a);
 
 }  // namespace stipple::detail

@@ -58,12 +58,16 @@ TEST_F(Write, DigitsReadBackExactly) {
 TEST_F(Write, CountsFromOneWhateverTheBaseAndWidth) {
   const std::string expected =
       market("coordinate real general\n3 4 4\n1 1 2\n1 3 0.1\n3 2 3\n3 4 4e+30\n");
-  EXPECT_EQ(written(csr_matrix<double>(ctx, 3, 4, {ctx, {0, 2, 2, 4}}, {ctx, {0, 2, 1, 3}},
-                                       {ctx, {2, 0.1, 3, 4e30}})),
+  EXPECT_EQ(written(csr_matrix<double>(ctx, {3, 4, 4},
+                                       {.offsets = {ctx, {0, 2, 2, 4}},
+                                        .columns = {ctx, {0, 2, 1, 3}},
+                                        .values = {ctx, {2, 0.1, 3, 4e30}}})),
             expected);
   EXPECT_EQ(
-      written(csr_matrix<float, int32_t, int64_t>(
-          ctx, 3, 4, {ctx, {1, 3, 3, 5}}, {ctx, {1, 3, 2, 4}}, {ctx, {2, 0.1F, 3, 4e30F}}, 1)),
+      written(csr_matrix<float, int32_t, int64_t>(ctx, {.rows = 3, .cols = 4, .nnz = 4, .base = 1},
+                                                  {.offsets = {ctx, {1, 3, 3, 5}},
+                                                   .columns = {ctx, {1, 3, 2, 4}},
+                                                   .values = {ctx, {2, 0.1F, 3, 4e30F}}})),
       expected);
 }
 

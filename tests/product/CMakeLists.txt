@@ -1,5 +1,4 @@
 stipple_add_test(product_test
-  convert_test.cpp
   errors_test.cpp
   optimize_test.cpp
   oracle_test.cpp

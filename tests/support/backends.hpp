@@ -29,8 +29,9 @@ class on_each_backend : public testing::TestWithParam<st::memory> {
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument names a class
-#define ON_EACH_BACKEND(suite)                                        \
-  class suite : public on_each_backend {};                            \
+#define ON_EACH_BACKEND(suite) ON_EACH_BACKEND_WITH(suite, on_each_backend)
+#define ON_EACH_BACKEND_WITH(suite, fixture)                          \
+  class suite : public fixture {};                                    \
   INSTANTIATE_TEST_SUITE_P(                                           \
       , suite, testing::Values(st::memory::host, st::memory::device), \
       [](const auto& test) { return test.param == st::memory::host ? "cpu" : "cuda"; })

@@ -124,3 +124,26 @@ template <class T>
 std::vector<T> poisoned(int64_t size) {
   return std::vector<T>(size, not_a_number<T>);
 }
+
+/// Each op(A), with and without factors, against the oracle.
+template <class T>
+void check_forms(st::context& ctx, const sparsity& a, const std::vector<T>& values,
+                 const std::vector<form<T>>& forms) {
+  const auto factors = random_values<T>(2, 7);
+  for (const operation op :
+       {operation{}, operation{true, false}, operation{true, true}, operation{false, true}}) {
+    if (op.conjugated && !is_complex<T>) {
+      continue;
+    }
+    const auto x = random_values<T>(op.transposed ? a.rows : a.cols, 2);
+    const auto y = random_values<T>(op.transposed ? a.cols : a.rows, 3);
+    const oracle<T> plain(a, values, op, 1, x, 0, y);
+    const oracle<T> scaled(a, values, op, factors[0], x, factors[1], y);
+    for (const form<T>& f : forms) {
+      SCOPED_TRACE(a.name + ", " + f.name + (op.transposed ? ", transposed" : "") +
+                   (op.conjugated ? ", conjugated" : ""));
+      EXPECT_TRUE(plain.accepts(product_of(ctx, f.under(op), x, poisoned<T>(std::ssize(y)))));
+      EXPECT_TRUE(scaled.accepts(product_of(ctx, f.under(op), x, y, factors[0], factors[1])));
+    }
+  }
+}

@@ -66,6 +66,12 @@ void cpu_executor::set_stream(void* stream) {
   }
 }
 
+void cpu_executor::synchronize() {
+  if (fault_word_ != 0) {
+    throw_fault(std::exchange(fault_word_, 0));
+  }
+}
+
 void cpu_executor::copy(const byte_range& from, void* to, memory to_space) {
   if (from.space != memory::host || to_space != memory::host) {
     fail(errc::wrong_memory, "a CPU context cannot reach device memory; copy with the GPU's");
@@ -75,6 +81,14 @@ void cpu_executor::copy(const byte_range& from, void* to, memory to_space) {
     std::memcpy(static_cast<std::byte*>(to) + first,
                 static_cast<const std::byte*>(from.data) + first,
                 static_cast<std::size_t>(last - first));
+  });
+}
+
+void cpu_executor::clear(void* first, std::size_t bytes) {
+  const auto count = static_cast<int64_t>(bytes);
+  for_each_range(*this, count, count / 64, [&](int64_t from, int64_t to) {
+    std::fill(static_cast<std::byte*>(first) + from, static_cast<std::byte*>(first) + to,
+              std::byte{});
   });
 }
 

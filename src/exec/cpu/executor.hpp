@@ -10,13 +10,18 @@ inline constexpr std::size_t cached_bytes = std::size_t{16} << 20U;
 
 class cpu_executor final : public executor {
  public:
+  /// Whether the steps of a loop are few and long, each thread taking its own in order.
+  static constexpr bool is_serial = true;
+
   explicit cpu_executor(int thread_count);
 
   [[nodiscard]] std::string hardware() const override;
   [[nodiscard]] void* stream() const noexcept override { return nullptr; }
   void set_stream(void* stream) override;
-  void synchronize() override {}
+  void synchronize() override;
+  fault_log faults() override { return {&fault_word_}; }
   void copy(const byte_range& from, void* to, memory to_space) override;
+  void clear(void* first, std::size_t bytes) override;
 
   /// How many parts to cut `work` simple steps into. It depends on the thread count asked for and
   /// not on the threads granted, so that sums repeat.
@@ -27,6 +32,8 @@ class cpu_executor final : public executor {
 
  private:
   allocation allocate_scratch(std::size_t bytes) override;
+
+  uint64_t fault_word_ = 0;
 };
 
 int default_thread_count();

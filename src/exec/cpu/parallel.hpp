@@ -58,34 +58,78 @@ void for_each_chunk(cpu_executor& ex, int64_t count, int64_t work, const Body& b
 template <class Body>
 void for_each(cpu_executor& ex, int64_t count, const Body& body) {
   for_each_range(ex, count, count, [&](int64_t first, int64_t last) {
+    // Stores through a pointer might change the original, as far as the compiler knows.
+    const Body own = body;
     for (int64_t i = first; i < last; ++i) {
-      body(i);
+      own(i);
     }
   });
 }
 
-/// Runs body(row, position) for the positions in [first, last), in order.
 template <class Body>
-void walk_rows(index_reader offsets, int64_t rows, int64_t first, int64_t last, const Body& body) {
+void for_each_stretch(cpu_executor& ex, int64_t count, int64_t grain, const Body& body) {
+  for_each_chunk(ex, ceil_div(count, grain), count, [&](int64_t first, int64_t last) {
+    if (first < last) {
+      body(first * grain, smaller(count, last * grain));
+    }
+  });
+}
+
+template <class Body>
+void for_each_cell(cpu_executor& ex, int64_t rows, int64_t slots, const Body& body) {
+  // What lies row by row stays in cache while a band goes slot by slot.
+  constexpr int64_t band_rows = 128;
+  for_each_range(ex, rows, rows * slots, [&](int64_t first, int64_t last) {
+    const Body own = body;
+    for (int64_t band = first; band < last; band += band_rows) {
+      const int64_t band_end = smaller(last, band + band_rows);
+      for (int64_t slot = 0; slot < slots; ++slot) {
+        for (int64_t row = band; row < band_end; ++row) {
+          own(row, slot);
+        }
+      }
+    }
+  });
+}
+
+/// Runs body(row, position) for the positions in [first, last), in order. It takes copies, which
+/// the compiler can keep in registers.
+template <class Offsets, class Body>
+void walk_rows(const Offsets offsets, int64_t rows, int64_t first, int64_t last, const Body body) {
   int64_t row = partition_point(0, rows, [&](int64_t r) { return offsets[r + 1] <= first; });
-  for (int64_t position = first; position < last; ++row) {
+  for (int64_t position = first; position < last && row < rows; ++row) {
     for (const int64_t end = smaller(last, offsets[row + 1]); position < end; ++position) {
       body(row, position);
     }
   }
 }
 
-template <class Body>
-void for_each_in_rows(cpu_executor& ex, index_reader offsets, int64_t rows, int64_t entries,
+template <class Offsets, class Body>
+void for_each_in_rows(cpu_executor& ex, Offsets offsets, int64_t rows, int64_t entries,
                       const Body& body) {
   for_each_range(ex, entries, entries,
                  [&](int64_t first, int64_t last) { walk_rows(offsets, rows, first, last, body); });
 }
 
 template <class Number>
-int64_t largest(cpu_executor& ex, int64_t count, const Number& number) {
+int64_t total(cpu_executor& ex, int64_t count, const Number& number) {
+  std::atomic<int64_t> result = 0;
+  for_each_range(ex, count, count, [&](int64_t first, int64_t last) {
+    const Number own = number;
+    int64_t sum = 0;
+    for (int64_t i = first; i < last; ++i) {
+      sum += own(i);
+    }
+    result += sum;
+  });
+  return result;
+}
+
+template <class Number>
+int64_t largest(cpu_executor& ex, int64_t count, Number number) {
   int64_t result = -1;
-#pragma omp parallel for num_threads(ex.parts_for(count)) reduction(max : result)
+#pragma omp parallel for num_threads(ex.parts_for(count)) reduction(max : result) \
+    firstprivate(number)
   for (int64_t i = 0; i < count; ++i) {
     result = larger<int64_t>(result, number(i));
   }
@@ -97,6 +141,17 @@ inline void raise_flag(int& flag) {
   if (shared.load(std::memory_order_relaxed) == 0) {
     shared.store(1, std::memory_order_relaxed);
   }
+}
+
+inline void raise_to(uint64_t& cell, uint64_t value) {
+  const std::atomic_ref<uint64_t> shared(cell);
+  for (uint64_t seen = shared.load(std::memory_order_relaxed);
+       seen < value && !shared.compare_exchange_weak(seen, value, std::memory_order_relaxed);) {
+  }
+}
+
+inline void record(fault_log log, fault_kind kind, int64_t position) {
+  raise_to(*log.word, fault_log::word_for(kind, position));
 }
 
 struct cpu_team {

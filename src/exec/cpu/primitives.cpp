@@ -7,33 +7,113 @@
 namespace stipple::detail {
 namespace {
 
-/// One stable counting pass over the digit at `shift`.
-template <class N>
-void sort_by_digit(cpu_executor& ex, const N* keys, const N* items, N* sorted_keys, N* sorted_items,
-                   int64_t count, int shift, int digit_bits) {
-  const int parts = ex.parts_for(count);
-  const int64_t digits = int64_t{1} << digit_bits;
-  std::vector<int64_t> next(static_cast<std::size_t>(parts * digits));
-  const auto for_each_key = [&](const auto& step) {
-    for_each_part(parts, [&](int part) {
-      int64_t* const places = next.data() + part * digits;
+template <class Key, class Item>
+struct keyed_items {
+  Key* keys;
+  Item* items;
+
+  keyed_items operator+(int64_t offset) const { return {keys + offset, items + offset}; }
+};
+
+struct digit {
+  int shift;
+  int bits;
+
+  [[nodiscard]] int64_t values() const { return int64_t{1} << bits; }
+  [[nodiscard]] int64_t of(int64_t key) const { return (key >> shift) & (values() - 1); }
+};
+
+/// More places to write at once than this would thrash the cache.
+constexpr int widest_digit = 11;
+
+/// One stable counting pass. `next` has room for a count of each digit in each part, and the last
+/// part's are left as the ends of the digits.
+template <class Pairs>
+void sort_by_digit(const Pairs from, const Pairs to, int64_t count, const digit by, int parts,
+                   int64_t* next) {
+  std::fill_n(next, parts * by.values(), 0);
+  const auto for_each_key = [&](const auto step) {
+    for_each_part(parts, [=](int part) {
+      int64_t* const places = next + part * by.values();
       const int64_t last = part_start(count, part + 1, parts);
       for (int64_t i = part_start(count, part, parts); i < last; ++i) {
-        step(i, places[(keys[i] >> shift) & (digits - 1)]);
+        step(i, places[by.of(from.keys[i])]);
       }
     });
   };
   for_each_key([](int64_t /*i*/, int64_t& place) { ++place; });
   int64_t total = 0;
-  for (int64_t digit = 0; digit < digits; ++digit) {
+  for (int64_t value = 0; value < by.values(); ++value) {
     for (int part = 0; part < parts; ++part) {
-      total += std::exchange(next[static_cast<std::size_t>(part * digits + digit)], total);
+      total += std::exchange(next[part * by.values() + value], total);
     }
   }
-  for_each_key([&](int64_t i, int64_t& place) {
-    sorted_keys[place] = keys[i];
-    sorted_items[place++] = items[i];
+  for_each_key([=](int64_t i, int64_t& place) {
+    const int64_t at = place++;
+    to.keys[at] = from.keys[i];
+    to.items[at] = from.items[i];
   });
+}
+
+template <class Pairs>
+void sort_by_insertion(const Pairs from, const Pairs to, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) {
+    const auto key = from.keys[i];
+    const auto item = from.items[i];
+    int64_t at = i;
+    for (; at > 0 && to.keys[at - 1] > key; --at) {
+      to.keys[at] = to.keys[at - 1];
+      to.items[at] = to.items[at - 1];
+    }
+    to.keys[at] = key;
+    to.items[at] = item;
+  }
+}
+
+/// Sorts `from` into `result`, which is either it or `spare`. The highest digit comes first, so
+/// that all later passes stay in cache, and runs that have become short need no more of them.
+template <class Pairs>
+// NOLINTNEXTLINE(misc-no-recursion): at most a level for each four bits
+void sort_low_bits(Pairs from, Pairs spare, Pairs result, int64_t count, int key_bits, int parts) {
+  constexpr int64_t short_run = 32;
+  if (count <= short_run || key_bits == 0) {
+    sort_by_insertion(from, result, count);
+    return;
+  }
+  const int bits = std::min(
+      {key_bits, widest_digit, static_cast<int>(std::bit_width(static_cast<uint64_t>(count))) - 1});
+  const digit by{key_bits - bits, bits};
+  std::array<int64_t, std::size_t{1} << widest_digit> of_one;  // NOLINT(*-member-init)
+  std::vector<int64_t> of_many(parts > 1 ? static_cast<std::size_t>(parts * by.values()) : 0);
+  int64_t* const next = parts > 1 ? of_many.data() : of_one.data();
+  sort_by_digit(from, spare, count, by, parts, next);
+  const int64_t* const ends = next + (parts - 1) * by.values();
+  // NOLINTNEXTLINE(misc-no-recursion)
+  const auto sort_run = [&](int64_t value) {
+    const int64_t first = value == 0 ? 0 : ends[value - 1];
+    sort_low_bits(spare + first, from + first, result + first, ends[value] - first, by.shift, 1);
+  };
+  if (parts == 1) {
+    for (int64_t value = 0; value < by.values(); ++value) {
+      sort_run(value);
+    }
+    return;
+  }
+#pragma omp parallel for num_threads(parts) schedule(dynamic)
+  for (int64_t value = 0; value < by.values(); ++value) {
+    sort_run(value);
+  }
+}
+
+template <class Key, class Item>
+void sort_as(cpu_executor& ex, index_buffer& keys, index_buffer& items, int64_t count,
+             int key_bits) {
+  const auto spare_keys = ex.allocate<Key>(count);
+  const auto spare_items = ex.allocate<Item>(count);
+  const keyed_items<Key, Item> given{static_cast<Key*>(keys.writer().data),
+                                     static_cast<Item*>(items.writer().data)};
+  sort_low_bits(given, {spare_keys.data(), spare_items.data()}, given, count, key_bits,
+                ex.parts_for(count));
 }
 
 }  // namespace
@@ -54,22 +134,10 @@ void exclusive_scan(cpu_executor& ex, int64_t* numbers, int64_t count) {
 
 void sort_by_key(cpu_executor& ex, index_buffer& keys, index_buffer& items, int64_t count,
                  int key_bits) {
-  // More places to write at once than this would thrash the cache.
-  constexpr int widest_digit = 12;
-  const int passes = ceil_div(key_bits, widest_digit);
-  auto spare_keys = ex.allocate_indices(count, keys.wide);
-  auto spare_items = ex.allocate_indices(count, keys.wide);
-  for (int pass = 0; pass < passes; ++pass) {
-    const int digit_bits = ceil_div(key_bits, passes);
-    with_typed(keys.array(), [&]<class N>(const N* typed_keys) {
-      sort_by_digit(ex, typed_keys, static_cast<const N*>(items.array().data),
-                    static_cast<N*>(spare_keys.writer().data),
-                    static_cast<N*>(spare_items.writer().data), count, pass * digit_bits,
-                    digit_bits);
-    });
-    std::swap(keys, spare_keys);
-    std::swap(items, spare_items);
-  }
+  const auto sort = items.wide  ? sort_as<int64_t, int64_t>
+                    : keys.wide ? sort_as<int64_t, int32_t>
+                                : sort_as<int32_t, int32_t>;
+  sort(ex, keys, items, count, key_bits);
 }
 
 }  // namespace stipple::detail

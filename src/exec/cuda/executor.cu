@@ -1,3 +1,4 @@
+#include <cstring>
 #include <forward_list>
 #include <mutex>
 #include <utility>
@@ -29,8 +30,7 @@ bool is_capturing(cudaStream_t stream) {
   return status != cudaStreamCaptureStatusNone;
 }
 
-/// Refuses before the runtime does, whose refusal would also end the capture.
-void refuse_capture(cudaStream_t stream) {
+void refuse_capture_of(cudaStream_t stream) {
   if (is_capturing(stream)) {
     throw error(errc::invalid_argument,
                 "this call allocates or waits, so a CUDA graph cannot capture it; make it before "
@@ -113,7 +113,7 @@ class device_pool final : public memory_pool {
  private:
   void* acquire(std::size_t bytes) override {
     const device_scope scope(device_);
-    refuse_capture(stream);
+    refuse_capture_of(stream);
     void* block = nullptr;
     const cudaError_t status = cudaMallocFromPoolAsync(&block, bytes, pool_.get(), stream);
     if (status == cudaErrorMemoryAllocation) {
@@ -182,6 +182,24 @@ cuda_executor::cuda_executor(int device_number, void* stream, int host_threads)
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, probe));
   launches_early = attributes.ptxVersion >= 90;
+
+  const outside_capture permission;
+  device_words* on_gpu = nullptr;
+  check(cudaMalloc(&on_gpu, sizeof *on_gpu));
+  device_words_.reset(on_gpu);
+  check(cudaMemsetAsync(on_gpu, 0, sizeof *on_gpu, gpu_pool().own_stream.get()));
+  check(cudaStreamSynchronize(gpu_pool().own_stream.get()));
+  host_words* pinned = nullptr;
+  check(cudaHostAlloc(&pinned, sizeof *pinned, cudaHostAllocMapped));
+  host_words_.reset(new (pinned) host_words{});
+}
+
+void cuda_executor::words_deleter::operator()(device_words* words) const noexcept {
+  cudaFree(words);
+}
+
+void cuda_executor::words_deleter::operator()(host_words* words) const noexcept {
+  cudaFreeHost(words);
 }
 
 device_pool& cuda_executor::gpu_pool() const noexcept { return static_cast<device_pool&>(*pool); }
@@ -209,21 +227,40 @@ void cuda_executor::set_stream(void* stream) {
   gpu_pool().stream = next;
 }
 
+void cuda_executor::refuse_capture() const { refuse_capture_of(stream_of(*this)); }
+
 void cuda_executor::synchronize() {
   const device_scope scope(device);
-  refuse_capture(stream_of(*this));
+  refuse_capture();
   check(cudaStreamSynchronize(stream_of(*this)));
+  if (std::exchange(on_host().fault_raised, 0) != 0) {
+    const uint64_t word = read(&on_device()->fault);
+    check(cudaMemsetAsync(&on_device()->fault, 0, sizeof word, stream_of(*this)));
+    throw_fault(word);
+  }
 }
 
 void cuda_executor::copy(const byte_range& from, void* to, memory to_space) {
   const device_scope scope(device);
   const bool waits = from.space == memory::host || to_space == memory::host;
+  const bool staged = to_space == memory::host && from.bytes <= on_host().copied.size();
   if (waits) {
-    refuse_capture(stream_of(*this));
+    refuse_capture();
   }
-  check(cudaMemcpyAsync(to, from.data, from.bytes, cudaMemcpyDefault, stream_of(*this)));
+  check(cudaMemcpyAsync(staged ? on_host().copied.data() : to, from.data, from.bytes,
+                        cudaMemcpyDefault, stream_of(*this)));
   if (waits) {
     synchronize();
+  }
+  if (staged) {
+    std::memcpy(to, on_host().copied.data(), from.bytes);
+  }
+}
+
+void cuda_executor::clear(void* first, std::size_t bytes) {
+  const device_scope scope(device);
+  if (bytes > 0) {
+    check(cudaMemsetAsync(first, 0, bytes, stream_of(*this)));
   }
 }
 

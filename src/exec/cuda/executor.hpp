@@ -21,8 +21,25 @@ class device_scope {
   int callers_device_ = executor::no_device;
 };
 
+/// Zero between calls, unless a fault awaits the host.
+struct device_words {
+  uint64_t fault;
+  uint64_t reduced;
+  uint32_t arrivals;
+};
+
+/// In pinned memory that kernels can write.
+struct host_words {
+  int fault_raised;
+  uint64_t reduced;
+  /// Copies of a few bytes are faster through here than straight to pageable memory.
+  std::array<std::byte, 64> copied;
+};
+
 class cuda_executor final : public executor {
  public:
+  static constexpr bool is_serial = false;
+
   /// Empty if this build can run on the GPU, else the reason why not.
   static std::string obstacle(int device_number);
 
@@ -32,7 +49,15 @@ class cuda_executor final : public executor {
   [[nodiscard]] void* stream() const noexcept override;
   void set_stream(void* stream) override;
   void synchronize() override;
+  fault_log faults() override { return {&on_device()->fault, &on_host().fault_raised}; }
   void copy(const byte_range& from, void* to, memory to_space) override;
+  void clear(void* first, std::size_t bytes) override;
+
+  /// For calls that are about to wait. The runtime's own refusal would also end the capture.
+  void refuse_capture() const;
+
+  [[nodiscard]] device_words* on_device() const noexcept { return device_words_.get(); }
+  [[nodiscard]] host_words& on_host() const noexcept { return *host_words_; }
 
   int multiprocessors = 0;
   /// The shared memory that one block can have, if its kernel asks.
@@ -43,6 +68,14 @@ class cuda_executor final : public executor {
  private:
   [[nodiscard]] device_pool& gpu_pool() const noexcept;
   allocation allocate_scratch(std::size_t bytes) override;
+
+  struct words_deleter {
+    void operator()(device_words* words) const noexcept;
+    void operator()(host_words* words) const noexcept;
+  };
+
+  std::unique_ptr<device_words, words_deleter> device_words_;
+  std::unique_ptr<host_words, words_deleter> host_words_;
 };
 
 void exclusive_scan(cuda_executor& ex, int64_t* numbers, int64_t count);

@@ -63,13 +63,13 @@ __device__ quad<T> load_quad(const T* first) {
   return bits_as<quad<T>>(units);
 }
 
-/// For any array. Elements past `count` are zero.
+/// For any array and step. Elements past `count` are zero.
 template <class T>
-__device__ quad<T> load_quad(const T* first, int count) {
+__device__ quad<T> load_quad(const T* first, int count, int step) {
   quad<T> result;
 #pragma unroll
   for (int i = 0; i < 4; ++i) {
-    result.at[i] = i < count ? load_streaming(first, i) : T{};
+    result.at[i] = i < count ? load_streaming(first, i * step) : T{};
   }
   return result;
 }

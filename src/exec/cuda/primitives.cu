@@ -21,12 +21,12 @@ cub::DoubleBuffer<N> both(const index_buffer& current, const index_buffer& spare
   return {static_cast<N*>(current.writer().data), static_cast<N*>(spare.writer().data)};
 }
 
-template <class N>
+template <class Key, class N>
 void sort_as(cuda_executor& ex, index_buffer& keys, index_buffer& items, int64_t count,
              int key_bits) {
   auto spare_keys = ex.allocate_indices(count, keys.wide);
-  auto spare_items = ex.allocate_indices(count, keys.wide);
-  auto key_pair = both<N>(keys, spare_keys);
+  auto spare_items = ex.allocate_indices(count, items.wide);
+  auto key_pair = both<Key>(keys, spare_keys);
   auto item_pair = both<N>(items, spare_items);
   run_with_workspace(ex, [&](void* workspace, std::size_t& bytes) {
     return cub::DeviceRadixSort::SortPairs(workspace, bytes, key_pair, item_pair,
@@ -50,11 +50,10 @@ void exclusive_scan(cuda_executor& ex, int64_t* numbers, int64_t count) {
 
 void sort_by_key(cuda_executor& ex, index_buffer& keys, index_buffer& items, int64_t count,
                  int key_bits) {
-  if (keys.wide) {
-    sort_as<uint64_t>(ex, keys, items, count, key_bits);
-  } else {
-    sort_as<uint32_t>(ex, keys, items, count, key_bits);
-  }
+  const auto sort = items.wide  ? sort_as<uint64_t, uint64_t>
+                    : keys.wide ? sort_as<uint64_t, uint32_t>
+                                : sort_as<uint32_t, uint32_t>;
+  sort(ex, keys, items, count, key_bits);
 }
 
 }  // namespace stipple::detail

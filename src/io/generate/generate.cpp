@@ -124,11 +124,11 @@ csr_matrix<T, I, O> build(context& host, std::string_view subject, const pattern
     fill_values(rule, for_values, row, listed, values.data() + cursors[row]);
     cursors[row] += static_cast<O>(listed.size());
   });
-  return {unchecked,
-          {.rows = rows, .cols = rows},
-          std::move(offsets),
-          std::move(columns),
-          std::move(values)};
+  return {
+      unchecked,
+      host,
+      {.rows = rows, .cols = rows, .nnz = nnz},
+      {.offsets = std::move(offsets), .columns = std::move(columns), .values = std::move(values)}};
 }
 
 }  // namespace

@@ -13,8 +13,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace stipple::detail::HWY_NAMESPACE {
 
-/// Streams are matrices that do not stay in a cache.
-template <bool Streams, class T, class I>
+/// Streams are matrices that do not stay in a cache. Columns lie `Step` apart.
+template <bool Streams, class T, class I, int Step = 1>
 struct entry_arrays {
   /// Wider vectors cost more to assemble than they save.
   using vector = values_of<T, 4>;
@@ -29,14 +29,15 @@ struct entry_arrays {
     if constexpr (Streams) {
       constexpr int ahead = 512;
       __builtin_prefetch(values + position + ahead);
-      __builtin_prefetch(columns + position + ahead);
+      __builtin_prefetch(columns + (position + ahead) * Step);
     }
     sums.add_product(vector::load(values + position).conjugated_if(conjugate),
-                     vector::gather(x, columns + position));
+                     vector::template gather<Step>(x, columns + position * Step));
   }
 
   [[nodiscard]] HWY_INLINE T add_product(T sum, int64_t position) const {
-    return multiply_add(sum, conjugate_if(conjugate, values[position]), x[columns[position]]);
+    return multiply_add(sum, conjugate_if(conjugate, values[position]),
+                        x[columns[position * Step]]);
   }
 
   [[nodiscard]] HWY_INLINE T dot(int64_t position, int64_t end) const {
@@ -162,19 +163,23 @@ void csr_tile(const O* offsets, const I* columns, const T* values, int base, til
 }
 
 /// Takes the entries from `first` up to `last`, and the empty rows before each of their rows.
-template <class T, class I>
+template <int Step, class T, class I>
 void coo_range(const I* row_indices, const I* columns, const T* values, int base, int64_t first,
                int64_t last, const product<T, T>& p, row_piece<T>* pieces) {
-  const entry_arrays<true, T, I> entries{columns, values, p.x - base, p.conjugate};
+  const entry_arrays<true, T, I, Step> entries{columns, values, p.x - base, p.conjugate};
   const epilogue<T> ending = p.ending();
+  const bool ends_empty_rows = !ending.keeps_empty_rows();
+  const auto row_at = [=](int64_t position) {
+    return int64_t{row_indices[position * Step]} - base;
+  };
   pieces[0] = pieces[1] = {};
-  int64_t next_row = first == 0 ? 0 : int64_t{row_indices[first - 1]} - base + 1;
+  int64_t next_row = first == 0 ? 0 : row_at(first - 1) + 1;
   for (int64_t position = first, end = first; position < last; position = end) {
-    while (end < last && row_indices[end] == row_indices[position]) {
+    const int64_t row = row_at(position);
+    while (end < last && row_at(end) == row) {
       ++end;
     }
-    const int64_t row = row_indices[position] - base;
-    for (; next_row < row; ++next_row) {
+    for (; ends_empty_rows && next_row < row; ++next_row) {
       ending.start(next_row);
     }
     next_row = row + 1;
@@ -226,7 +231,8 @@ void multiply_sorted_coo(cpu_executor& ex, const coo_pattern& a, const A* values
   const int parts = ex.parts_for(a.stored);
   const auto pieces = reserve_pieces<Y>(ex, int64_t{2} * parts);
   with_typed(a.columns, [&]<class I>(const I* columns) {
-    const auto multiply_range = STIPPLE_BEST_BUILD(coo_range<A, I>);
+    const auto multiply_range = a.step == 1 ? STIPPLE_BEST_BUILD(coo_range<1, A, I>)
+                                            : STIPPLE_BEST_BUILD(coo_range<2, A, I>);
     for_each_part(parts, [&](int part) {
       multiply_range(static_cast<const I*>(a.row_indices.data), columns, values, a.base,
                      part_start(a.stored, part, parts), part_start(a.stored, part + 1, parts), p,
@@ -235,7 +241,7 @@ void multiply_sorted_coo(cpu_executor& ex, const coo_pattern& a, const A* values
   });
   const epilogue<Y> ending = p.ending();
   finish_pieces(pieces, ending);
-  const int64_t first_empty = index_reader{a.row_indices, a.base}[a.stored - 1] + 1;
+  const int64_t first_empty = ending.keeps_empty_rows() ? a.rows : a.row(a.stored - 1) + 1;
   for_each(ex, a.rows - first_empty, [&](int64_t i) { ending.start(first_empty + i); });
 }
 

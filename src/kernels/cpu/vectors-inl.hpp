@@ -59,16 +59,17 @@ struct values_of {
   }
 
   /// Loads element by element, which most processors do faster than their gather instruction.
-  template <class I>
+  template <int Step = 1, class I>
   HWY_INLINE static values_of gather(const T* from, const I* indices) {
     if constexpr (size > 4) {
-      const auto low = values_of<T, size / 2>::gather(from, indices);
-      const auto high = values_of<T, size / 2>::gather(from, indices + size / 2);
+      const auto low = values_of<T, size / 2>::template gather<Step>(from, indices);
+      const auto high =
+          values_of<T, size / 2>::template gather<Step>(from, indices + size / 2 * Step);
       return {Combine(d, high.re, low.re), Combine(d, high.im, low.im)};
     } else {
       const auto pick = [&]<std::size_t... Lane>(auto member,
                                                  std::index_sequence<Lane...>) HWY_ATTR {
-        HWY_ALIGN const real picked[] = {member(from[index_at<Lane>(indices)])...};
+        HWY_ALIGN const real picked[] = {member(from[index_at<Lane * Step>(indices)])...};
         return hn::Load(d, picked);
       };
       constexpr auto each_lane = std::make_index_sequence<size>();

@@ -26,12 +26,14 @@ struct tiled_coo {
   const A* values;
   int64_t entries;
   int base;
+  /// Two if rows and columns are interleaved.
+  int step;
   /// A multiple of four.
   int stride;
   bool in_quads;
   int64_t band_blocks;
 
-  __device__ int64_t row_at(int64_t position) const { return row_indices[position] - base; }
+  __device__ int64_t row_at(int64_t position) const { return row_indices[position * step] - base; }
   __device__ rank rank_of(I index) const { return static_cast<rank>(index) + 1 - base; }
 };
 
@@ -46,11 +48,15 @@ template <class A, class I>
 __device__ lane_entries<A, I> load_step(const tiled_coo<A, I>& a, int64_t first) {
   const int64_t own = first + 4 * lane_in_warp();
   if (a.in_quads && first + step_entries <= a.entries) {
-    return {load_quad(a.row_indices + own), load_quad(a.columns + own), load_quad(a.values + own)};
+    const bool apart = a.step == 1;
+    const quad<I> u = load_quad(a.row_indices + own * a.step);
+    const quad<I> v = load_quad(apart ? a.columns + own : a.row_indices + 2 * own + 4);
+    return {apart ? u : quad<I>{u.at[0], u.at[2], v.at[0], v.at[2]},
+            apart ? v : quad<I>{u.at[1], u.at[3], v.at[1], v.at[3]}, load_quad(a.values + own)};
   }
   const auto count = static_cast<int>(smaller<int64_t>(a.entries - own, 4));
-  return {load_quad(a.row_indices + own, count), load_quad(a.columns + own, count),
-          load_quad(a.values + own, count)};
+  return {load_quad(a.row_indices + own * a.step, count, a.step),
+          load_quad(a.columns + own * a.step, count, a.step), load_quad(a.values + own, count, 1)};
 }
 
 template <class Rank>
@@ -71,7 +77,7 @@ __device__ auto probe_ends(const tiled_coo<A, I>& a, int64_t origin, int remaini
   const int probe = border + (lane % 4 < 2 ? 0 : reach) - 1;
   rank found = probe < remaining ? 0 : ~rank{0};
   if (probe < remaining && origin + probe >= 0) {
-    found = a.rank_of(a.row_indices[origin + probe]);
+    found = a.rank_of(a.row_indices[(origin + probe) * a.step]);
   }
   const rank head_row = from_lane(found, 0);
   const rank last_row = from_lane(found, 1);
@@ -91,7 +97,7 @@ template <class A, class I, class Y>
 __device__ void end_band_if_empty(const tiled_coo<A, I>& a, const epilogue<Y>& ending,
                                   int64_t rows) {
   const int64_t first = thread_in_grid() / warp_size * band_rows;
-  if (first + band_rows > rows) {
+  if (first + band_rows > rows || ending.keeps_empty_rows()) {
     return;
   }
   // The search gives up as soon as a probe lands in the band, as one of the first tends to.
@@ -113,6 +119,9 @@ __device__ void end_band_if_empty(const tiled_coo<A, I>& a, const epilogue<Y>& e
 template <class Y>
 __device__ void end_gaps(const epilogue<Y>& ending, int64_t first, int64_t last) {
   constexpr int most_for_a_lane = 8;
+  if (ending.keeps_empty_rows()) {
+    return;
+  }
   const bool wide = last - first > most_for_a_lane;
 #pragma unroll 1
   for (int64_t row = first; !wide && row < last; ++row) {
@@ -301,13 +310,13 @@ void multiply_sorted_coo(cuda_executor& ex, const coo_pattern& a, const A* value
     const auto meeting = piece_sums<Y>::reserve(ex, 2 * tiles);
     const auto* const row_indices = static_cast<const I*>(a.row_indices.data);
     const bool in_quads =
-        allows_quads(row_indices) && allows_quads(columns) && allows_quads(values);
+        allows_quads(row_indices) && (a.step > 1 || allows_quads(columns)) && allows_quads(values);
     launch(ex,
            {.blocks = band_blocks + ceil_div<int64_t>(tiles, tile_warps),
             .threads = tile_threads,
             .early = true},
            coo_kernel<A, I, X, Y>,
-           tiled_coo<A, I>{row_indices, columns, values, a.stored, a.base, stride, in_quads,
+           tiled_coo<A, I>{row_indices, columns, values, a.stored, a.base, a.step, stride, in_quads,
                            band_blocks},
            p, meeting);
   });

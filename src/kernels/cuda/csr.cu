@@ -4,7 +4,7 @@
 #include "core/types.hpp"
 #include "exec/parallel.hpp"
 #include "kernels/cuda/rows.cuh"
-#include "portable/convert.hpp"
+#include "portable/rows/rows.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -12,16 +12,40 @@ namespace {
 /// A matrix that cannot fill the GPU many times over is bound by latency.
 bool is_large(const csr_pattern& a) { return a.stored >= 4'000'000; }
 
-/// Entries for each thread.
-STIPPLE_SHARED constexpr int loads_for(bool large, std::size_t sum_bytes) {
-  return sum_bytes > 8 ? 4 : large ? 8 : 6;
+struct tile_shape {
+  /// Entries for each thread.
+  int loads;
+  /// As many as leave each thread the registers that it needs.
+  int resident_blocks;
+};
+
+enum class tile_size : std::uint8_t { small, large, deep };
+
+STIPPLE_SHARED constexpr tile_shape shape_of(tile_size size, std::size_t sum_bytes, bool is_heavy) {
+  if (size == tile_size::small) {
+    return {4, is_heavy ? 10 : 12};
+  }
+  if (size == tile_size::deep) {
+    return {12, sum_bytes > 8 ? 4 : sum_bytes > 4 ? 8 : 10};
+  }
+  return sum_bytes > 8 ? tile_shape{8, 6} : tile_shape{8, is_heavy ? 10 : 12};
+}
+
+/// Light values, like long rows, need more loads under way to keep the memory busy.
+tile_size size_for(const csr_pattern& a, std::size_t sum_bytes) {
+  constexpr int64_t long_row = 128;
+  return !is_large(a)                                      ? tile_size::small
+         : sum_bytes <= 4 || a.stored >= long_row * a.rows ? tile_size::deep
+                                                           : tile_size::large;
 }
 
 row_tiling tiling_for(const csr_pattern& a, std::size_t sum_bytes, int64_t longest_row) {
-  const int64_t capacity = loads_for(is_large(a), sum_bytes) * tile_threads;
+  const int64_t capacity = shape_of(size_for(a, sum_bytes), sum_bytes, false).loads * tile_threads;
   // Slack keeps most rows whole, and leaves as many threads idle.
   const int64_t usual = std::clamp<int64_t>(4 * a.stored / a.rows, 2 * warp_size, capacity / 4);
-  const int64_t slack = longest_row <= 2 * usual ? longest_row : usual;
+  const int64_t slack = longest_row <= 2 * usual ? longest_row
+                        : is_large(a)            ? larger<int64_t>(usual, 4 * warp_size)
+                                                 : usual;
   return {capacity - slack, slack};
 }
 
@@ -130,20 +154,19 @@ __device__ void form_products(const I* columns, const A* values, int count, cons
   }
 }
 
-/// As many as leave each thread the registers that it needs.
-template <class O, class Y>
-constexpr int resident_blocks = is_complex<Y> || sizeof(O) > 4 ? 10 : 12;
+template <tile_size Size, class O, class Y>
+constexpr tile_shape shape = shape_of(Size, sizeof(Y), is_complex<Y> || sizeof(O) > 4);
 
-template <bool Large, class A, class I, class O, class X, class Y>
-__global__ void __launch_bounds__(tile_threads, blocks_that_fit(resident_blocks<O, Y>))
+template <tile_size Size, class A, class I, class O, class X, class Y>
+__global__ void __launch_bounds__(tile_threads, blocks_that_fit(shape<Size, O, Y>.resident_blocks))
     csr_kernel(tiled_csr<A, I, O> a, product<X, Y> p, piece_sums<Y> meeting) {
-  constexpr int loads = loads_for(Large, sizeof(Y));
+  constexpr int loads = shape<Size, O, Y>.loads;
   __shared__ Y products[loads * tile_threads];
   admit_next_kernel();
   if (!a.planned) {
     await_previous_kernel();
   }
-  const auto [from, to] = Large || a.starts != nullptr
+  const auto [from, to] = Size != tile_size::small || a.starts != nullptr
                               ? tile_bounds{a.starts[blockIdx.x], a.starts[blockIdx.x + 1]}
                               : search_bounds(a.offsets, a.base, p.y_size, a.tiling);
   await_previous_kernel();
@@ -221,8 +244,13 @@ void multiply_csr(cuda_executor& ex, const csr_pattern& a, const csr_tiles* tile
     find_tiles(ex, a, tiling, starts);
   }
   with_typed(a, [&]<class O, class I>(const O* offsets, const I* columns) {
+    using enum tile_size;
+    constexpr tile_size usual = sizeof(Y) <= 4 ? deep : large;
+    const tile_size size = size_for(a, sizeof(Y));
     launch(ex, {.blocks = count, .threads = tile_threads, .early = true},
-           is_large(a) ? csr_kernel<true, A, I, O, X, Y> : csr_kernel<false, A, I, O, X, Y>,
+           size == small   ? csr_kernel<small, A, I, O, X, Y>
+           : size == usual ? csr_kernel<usual, A, I, O, X, Y>
+                           : csr_kernel<deep, A, I, O, X, Y>,
            tiled_csr<A, I, O>{offsets, columns, values, a.base, tiling, starts, tiles != nullptr},
            p, meeting);
   });

@@ -1,4 +1,4 @@
-// The product of ELL.
+// The product of ELL and its relatives.
 #include "core/types.hpp"
 #include "kernels/cuda/ell_walk.cuh"
 
@@ -16,7 +16,7 @@ __global__ void __launch_bounds__(ell_threads) ell_kernel(ell_arrays<A, I> a, pr
   if (finish_without_matrix(ending, p.y_size)) {
     return;
   }
-  const X* const x = in_register(p.x - a.base);
+  const X* const x = in_register(p.x - a.pattern.base);
   const Y total =
       walk_ell<loads, Y>(a, [&](int64_t /*row*/, const I* column, const A* value, int count) {
         X factor[loads];
@@ -32,7 +32,7 @@ __global__ void __launch_bounds__(ell_threads) ell_kernel(ell_arrays<A, I> a, pr
         return sum;
       });
   if (const int64_t row = a.first_row() + lane_in_warp();
-      lane_in_warp() < a.warp_rows && row < a.rows) {
+      lane_in_warp() < a.warp_rows && row < p.y_size) {
     ending.finish(row, total);
   }
 }
@@ -42,8 +42,8 @@ __global__ void __launch_bounds__(ell_threads) ell_kernel(ell_arrays<A, I> a, pr
 template <class A, class X, class Y>
 void multiply_ell(cuda_executor& ex, const ell_pattern& a, const A* values,
                   const product<X, Y>& p) {
-  with_typed(a.columns, [&]<class I>(const I* columns) {
-    const auto arrays = arrays_of(ex, a, columns, values);
+  with_typed(a.columns, [&]<class I>(const I* /*columns*/) {
+    const auto arrays = arrays_of<A, I>(ex, a, values);
     launch(ex, arrays.shape(), ell_kernel<A, I, X, Y>, arrays, p);
   });
 }

@@ -1,4 +1,4 @@
-// Walking the rows of ELL up to their first padding, for products that gather or scatter.
+// Walking the rows of ELL and its relatives up to their ends, for products that gather or scatter.
 #pragma once
 
 #include "kernels/cuda/rows.cuh"
@@ -9,18 +9,14 @@ inline constexpr int ell_threads = 128;
 
 template <class A, class I>
 struct ell_arrays {
-  const I* columns;
+  ell_pattern pattern;
   const A* values;
-  int64_t rows;
-  int64_t cols;
-  int64_t width;
-  int base;
   /// A power of two.
   int warp_rows;
 
   __device__ int64_t first_row() const { return thread_in_grid() / warp_size * warp_rows; }
   launch_shape shape() const {
-    return {.blocks = ceil_div<int64_t>(rows, int64_t{warp_rows} * ell_threads / warp_size),
+    return {.blocks = ceil_div<int64_t>(pattern.rows, int64_t{warp_rows} * ell_threads / warp_size),
             .threads = ell_threads,
             .early = true};
   }
@@ -28,46 +24,51 @@ struct ell_arrays {
 
 /// A warp takes fewer rows, with several lanes each, when there are too few to fill the GPU.
 template <class A, class I>
-ell_arrays<A, I> arrays_of(const cuda_executor& ex, const ell_pattern& a, const I* columns,
-                           const A* values) {
+ell_arrays<A, I> arrays_of(const cuda_executor& ex, const ell_pattern& a, const A* values) {
   constexpr int fewest_slots = 4;
   int lanes_a_row = 1;
   while (lanes_a_row < warp_size && lanes_a_row * fewest_slots < a.width &&
          2 * lanes_a_row * a.rows <= int64_t{ex.multiprocessors} * 2048) {
     lanes_a_row *= 2;
   }
-  return {columns, values, a.rows, a.cols, a.width, a.base, warp_size / lanes_a_row};
+  return {a, values, warp_size / lanes_a_row};
 }
 
 /// Returns the sum of visit(row, columns, values, count) over row first_row() + lane, where the
 /// arrays hold Loads slots of which `count` are entries. As rows end, their lanes join the rows
 /// that go on, so that one long row does not hold a warp for long.
 template <int Loads, class Sum, class A, class I, class Visit>
-__device__ Sum walk_ell(const ell_arrays<A, I>& a, const Visit& visit) {
+__device__ Sum walk_ell(const ell_arrays<A, I>& arrays, const Visit& visit) {
+  const ell_pattern& a = arrays.pattern;
+  const auto* const columns = static_cast<const I*>(a.columns.data);
   const int lane = lane_in_warp();
-  const int64_t first_row = a.first_row();
-  uint32_t open = lanes_where(lane < a.warp_rows && first_row + lane < a.rows);
+  const int64_t first_row = arrays.first_row();
+  const bool has_row = lane < arrays.warp_rows && first_row + lane < a.rows;
+  const strided_run own = a.candidates_of(has_row ? first_row + lane : 0);
+  uint32_t open = lanes_where(has_row);
   Sum total{};
-  for (int64_t slot = 0; open != 0 && slot < a.width;) {
+  for (int64_t slot = 0; open != 0;) {
     const int span_bits = bit_width(count_ones(open) - 1);
     const int span = 1 << span_bits;
     const int phases = warp_size >> span_bits;
     const int member = lane & (span - 1);
     const int phase = lane >> span_bits;
-    const int64_t row = first_row + (slot == 0 ? member : nth_lane(open, member));
-    const int64_t step = phases * a.rows;
+    const int owner = slot == 0 ? member : nth_lane(open, member);
+    const int64_t row = first_row + owner;
+    const int64_t first = from_lane(own.first, owner);
+    const int64_t width = from_lane(own.count, owner);
+    const int64_t step = phases * a.pitch;
     bool live = member < count_ones(open);
     uint32_t going_on = 0;
     Sum sum{};
     do {
-      const int64_t position = (slot + phase) * a.rows + row;
-      const int slots =
-          live ? static_cast<int>(smaller<int64_t>(a.width - slot, Loads * phases)) : 0;
+      const int64_t position = (slot + phase) * a.pitch + first;
+      const int slots = live ? static_cast<int>(smaller<int64_t>(width - slot, Loads * phases)) : 0;
       I column[Loads];
       A value[Loads];
 #pragma unroll
       for (int i = 0; i < Loads; ++i) {
-        column[i] = i * phases + phase < slots ? load_streaming(a.columns + position, i * step)
+        column[i] = i * phases + phase < slots ? load_streaming(columns + position, i * step)
                                                : I{ell_padding};
       }
       int end = Loads * phases;
@@ -81,13 +82,13 @@ __device__ Sum walk_ell(const ell_arrays<A, I>& a, const Visit& visit) {
       const int count = (end - phase + phases - 1) >> (5 - span_bits);
 #pragma unroll
       for (int i = 0; i < Loads; ++i) {
-        value[i] = i < count ? load_streaming(a.values + position, i * step) : A{};
+        value[i] = i < count ? load_streaming(arrays.values + position, i * step) : A{};
       }
       sum += visit(row, column, value, count);
-      live = end == Loads * phases;
       slot += Loads * phases;
+      live = end == Loads * phases && slot < width;
       going_on = low_bits(lanes_where(live), span);
-    } while (slot < a.width && 2 * count_ones(going_on) > span);
+    } while (2 * count_ones(going_on) > span);
 
     const bool owns_row = ((open >> lane) & 1U) != 0;
     const int own_member = count_ones(open & lanes_below());

@@ -1,4 +1,5 @@
 // Products that add each entry's share to y with atomics.
+#include "core/divider.hpp"
 #include "core/packed_lane.hpp"
 #include "core/types.hpp"
 #include "kernels/cuda/ell_walk.cuh"
@@ -57,36 +58,65 @@ void scatter_entries(cuda_executor& ex, const Format& a, const A* values, scatte
   });
 }
 
+template <class A, class X, class Y>
+void scatter_transposed(cuda_executor& ex, const block_pattern& a, const A* values,
+                        scatterer<X, Y> add) {
+  // Each column of a block is summed first, and then takes one atomic.
+  const divider block_of(a.breadth);
+  for_each_in_rows(ex, scaled_starts<block_pattern>{a, a.breadth}, a.block_rows(),
+                   a.blocks * a.breadth, [=] __device__(int64_t block_row, int64_t line) {
+                     const int64_t block = block_of(line);
+                     const int64_t across = line - block * a.breadth;
+                     const placed_block at = a.block_at(block_row, block);
+                     if (add.idle() || at.height == 0 || across >= at.breadth) {
+                       return;
+                     }
+                     const A* const column = values + at.position + across * a.column_step;
+                     Y sum{};
+#pragma unroll 4
+                     for (int down = 0; down < static_cast<int>(at.height); ++down) {
+                       sum = multiply_add(sum,
+                                          conjugate_if(add.p.conjugate, column[down * a.row_step]),
+                                          load_cached(add.p.x, at.top + down));
+                     }
+                     add_atomically(add.p.y + at.left + across, add.p.alpha.get() * sum);
+                   });
+}
+
 /// The usual case of CSR has a loop of its own, whose three loads are under way together.
 template <class A, class I, class X, class Y>
 void scatter_transposed(cuda_executor& ex, const csr_pattern& a, const I* columns, const A* values,
                         scatterer<X, Y> add) {
   Y* const y = add.p.y - a.base;
-  for_each_in_rows(
-      ex, {a.offsets, a.base}, a.rows, a.stored, [=] __device__(int64_t row, int64_t position) {
-        if (!add.idle()) {
-          const I column = load_streaming(columns, position);
-          const A stored = load_streaming(values, position);
-          const X factor = load_cached(add.p.x, row);
-          add_in_runs(y, column, add.term(conjugate_if(add.p.conjugate, stored), factor));
-        }
-      });
+  for_each_in_rows(ex, a.starts(), a.rows, a.stored, [=] __device__(int64_t row, int64_t position) {
+    if (!add.idle()) {
+      const I column = load_streaming(columns, position);
+      const A stored = load_streaming(values, position);
+      const X factor = load_cached(add.p.x, row);
+      add_in_runs(y, column, add.term(conjugate_if(add.p.conjugate, stored), factor));
+    }
+  });
 }
 
 template <class A, class I, class X, class Y>
 __global__ void __launch_bounds__(ell_threads)
     ell_scatter_kernel(ell_arrays<A, I> a, scatterer<X, Y> add) {
-  constexpr int loads = 4;
+  constexpr int loads = 8;
   admit_next_kernel();
   await_previous_kernel();
   if (add.idle()) {
     return;
   }
   walk_ell<loads, int>(a, [&](int64_t row, const I* column, const A* value, int count) {
+    const bool general = add.form.kind == structure::general;
+    const X factor = general && count > 0 ? load_cached(add.p.x, row) : X{};
 #pragma unroll
     for (int i = 0; i < loads; ++i) {
-      if (i < count) {
-        add(row, column[i] - a.base, value[i]);
+      if (i < count && general) {
+        add_in_runs(add.p.y - a.pattern.base, column[i],
+                    add.term(conjugate_if(add.p.conjugate, value[i]), factor));
+      } else if (i < count) {
+        add(row, column[i] - a.pattern.base, value[i]);
       }
     }
     return 0;
@@ -96,10 +126,17 @@ __global__ void __launch_bounds__(ell_threads)
 template <class A, class X, class Y>
 void scatter_entries(cuda_executor& ex, const ell_pattern& a, const A* values,
                      scatterer<X, Y> add) {
-  with_typed(a.columns, [&]<class I>(const I* columns) {
-    const auto arrays = arrays_of(ex, a, columns, values);
+  with_typed(a.columns, [&]<class I>(const I* /*columns*/) {
+    const auto arrays = arrays_of<A, I>(ex, a, values);
     launch(ex, arrays.shape(), ell_scatter_kernel<A, I, X, Y>, arrays, add);
   });
+}
+
+template <class A, class X, class Y>
+void scatter_entries(cuda_executor& ex, const hybrid_pattern& a, const A* values,
+                     scatterer<X, Y> add) {
+  scatter_entries(ex, a.regular, values, add);
+  scatter_entries(ex, a.overflow, values + a.regular.stored, add);
 }
 
 template <class A, class X, class Y>
@@ -129,12 +166,16 @@ void scatter(cuda_executor& ex, const pattern& a, bool transposed, const A* valu
   start_rows(ex, p);
   const scatterer<X, Y> add{p, {layout_of(a).structure, transposed}};
   const auto* const csr = std::get_if<csr_pattern>(&a);
-  if (csr != nullptr && csr->structure == structure::general && transposed) {
+  const auto* const blocks = std::get_if<block_pattern>(&a);
+  const bool general = layout_of(a).structure == structure::general;
+  if (general && csr != nullptr) {
     with_typed(csr->columns,
                [&](const auto* columns) { scatter_transposed(ex, *csr, columns, values, add); });
-    return;
+  } else if (general && blocks != nullptr) {
+    scatter_transposed(ex, *blocks, values, add);
+  } else {
+    std::visit([&](const auto& format) { scatter_entries(ex, format, values, add); }, a);
   }
-  std::visit([&](const auto& format) { scatter_entries(ex, format, values, add); }, a);
 }
 
 template <class A, class X, class Y>

@@ -1,0 +1,21 @@
+#include "core/fault.hpp"
+
+#include "core/fail.hpp"
+
+namespace stipple::detail {
+
+void throw_fault(uint64_t word) {
+  const uint64_t position = ~word >> 7U;
+  if (static_cast<fault_kind>(~word & 127U) == fault_kind::row_index) {
+    fail(errc::invalid_matrix,
+         "compress_rows: the row index at position {} is outside the matrix, or smaller than the "
+         "one before it",
+         position);
+  }
+  fail(errc::invalid_matrix,
+       "expand_rows: the offset at position {} breaks the rule that offsets rise from the base to "
+       "the base plus the number of entries",
+       position);
+}
+
+}  // namespace stipple::detail

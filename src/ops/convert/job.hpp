@@ -1,0 +1,59 @@
+// A conversion between counting and filling.
+#pragma once
+
+#include <stipple/convert.hpp>
+
+#include "ops/formats.hpp"
+#include "portable/convert/targets.hpp"
+#include "portable/gather.hpp"
+
+namespace stipple::detail {
+
+/// What a target is written from.
+enum class route : std::uint8_t {
+  /// `rows`, which are the target's own.
+  rows,
+  /// `rows`, which are the target's columns.
+  transposed_rows,
+  /// The source, which is ELL.
+  slots,
+  /// The source, which is BSR.
+  blocks
+};
+
+struct conversion_job {
+  int device = executor::no_device;
+  pattern source;
+  /// The last is the source's values.
+  array_ranges source_arrays;
+  std::size_t value_bytes = 0;
+  /// Whether the pattern of the result depends on the values.
+  bool drops_zeros = false;
+
+  /// Without arrays.
+  any_pattern target;
+  detail::route route = route::rows;
+  row_order rows;
+  target_outline outline;
+};
+
+struct conversion_request {
+  any_format format;
+  convert_options options;
+  /// For ELL and pitched ELL.
+  int64_t least_width = 0;
+};
+
+/// `source` is the pattern of `a`, which is valid. Waits.
+template <value T>
+conversion_job count_job(context& ctx, const any_view<T>& a, const pattern& source,
+                         const conversion_request& request);
+
+/// Waits.
+template <value T>
+storage make_result(context& ctx, const conversion_job& job);
+
+/// For each of the target's values, its entry of job.rows or its position in the source, or -1.
+index_buffer place_values(context& ctx, const conversion_job& job);
+
+}  // namespace stipple::detail

@@ -1,0 +1,132 @@
+// Between sorted row indices and offsets.
+#include "exec/parallel.hpp"
+#include "portable/rows/rows.hpp"
+
+namespace stipple::detail {
+namespace {
+
+/// Whoever finds the start of a row also writes the offsets of the empty rows before it, except
+/// for whole bands of them, which have steps of their own.
+constexpr int64_t band_rows = 256;
+
+struct offset_filler {
+  index_writer offsets;
+
+  STIPPLE_WORKER void fill(int64_t first_row, int64_t last_row, int64_t position) const {
+    for (int64_t row = first_row; row < last_row; ++row) {
+      offsets.set(row, position);
+    }
+  }
+
+  STIPPLE_WORKER void fill_around_bands(int64_t first_row, int64_t last_row,
+                                        int64_t position) const {
+    for (int64_t row = first_row; row < last_row; ++row) {
+      if ((row & (band_rows - 1)) == 0 && last_row - row > band_rows) {
+        row = (last_row - 1) & -band_rows;
+      }
+      offsets.set(row, position);
+    }
+  }
+};
+
+template <class I>
+STIPPLE_WORKER void fill_band_if_empty(const coo_pattern& a, const I* indices, int64_t band,
+                                       offset_filler out) {
+  const int64_t first_row = band * band_rows;
+  int64_t first = 0;
+  int64_t last = a.stored;
+  // The first probe is where the band would be if rows were equal. One within it ends the search.
+  auto middle = static_cast<int64_t>((static_cast<double>(band) + 0.5) * band_rows /
+                                     static_cast<double>(a.rows) * static_cast<double>(a.stored));
+  for (; first < last; middle = first + (last - first) / 2) {
+    const int64_t row = int64_t{indices[smaller(middle, last - 1) * a.step]} - a.base;
+    if (is_inside(row - first_row, 0, band_rows)) {
+      return;
+    }
+    (row < first_row ? first : last) = smaller(middle, last - 1) + (row < first_row ? 1 : 0);
+  }
+  out.fill(first_row, first_row + band_rows, first);
+}
+
+template <class I>
+void write_offsets_of(this_executor& ex, const coo_pattern& a, const I* indices,
+                      offset_filler out) {
+  constexpr int batch = this_executor::is_serial ? 16 : 8;
+  const fault_log log = ex.faults();
+  const int64_t bands = a.rows / band_rows;
+  // One place past the entries stands for the row past the last.
+  const int64_t batches = a.stored / batch + 1;
+  const bool in_batches = a.step == 1 && reinterpret_cast<std::uintptr_t>(indices) % 16 == 0;
+  for_each(ex, bands + batches, [=] STIPPLE_WORKER(int64_t step) {
+    if (step < bands) {
+      fill_band_if_empty(a, indices, step, out);
+      return;
+    }
+    const int64_t first = (step - bands) * batch;
+    const auto row_at = [&](int64_t position) {
+      return position < a.stored ? index_reader{erase(indices), a.base}[position * a.step] : a.rows;
+    };
+    const auto begin_row = [&](int64_t previous, int64_t row, int64_t position) {
+      if (row < previous || (position < a.stored && !is_inside(row, 0, a.rows))) {
+        record(log, fault_kind::row_index, position);
+      } else if (previous >= -1) {
+        out.fill_around_bands(previous + 1, row + 1, position);
+      }
+    };
+    // Where there is a change of row, the first index of all counting as one.
+    uint32_t changes = first == 0 ? 1 : 0;
+    if (in_batches && first + batch <= a.stored) {
+      struct alignas(16) index_batch {
+        I at[batch];
+      };
+      const index_batch own = *reinterpret_cast<const index_batch*>(indices + first);
+      changes |= own.at[0] != indices[first == 0 ? 0 : first - 1] ? 1 : 0;
+      for (int i = 1; i < batch; ++i) {
+        changes |= own.at[i] != own.at[i - 1] ? 1U << i : 0;
+      }
+    } else {
+      changes = low_bits(~0U, smaller<int64_t>(batch, a.stored + 1 - first));
+    }
+    for (; changes != 0; changes &= changes - 1) {
+      const int64_t position = first + bit_width(changes & -changes) - 1;
+      begin_row(position == 0 ? -1 : row_at(position - 1), row_at(position), position);
+    }
+  });
+}
+
+}  // namespace
+
+template <class Executor>
+void write_offsets(Executor& ex, const coo_pattern& a, index_writer offsets) {
+  with_typed(a.row_indices,
+             [&](const auto* indices) { write_offsets_of(ex, a, indices, {offsets}); });
+}
+
+template <class Executor>
+void write_row_indices(Executor& ex, index_reader offsets, int64_t rows, int64_t count,
+                       index_writer row_indices) {
+  const fault_log log = ex.faults();
+  const auto check = [=] STIPPLE_WORKER(int64_t i) {
+    const int64_t offset = offsets[i];
+    if ((i == 0 ? offset != 0 : offset < offsets[i - 1]) || (i == rows && offset != count)) {
+      record(log, fault_kind::offset, i);
+    }
+  };
+  // A small matrix has its offsets checked on the way, which saves a GPU a launch.
+  constexpr int64_t small_count = 1 << 21;
+  const int64_t on_the_way =
+      !Executor::is_serial && rows < count && count < small_count ? rows + 1 : 0;
+  for_each(ex, rows + 1 - on_the_way, check);
+  for_each_in_rows(ex, offsets, rows, rows == 0 ? 0 : count,
+                   [=] STIPPLE_WORKER(int64_t row, int64_t position) {
+                     row_indices.set(position, row);
+                     if (!Executor::is_serial && position < on_the_way) {
+                       check(position);
+                     }
+                   });
+}
+
+template void write_offsets(this_executor&, const coo_pattern&, index_writer);
+template void write_row_indices(this_executor&, index_reader, int64_t, int64_t, index_writer);
+
+}  // namespace stipple::detail

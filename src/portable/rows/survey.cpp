@@ -1,0 +1,89 @@
+// Questions about CSR that one pass answers.
+#include "exec/parallel.hpp"
+#include "portable/rows/rows.hpp"
+
+namespace stipple::detail {
+namespace {
+
+template <class R>
+STIPPLE_SHARED bool same_bits(R a, R b) {
+  using word = std::conditional_t<sizeof(R) == sizeof(uint32_t), uint32_t, uint64_t>;
+  return bits_as<word>(a) == bits_as<word>(b);
+}
+
+template <class I>
+bool ascend_within_rows(this_executor& ex, const csr_pattern& a, const I* columns, I least_rise) {
+  const index_reader offsets = a.starts();
+  const int64_t rows = a.rows;
+  const int64_t pairs = a.stored - 1;
+  const auto falls = [=] STIPPLE_WORKER(int64_t pair) {
+    return columns[pair + 1] - columns[pair] < least_rise ? 1 : 0;
+  };
+  // Counting every fall, less those from one row to the next, needs no entry to know its row.
+  return total(ex, larger(pairs, rows), [=] STIPPLE_WORKER(int64_t i) {
+           int count = falls(smaller(i, pairs - 1)) * (i < pairs ? 1 : 0);
+           if (i < rows && offsets[i] > 0 && offsets[i] < offsets[i + 1]) {
+             count -= falls(offsets[i] - 1);
+           }
+           return count;
+         }) == 0;
+}
+
+}  // namespace
+
+template <class Executor>
+bool columns_ascend(Executor& ex, const csr_pattern& a, bool strictly) {
+  bool ascend = true;
+  if (a.stored > 1) {
+    with_typed(a.columns, [&]<class I>(const I* columns) {
+      ascend = ascend_within_rows<I>(ex, a, columns, strictly ? 1 : 0);
+    });
+  }
+  return ascend;
+}
+
+template <class Executor>
+int64_t longest_row(Executor& ex, const csr_pattern& a) {
+  const index_reader offsets{a.offsets};
+  return larger<int64_t>(0, largest(ex, a.rows, [=] STIPPLE_WORKER(int64_t row) {
+                           return offsets[row + 1] - offsets[row];
+                         }));
+}
+
+template <class Executor>
+bool same_pattern(Executor& ex, const csr_pattern& a, const csr_pattern& b) {
+  if (a.rows != b.rows || a.cols != b.cols || a.stored != b.stored) {
+    return false;
+  }
+  const index_reader a_offsets{a.offsets, a.base};
+  const index_reader b_offsets{b.offsets, b.base};
+  const index_reader a_columns{a.columns, a.base};
+  const index_reader b_columns{b.columns, b.base};
+  return none(ex, a.rows, [=] STIPPLE_WORKER(int64_t i) { return a_offsets[i] != b_offsets[i]; }) &&
+         none(ex, a.stored, [=] STIPPLE_WORKER(int64_t i) { return a_columns[i] != b_columns[i]; });
+}
+
+template <class Executor, class T>
+bool same_values(Executor& ex, value_source<T> a, value_source<T> b, int64_t count,
+                 bool conjugate) {
+  return none(ex, count, [=] STIPPLE_WORKER(int64_t i) {
+    const T first = a[i];
+    const T second = conjugate_if(conjugate, b[i]);
+    if constexpr (is_complex<T>) {
+      const bool both_real = first.imag == 0 && second.imag == 0;
+      return !same_bits(first.real, second.real) ||
+             !(both_real || same_bits(first.imag, second.imag));
+    } else {
+      return !same_bits(first, second);
+    }
+  });
+}
+
+template bool columns_ascend(this_executor&, const csr_pattern&, bool);
+template int64_t longest_row(this_executor&, const csr_pattern&);
+template bool same_pattern(this_executor&, const csr_pattern&, const csr_pattern&);
+#define INSTANTIATE(T) \
+  template bool same_values(this_executor&, value_source<T>, value_source<T>, int64_t, bool);
+STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
+
+}  // namespace stipple::detail
