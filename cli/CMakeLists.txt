@@ -9,6 +9,7 @@ add_executable(stipple_cli
   report.cpp
   shading.cpp
   spy.cpp
+  storage.cpp
   svg.cpp
   timing.cpp)
 set_target_properties(stipple_cli PROPERTIES OUTPUT_NAME stipple)

@@ -6,12 +6,12 @@
 #include <optional>
 #include <string>
 
+#include "storage.hpp"
+
 namespace stipple::cli {
 
 enum class device_choice : std::uint8_t { automatic, cpu, cuda };
 enum class value_type : std::uint8_t { s, d, c, z };
-enum class matrix_format : std::uint8_t { optimized, csr, coo, ell };
-inline constexpr std::array format_names{"optimized", "csr", "coo", "ell"};
 
 /// From a table in the order of an enumeration.
 template <class Table, class Choice>
@@ -47,7 +47,7 @@ struct multiply_arguments {
   bool transpose = false;
   bool adjoint = false;
   std::optional<value_type> type;
-  matrix_format format = matrix_format::optimized;
+  storage_choice storage;
 };
 
 void run(const info_arguments& arguments, device_choice device);

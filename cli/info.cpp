@@ -19,15 +19,20 @@ struct row_lengths {
   std::int64_t empty = 0;
 };
 
+struct stored_size {
+  std::string name;
+  /// Absent for a format that cannot hold the matrix.
+  std::optional<std::size_t> bytes;
+  /// The share of its values that are no entries. Absent for the optimized matrix too.
+  std::optional<double> padding;
+};
+
 struct matrix_facts {
   std::int64_t nnz = 0;
   int index_bits = 0;
   row_lengths lengths;
-  /// In the order of matrix_format, and absent for a format that cannot hold the matrix.
-  std::array<std::optional<std::int64_t>, format_names.size()> bytes;
+  std::vector<stored_size> sizes;
   std::vector<std::string> advice;
-
-  auto& bytes_as(matrix_format format) { return member_for(bytes, format); }
 };
 
 template <class I>
@@ -58,14 +63,18 @@ std::string advice_on_ell(const row_lengths& lengths) {
                      slots_per_entry);
 }
 
+bool is_too_large(const error& refusal) {
+  constexpr std::array too_large{errc::overflow, errc::over_limit, errc::out_of_memory};
+  return std::ranges::count(too_large, refusal.code()) > 0;
+}
+
 /// Its size depends on the values, so the only way to know it is to pack the matrix.
 template <class T, class I>
 void try_optimizing(context& ctx, const csr_view<T, I>& a, matrix_facts& facts) {
   const progress_line line("packing");
   try {
-    const auto bytes =
-        with_matrix_in(ctx, a, [&](const auto& view) { return optimize(ctx, view).bytes(); });
-    facts.bytes_as(matrix_format::optimized) = bytes;
+    const std::size_t bytes = optimize(ctx, a).bytes();
+    facts.sizes.front().bytes = bytes;
     const double share = static_cast<double>(bytes) / static_cast<double>(csr_bytes(a));
     constexpr std::int64_t few_entries = 1000;
     facts.advice.push_back(
@@ -75,8 +84,7 @@ void try_optimizing(context& ctx, const csr_view<T, I>& a, matrix_facts& facts) 
                   "Use csr for a few products, and optimized, at {:.2f} times its bytes, for many",
                   share));
   } catch (const error& refusal) {
-    constexpr std::array too_large{errc::overflow, errc::over_limit, errc::out_of_memory};
-    if (std::ranges::count(too_large, refusal.code()) == 0) {
+    if (!is_too_large(refusal)) {
       throw;
     }
     facts.advice.push_back(fmt::format("Use csr, since optimizing fails: {}", refusal.what()));
@@ -84,16 +92,39 @@ void try_optimizing(context& ctx, const csr_view<T, I>& a, matrix_facts& facts) 
 }
 
 template <class T, class I>
+stored_size count_size(context& ctx, const csr_view<T, I>& a, const storage_choice& storage) {
+  try {
+    const auto counted = storage.count(ctx, a, SIZE_MAX);
+    const auto slots = static_cast<double>(counted.lengths().values);
+    return {storage.name, bytes_of(counted.header(), sizeof(T)),
+            slots == 0 ? 0 : 1 - static_cast<double>(a.nnz) / slots};
+  } catch (const error& refusal) {
+    if (!is_too_large(refusal)) {
+      throw;
+    }
+    return {storage.name};
+  }
+}
+
+template <class T, class I>
+void measure_sizes(context& ctx, const csr_view<T, I>& a, matrix_facts& facts) {
+  facts.sizes = {{storage_choice{}.name}};
+  try_optimizing(ctx, a, facts);
+  const progress_line line("counting");
+  for (const std::string& name : storage_names()) {
+    for (const auto& word :
+         name == "bsr" ? std::vector<std::string>{"bsr:2", "bsr:3", "bsr:4"} : std::vector{name}) {
+      if (const storage_choice storage = *storage_named(word); storage.format) {
+        facts.sizes.push_back(count_size(ctx, a, storage));
+      }
+    }
+  }
+}
+
+template <class T, class I>
 matrix_facts examine(context& ctx, const csr_view<T, I>& a) {
   matrix_facts facts{a.nnz, 8 * sizeof(I), measure_rows(a.offsets, a.rows)};
-  constexpr std::int64_t slot_bytes = sizeof(I) + sizeof(T);
-  facts.bytes_as(matrix_format::csr) = csr_bytes(a);
-  facts.bytes_as(matrix_format::coo) = a.nnz * (slot_bytes + sizeof(I));
-  if (std::int64_t bytes = 0;
-      !__builtin_mul_overflow(a.rows * slot_bytes, facts.lengths.longest, &bytes)) {
-    facts.bytes_as(matrix_format::ell) = bytes;
-  }
-  try_optimizing(ctx, a, facts);
+  with_matrix_in(ctx, a, [&](const auto& view) { measure_sizes(ctx, view, facts); });
   if (a.nnz > 0) {
     facts.advice.push_back(advice_on_ell(facts.lengths));
   }
@@ -115,12 +146,13 @@ void print_text(const std::string& name, const file_header& header, const matrix
        fmt::format("{} to {}, mean {:.1f}, deviation {:.1f}, {} empty", lengths.shortest,
                    lengths.longest, lengths.mean, lengths.deviation, lengths.empty)},
       {"indices", fmt::format("{} bits", facts.index_bits)}};
-  for (std::size_t format = 0; format < format_names.size(); ++format) {
-    const auto bytes = facts.bytes[format];
-    lines.push_back(
-        {format == 0 ? "bytes" : "",
-         fmt::format("{:<11}{}", format_names[format],
-                     bytes ? describe_bytes(static_cast<double>(*bytes)) : "too large")});
+  for (const auto& [storage, bytes, padding] : facts.sizes) {
+    std::string size = bytes ? describe_bytes(static_cast<double>(*bytes)) : "too large";
+    if (padding > 0) {
+      size = fmt::format("{:<10}{:.1f}% padding", size, std::floor(1000 * *padding) / 10);
+    }
+    lines.push_back({storage == facts.sizes.front().name ? "bytes" : "",
+                     fmt::format("{:<17}{}", storage, size)});
   }
   for (const std::string& sentence : facts.advice) {
     lines.push_back({&sentence == facts.advice.data() ? "advice" : "", sentence + "."});
@@ -133,8 +165,10 @@ void print_json(const std::string& name, const file_header& header, const matrix
                 const context& ctx) {
   using json = nlohmann::ordered_json;
   json bytes;
-  for (std::size_t format = 0; format < format_names.size(); ++format) {
-    bytes[format_names[format]] = facts.bytes[format] ? json(*facts.bytes[format]) : json();
+  json padding;
+  for (const stored_size& size : facts.sizes) {
+    bytes[size.name] = size.bytes ? json(*size.bytes) : json();
+    padding[size.name] = size.padding ? json(*size.padding) : json();
   }
   const json report{{"file", name},
                     {"layout", name_of(header.layout)},
@@ -152,6 +186,7 @@ void print_json(const std::string& name, const file_header& header, const matrix
                       {"empty", facts.lengths.empty}}},
                     {"index_bits", facts.index_bits},
                     {"bytes", bytes},
+                    {"padding", padding},
                     {"advice", facts.advice},
                     {"device", device_name(ctx)},
                     {"hardware", ctx.hardware()}};

@@ -1,5 +1,6 @@
 // The command line's grammar, and the exit status.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <strings.h>
 
 #include <CLI/CLI.hpp>
@@ -100,9 +101,21 @@ void declare(CLI::App& command, multiply_arguments& arguments) {
   add_choice<value_type>(command, "--type", arguments.type, {"s", "d", "c", "z"},
                          "Float, double or their complex types; by default d, or z if a file is "
                          "complex");
-  add_choice<matrix_format>(command, "--format", arguments.format,
-                            {format_names.begin(), format_names.end()},
-                            "How A is stored; by default optimized");
+  const auto names = fmt::format("{}", fmt::join(storage_names(), ", "));
+  const auto choose_storage = [&arguments, names](const std::string& word) {
+    const auto choice = storage_named(word);
+    if (!choice) {
+      throw CLI::ValidationError(fmt::format(
+          "--format: {} is none of {}, with blocks as in bsr:3 or gebsr:3x2", word, names));
+    }
+    arguments.storage = *choice;
+  };
+  command
+      .add_option_function<std::string>("--format", choose_storage,
+                                        fmt::format("How A is stored: {}. Blocks are given as in "
+                                                    "bsr:3 or gebsr:3x2. By default optimized",
+                                                    names))
+      ->type_name("NAME");
   command.parse_complete_callback([&arguments] {
     if (arguments.matrix == input && arguments.vector == input) {
       throw CLI::ValidationError("A and B cannot both be standard input");

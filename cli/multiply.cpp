@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
-#include <stipple/convert.hpp>
+#include <algorithm>
+#include <cmath>
 #include <stipple/multiply.hpp>
 
 #include "check.hpp"
@@ -78,9 +79,9 @@ timings time_products(job& work, const Prepare& prepare, const vector<T>& x, vec
 }
 
 template <class T, class I>
-ell_matrix<T, I> as_ell(context& ctx, const csr_view<T, I>& a) {
+any_matrix<T> converted(context& ctx, const csr_view<T, I>& a, const storage_choice& storage) {
   try {
-    return convert<ell_matrix>(ctx, a);
+    return storage.count(ctx, a).make(ctx);
   } catch (const error& refusal) {
     throw error(refusal.code(), fmt::format("{}; choose another --format", refusal.what()));
   }
@@ -89,19 +90,29 @@ ell_matrix<T, I> as_ell(context& ctx, const csr_view<T, I>& a) {
 template <class T, class I>
 timings time_in_format(job& work, const csr_view<T, I>& a, const vector<T>& x, vector<T>& y) {
   context& ctx = work.ctx;
+  const storage_choice& storage = work.arguments.storage;
   const bool transpose = work.op.transposed;
   const auto time = [&](const auto& prepare) { return time_products(work, prepare, x, y); };
-  switch (work.arguments.format) {
-    case matrix_format::csr:
-      return time([&] { return inspect(ctx, a, {.transpose = transpose}); });
-    case matrix_format::coo:
-      return time([&] { return convert<coo_matrix>(ctx, a); });
-    case matrix_format::ell:
-      return time([&] { return as_ell(ctx, a); });
-    case matrix_format::optimized:
-      break;
+  if (!storage.format) {
+    return time([&] { return optimize(ctx, a, {.transpose = transpose}); });
   }
-  return time([&] { return optimize(ctx, a, {.transpose = transpose}); });
+  if (storage.format == format::csr) {
+    return time([&] { return inspect(ctx, a, {.transpose = transpose}); });
+  }
+  return time([&] { return converted(ctx, a, storage); });
+}
+
+template <class T>
+void check_finite(const multiply_arguments& arguments, const std::vector<T>& x) {
+  const auto found = std::ranges::find_if(x, [](T number) {
+    return !std::isfinite(std::real(number)) || !std::isfinite(std::imag(number));
+  });
+  if (found != x.end()) {
+    throw error(errc::invalid_argument,
+                fmt::format("element {} of {} is not finite, and the zeros that fill {} would "
+                            "spread it; choose another --format",
+                            found - x.begin() + 1, *arguments.vector, arguments.storage.name));
+  }
 }
 
 template <class T>
@@ -134,6 +145,9 @@ void multiply_matrix(job& work, const csr_view<T, I>& a) {
   context& ctx = work.ctx;
   const multiply_arguments& arguments = work.arguments;
   const vector<T> x = input_vector<T>(work);
+  if (arguments.storage.fills()) {
+    check_finite(arguments, to_host(ctx, x));
+  }
   // An element that the product leaves unwritten then fails the check.
   vector<T> y(ctx, work.outputs, T(std::numeric_limits<float>::quiet_NaN()));
   const timings seconds =
@@ -146,20 +160,19 @@ void multiply_matrix(job& work, const csr_view<T, I>& a) {
     });
   }
   const auto bytes = static_cast<double>(csr_bytes(a) + (a.rows + a.cols) * sizeof(T));
-  print_report(
-      {{"file", describe_file(arguments.matrix, work.header)},
-       {"matrix", describe_shape(a.rows, a.cols, a.nnz)},
-       {"product",
-        fmt::format("{} times {}, in {}", describe_operation(work.op),
-                    arguments.vector.value_or("ones"), member_for(type_names, work.type))},
-       {"device", describe_device(ctx)},
-       {"format", fmt::format("{}, prepared in {}", member_for(format_names, arguments.format),
-                              describe_seconds(seconds.setup))},
-       {"time", describe_seconds(seconds.product) + " per product"},
-       {"bandwidth", fmt::format("{:.2f} GB/s, counting {} for A as CSR and both vectors",
-                                 bytes / seconds.product / 1e9, describe_bytes(bytes))},
-       {"check", describe_check(check)}},
-      arguments.output);
+  print_report({{"file", describe_file(arguments.matrix, work.header)},
+                {"matrix", describe_shape(a.rows, a.cols, a.nnz)},
+                {"product",
+                 fmt::format("{} times {}, in {}", describe_operation(work.op),
+                             arguments.vector.value_or("ones"), member_for(type_names, work.type))},
+                {"device", describe_device(ctx)},
+                {"format", fmt::format("{}, prepared in {}", arguments.storage.name,
+                                       describe_seconds(seconds.setup))},
+                {"time", describe_seconds(seconds.product) + " per product"},
+                {"bandwidth", fmt::format("{:.2f} GB/s, counting {} for A as CSR and both vectors",
+                                          bytes / seconds.product / 1e9, describe_bytes(bytes))},
+                {"check", describe_check(check)}},
+               arguments.output);
 }
 
 template <class T>

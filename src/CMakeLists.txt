@@ -63,11 +63,10 @@ if(STIPPLE_HAS_CUDA)
   target_sources(stipple PRIVATE
     exec/cuda/executor.cu
     exec/cuda/primitives.cu
-    kernels/cuda/blocks.cu
     kernels/cuda/coo.cu
     kernels/cuda/csr.cu
-    kernels/cuda/diagonals.cu
     kernels/cuda/ell.cu
+    kernels/cuda/lines.cu
     kernels/cuda/packed.cu
     kernels/cuda/scatter.cu)
   target_compile_definitions(stipple PRIVATE STIPPLE_HAS_CUDA)

@@ -3,6 +3,19 @@
 #include "ops/validate.hpp"
 
 namespace stipple::detail {
+namespace {
+
+void reserve_scratch(cpu_executor& /*ex*/, const pattern& /*a*/, std::size_t /*value_bytes*/) {}
+
+void reserve_scratch(auto& ex, const pattern& a, std::size_t value_bytes) {
+  const auto* const hyb = std::get_if<hybrid_pattern>(&a);
+  if (const auto* const coo = hyb != nullptr ? &hyb->overflow : std::get_if<coo_pattern>(&a)) {
+    reserve_stretches(ex, *coo, value_bytes);
+  }
+  reserve_lines(ex, a, value_bytes);
+}
+
+}  // namespace
 
 bool scatters(const pattern& a, bool transposed) {
   const auto* const coo = std::get_if<coo_pattern>(&a);
@@ -43,6 +56,8 @@ std::shared_ptr<const product_plan> plan_product(context& ctx, const any_pattern
   dispatch(ctx, [&](auto& ex) {
     if (has_plain_rows(a)) {
       plan->rows[0] = plan_rows(ctx, as_rows(ex, a), value_bytes);
+    } else if (layout_of(a).stored > 0) {
+      reserve_scratch(ex, a, value_bytes);
     }
     for (const bool transposed : {false, true}) {
       const bool occurs = !transposed || layout_of(a).structure == structure::general;

@@ -99,7 +99,10 @@ TEST_F(Command, InfoCountsExpandedEntriesWithRepeatsSummed) {
   EXPECT_EQ(bytes.at("csr"), 5 * 4 + 5 * 12);
   EXPECT_EQ(bytes.at("coo"), 5 * 16);
   EXPECT_EQ(bytes.at("ell"), 4 * 3 * 12);
+  EXPECT_EQ(bytes.at("dense"), 4 * 4 * 8);
   EXPECT_GT(bytes.at("optimized"), 0);
+  EXPECT_EQ(info.at("padding").at("csc"), 0);
+  EXPECT_EQ(info.at("padding").at("dense"), 11.0 / 16);
   EXPECT_THAT(output_of("stipple info s.mtx"),
               ContainsRegex("rows +4\ncols +4\nnnz +5 .*csr +80 B.*too uneven for ell"));
 }

@@ -64,6 +64,21 @@ TEST_P(MultiplyInFormat, UnevenRowsPassTheCheck) {
   EXPECT_THAT(product("a.mtx --type s" + options), HasSubstr("\n1024 1\n"));
 }
 
+TEST_F(Multiply, EveryFormatGivesTheSameProduct) {
+  for (const std::string format :
+       {"csc", "interleaved-coo", "pitched-ell", "sliced-ell", "hacked-ell", "hyb", "bsr:3",
+        "gebsr:3x2", "bsc:1x3", "blocked-ell", "dia", "sliced-dia", "dense"}) {
+    EXPECT_EQ(product("m.mtx x.mtx --format " + format), column("real", {"5", "0", "22"}))
+        << format;
+  }
+  for (const std::string format : {"bsr:0", "bsr:3x", "bsr:3y2", "dia:2", "bsr:"}) {
+    EXPECT_THAT(complaint_of("stipple multiply m.mtx --format " + format, 2), HasSubstr(format));
+  }
+  folder.save("inf.mtx", column("real", {"1", "inf", "3", "4"}));
+  EXPECT_THAT(complaint_of("stipple multiply m.mtx inf.mtx --format dia", 1),
+              HasSubstr("element 2 of inf.mtx is not finite"));
+}
+
 TEST_F(Multiply, ReportsDeviceFormatTimeAndBandwidth) {
   // 64 bytes of CSR, and seven doubles.
   EXPECT_THAT(output_of("stipple multiply m.mtx"),

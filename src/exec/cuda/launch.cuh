@@ -26,6 +26,8 @@ struct launch_shape {
   /// Lets the kernel start while the previous one still runs. Each of its threads must then call
   /// await_previous_kernel before it touches anything that earlier work may read or write.
   bool early = false;
+  /// The grid's second dimension.
+  uint32_t layers = 1;
 };
 
 template <class... Parameters, class... Arguments>
@@ -49,7 +51,7 @@ void launch(cuda_executor& ex, const launch_shape& shape, void (*kernel)(Paramet
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;
   cudaLaunchConfig_t config{};
-  config.gridDim = static_cast<unsigned>(shape.blocks);
+  config.gridDim = {static_cast<unsigned>(shape.blocks), shape.layers};
   config.blockDim = static_cast<unsigned>(shape.threads);
   config.dynamicSmemBytes = shape.shared_bytes;
   config.stream = stream_of(ex);

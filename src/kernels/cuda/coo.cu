@@ -238,13 +238,21 @@ struct row_walk {
 };
 
 /// As many as leave each thread the registers that it needs.
-template <class I, class Y>
-constexpr int resident_blocks = sizeof(Y) > 8                    ? 6
-                                : is_complex<Y> || sizeof(I) > 4 ? 9
-                                                                 : 10;
+STIPPLE_SHARED constexpr int resident_blocks(std::size_t sum_bytes, bool is_heavy) {
+  return sum_bytes > 8 ? 6 : is_heavy ? 9 : 10;
+}
+
+int stride_for(const cuda_executor& ex, const coo_pattern& a, std::size_t sum_bytes) {
+  // The last step of a stretch leaves room for the end of its last row.
+  const int64_t room = std::clamp<int64_t>(round_up<int64_t>(a.stored / a.rows + 8, 8), 32, 96);
+  // Stretches are as short as lets their warps run in two waves.
+  constexpr int64_t most_steps = 12;
+  const int64_t share = a.stored / (2 * ex.multiprocessors * resident_blocks(sum_bytes, a.columns.wide) * tile_warps);
+  return static_cast<int>(smaller(1 + (share + room) / step_entries, most_steps) * step_entries - room);
+}
 
 template <class A, class I, class X, class Y>
-__global__ void __launch_bounds__(tile_threads, blocks_that_fit(resident_blocks<I, Y>))
+__global__ void __launch_bounds__(tile_threads, blocks_that_fit(resident_blocks(sizeof(Y), is_complex<Y> || sizeof(I) > 4)))
     coo_kernel(tiled_coo<A, I> a, product<X, Y> p, piece_sums<Y> meeting) {
   using rank = typename tiled_coo<A, I>::rank;
   admit_next_kernel();
@@ -294,17 +302,15 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(resident_blocks<
 
 }  // namespace
 
+void reserve_stretches(cuda_executor& ex, const coo_pattern& a, std::size_t sum_bytes) {
+  piece_sums<std::byte>::reserve(ex, 2 * ceil_div<int64_t>(a.stored, stride_for(ex, a, sum_bytes)), sum_bytes);
+}
+
 template <class A, class X, class Y>
 void multiply_sorted_coo(cuda_executor& ex, const coo_pattern& a, const A* values,
                          const product<X, Y>& p) {
-  // The last step of a stretch leaves room for the end of its last row.
-  const int64_t room = std::clamp<int64_t>(round_up<int64_t>(a.stored / a.rows + 8, 8), 32, 96);
   with_typed(a.columns, [&]<class I>(const I* columns) {
-    // Stretches are as short as lets their warps run in two waves.
-    constexpr int64_t most_steps = 12;
-    const int64_t share = a.stored / (2 * ex.multiprocessors * resident_blocks<I, Y> * tile_warps);
-    const int64_t steps = smaller(1 + (share + room) / step_entries, most_steps);
-    const auto stride = static_cast<int>(steps * step_entries - room);
+    const int stride = stride_for(ex, a, sizeof(Y));
     const auto tiles = ceil_div<int64_t>(a.stored, stride);
     const auto band_blocks = ceil_div<int64_t>(a.rows / band_rows, tile_warps);
     const auto meeting = piece_sums<Y>::reserve(ex, 2 * tiles);

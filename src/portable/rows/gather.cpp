@@ -84,7 +84,7 @@ row_order list_entries(this_executor& ex, const Format& a, const std::uint8_t* w
   const selection chosen = select(ex, flags, places.total);
 
   row_order result;
-  result.allocate(ex, {a.rows, a.cols, chosen.count}, a.stored);
+  result.allocate(ex, layout{a.rows, a.cols, chosen.count}, a.stored);
   const selection_view kept = chosen.view();
   const index_writer offsets = result.offsets.writer();
   const index_writer columns = result.columns.writer();
