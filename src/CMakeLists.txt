@@ -19,6 +19,10 @@ add_library(stipple SHARED
   ops/convert/count.cpp
   ops/convert/fill.cpp
   ops/convert/offsets.cpp
+  ops/edit/extract.cpp
+  ops/edit/norms.cpp
+  ops/edit/scale.cpp
+  ops/edit/sort.cpp
   ops/formats.cpp
   ops/insertions.cpp
   ops/inspect.cpp
@@ -37,6 +41,10 @@ set(portable_sources
   convert/write_blocks
   convert/write_rows
   convert/write_slots
+  edit/magnitudes
+  edit/parts
+  edit/sums
+  edit/write
   fill
   gather
   pack/encode_pattern

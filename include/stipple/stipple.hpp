@@ -4,6 +4,10 @@
 #include <stipple/assemble.hpp>
 #include <stipple/constrain.hpp>
 #include <stipple/convert.hpp>
+#include <stipple/edit.hpp>
 #include <stipple/generate.hpp>
 #include <stipple/io.hpp>
 #include <stipple/multiply.hpp>
+#include <stipple/norms.hpp>
+#include <stipple/scale.hpp>
+#include <stipple/sort.hpp>

@@ -72,11 +72,11 @@ class counter {
         flips_(source().by_columns != layout_of(shape_).by_columns),
         expands_(request.options.whole && source().structure != structure::general) {}
 
-  /// `without_zeros` lists the source's entries whose value is not zero.
-  void count(const std::function<row_order()>& without_zeros) {
+  /// `some` lists the entries to convert, and is empty if that is all of them.
+  void count(const std::function<row_order()>& some) {
     check_index_range(job_.target, shape_);
-    if (!count_directly()) {
-      list_rows(without_zeros);
+    if (some || !count_directly()) {
+      list_rows(some);
       std::visit([&](const auto& target) { outline(target, job_.rows.pattern); }, shape_);
     }
     check_padding(job_, job_.route == route::rows ? job_.rows.pattern.stored : source().stored,
@@ -92,7 +92,7 @@ class counter {
 
   /// Routes that list no entries.
   bool count_directly() {
-    if (flips_ || expands_ || job_.drops_zeros || source().stored == 0) {
+    if (flips_ || expands_ || source().stored == 0) {
       return false;
     }
     const auto* const ell = std::get_if<ell_pattern>(&job_.source);
@@ -112,16 +112,16 @@ class counter {
     return false;
   }
 
-  void list_rows(const std::function<row_order()>& without_zeros) {
+  void list_rows(const std::function<row_order()>& some) {
     row_order& rows = job_.rows;
     const structure kind = expands_ ? source().structure : structure::general;
     const auto* const coo = std::get_if<coo_pattern>(&job_.source);
-    if (coo != nullptr && !coo->sorted && !job_.drops_zeros) {
+    if (coo != nullptr && !coo->sorted && !some) {
       coo_pattern entries = *coo;
       entries.structure = kind;
       rows = order_rows(ex_, entries, flips_);
     } else {
-      rows = job_.drops_zeros ? without_zeros() : as_rows(ex_, job_.source);
+      rows = some ? some() : as_rows(ex_, job_.source);
       const auto* const ell = std::get_if<ell_pattern>(&shape_);
       if (flips_ && !expands_ && keeps_repeats() && is_any<csr_pattern>(shape_)) {
         job_.route = route::transposed_rows;
@@ -207,9 +207,16 @@ class counter {
 
 template <value T>
 conversion_job count_job(context& ctx, const any_view<T>& a, const pattern& source,
-                         const conversion_request& request) {
+                         const conversion_request& request, std::optional<chosen_entries> chosen) {
   constexpr int64_t psblas_pitch_step = std::is_same_v<T, double> ? 16 : 32;
   const zeros policy = request.options.zeros;
+  any_pattern shape = a;
+  if (chosen) {
+    const layout& rows = chosen->rows.pattern;
+    shape.rows = layout_of(source).by_columns ? rows.cols : rows.rows;
+    shape.cols = layout_of(source).by_columns ? rows.rows : rows.cols;
+    shape.structure = chosen->structure;
+  }
   conversion_job job{
       .device = ctx.state().device,
       .source = source,
@@ -217,18 +224,23 @@ conversion_job count_job(context& ctx, const any_view<T>& a, const pattern& sour
       .value_bytes = sizeof(T),
       .drops_zeros = policy == zeros::drop || (policy == zeros::automatic &&
                                                is_any<diagonal_pattern, dense_pattern>(source)),
-      .target = empty_target(a, request, psblas_pitch_step)};
+      .target = empty_target(shape, request, psblas_pitch_step)};
   dispatch(ctx, [&](auto& ex) {
-    counter(ctx, ex, job, request).count([&] {
-      return as_rows_without_zeros(ex, source, native(a.values));
-    });
+    std::function<row_order()> some;
+    if (chosen || job.drops_zeros) {
+      some = [&] {
+        return chosen ? std::move(chosen->rows)
+                      : as_rows_without_zeros(ex, source, native(a.values));
+      };
+    }
+    counter(ctx, ex, job, request).count(some);
   });
   return job;
 }
 
 #define INSTANTIATE(T)                                                            \
   template conversion_job count_job(context&, const any_view<T>&, const pattern&, \
-                                    const conversion_request&);
+                                    const conversion_request&, std::optional<chosen_entries>);
 STIPPLE_FOR_EACH_VALUE(INSTANTIATE)
 
 }  // namespace stipple::detail

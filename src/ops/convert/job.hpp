@@ -44,10 +44,20 @@ struct conversion_request {
   int64_t least_width = 0;
 };
 
-/// `source` is the pattern of `a`, which is valid. Waits.
+/// A matrix of any size that is made of a source's entries, and is transposed if the source is.
+struct chosen_entries {
+  /// Without runs.
+  row_order rows;
+  /// As the caller will see it.
+  stipple::structure structure = structure::general;
+};
+
+/// `source` is the pattern of `a`, which is valid. What is `chosen` is converted in its stead, to a
+/// format that runs the same way. Waits.
 template <value T>
 conversion_job count_job(context& ctx, const any_view<T>& a, const pattern& source,
-                         const conversion_request& request);
+                         const conversion_request& request,
+                         std::optional<chosen_entries> chosen = {});
 
 /// Waits.
 template <value T>
