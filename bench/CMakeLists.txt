@@ -3,11 +3,15 @@ find_package(Eigen3 3.4 QUIET NO_MODULE)
 
 add_library(stipple_bench_parts OBJECT
   cases.cpp
+  convert/convert_cases.cpp
+  convert/operands.cpp
+  convert/reference.cpp
+  convert/stipple_calls.cpp
   machine/cpu.cpp
   machine/timing.cpp
   options.cpp
   peers/mkl_spmv.cpp
-  peers/scipy_read.cpp
+  peers/scipy.cpp
   read/read_case.cpp
   report/means.cpp
   report/report.cpp
@@ -24,25 +28,26 @@ target_link_libraries(stipple_bench_parts
   PUBLIC stipple::stipple fmt::fmt-header-only nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
   PRIVATE CLI11::CLI11 ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS peers/scipy_read.py)
-file(READ peers/scipy_read.py script)
-file(CONFIGURE OUTPUT scipy_read.py.inc CONTENT "R\"python(@script@)python\"" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS peers/scipy_peer.py)
+file(READ peers/scipy_peer.py script)
+file(CONFIGURE OUTPUT scipy_peer.py.inc CONTENT "R\"python(@script@)python\"" @ONLY)
 
 if(STIPPLE_HAS_CUDA)
   target_sources(stipple_bench_parts PRIVATE
-    machine/cuda.cpp machine/kernels.cu peers/cusparse_spmv.cpp)
+    machine/cuda.cpp machine/kernels.cu peers/cusparse_convert.cpp peers/cusparse_spmv.cpp)
   target_link_libraries(stipple_bench_parts PRIVATE CUDA::cudart_static)
-  set_property(SOURCE peers/cusparse_spmv.cpp PROPERTY
+  set_property(SOURCE peers/cusparse_convert.cpp peers/cusparse_spmv.cpp PROPERTY
     COMPILE_DEFINITIONS STIPPLE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 endif()
 
 if(Eigen3_FOUND)
   # Eigen chooses its instructions when it is compiled. It is linked last, so that inline functions
   # which other files share keep their baseline versions.
-  target_sources(stipple_bench_parts PRIVATE peers/eigen_spmv.cpp)
+  target_sources(stipple_bench_parts PRIVATE peers/eigen_convert.cpp peers/eigen_spmv.cpp)
   target_link_libraries(stipple_bench_parts PRIVATE Eigen3::Eigen)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-    set_property(SOURCE peers/eigen_spmv.cpp PROPERTY COMPILE_OPTIONS -mavx2 -mfma)
+    set_property(SOURCE peers/eigen_convert.cpp peers/eigen_spmv.cpp PROPERTY
+      COMPILE_OPTIONS -mavx2 -mfma)
   endif()
 endif()
 

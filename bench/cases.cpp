@@ -3,21 +3,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace stipple::bench {
 
 const std::vector<family>& families() {
-  static const std::vector<family> list{spmv_family(), transposed_spmv_family(), read_family()};
+  static const std::vector<family> list{spmv_family(), transposed_spmv_family(), read_family(),
+                                        conversion_family()};
   return list;
 }
 
 std::vector<std::string> select_cases(const family& group, std::span<const std::string> requests) {
   std::vector<std::string> selected;
   for (const auto& name : group.cases) {
-    if (std::ranges::any_of(requests, [&](const std::string& request) {
-          return name == request ||
-                 name.starts_with(request.ends_with('/') ? request : request + '/');
-        })) {
+    if (std::ranges::any_of(requests,
+                            [&](const std::string& request) { return is_under(name, request); })) {
       selected.push_back(name);
     }
   }
@@ -27,6 +27,13 @@ std::vector<std::string> select_cases(const family& group, std::span<const std::
 bool is_case(const std::string& request) {
   return std::ranges::any_of(
       families(), [&](const family& group) { return !select_cases(group, {&request, 1}).empty(); });
+}
+
+void workbench::refuse_unless_fits(std::size_t bytes) const {
+  if (bytes > device.memory_bytes() / 4) {
+    throw error(errc::over_limit, fmt::format("{:.1f} GB is over a quarter of memory",
+                                              static_cast<double>(bytes) / 1e9));
+  }
 }
 
 void workbench::run_case(const std::string& name, const std::function<void(row&)>& fill) const {
@@ -56,23 +63,43 @@ namespace {
 void run_member(const options& chosen, const suite_member& member, machine& device, machine& host,
                 report& output) {
   host_matrix matrix;
+  std::optional<std::int64_t> built_size;
   std::exception_ptr failure;
-  try {
-    matrix = build_matrix(member, chosen, host.ctx(), device.memory_bytes());
-  } catch (const std::exception&) {
-    failure = std::current_exception();
-  }
   const workbench bench{chosen, device, host, member, matrix, output};
   for (const auto& group : families()) {
     const auto selected = select_cases(group, chosen.cases);
+    if (selected.empty()) {
+      continue;
+    }
+    suite_member sized = member;
+    sized.size = group.heavy ? member.smaller_size : member.size;
+    if (std::exchange(built_size, sized.size) != sized.size) {
+      matrix = {};
+      failure = nullptr;
+      try {
+        matrix = build_matrix(sized, chosen, host.ctx(), device.memory_bytes());
+      } catch (const std::exception&) {
+        failure = std::current_exception();
+      }
+    }
     if (failure) {
       for (const auto& name : selected) {
         bench.run_case(name, [&](row& /*result*/) { std::rethrow_exception(failure); });
       }
-    } else if (!selected.empty()) {
+    } else {
       group.run(bench, selected);
     }
   }
+}
+
+std::size_t longest_name(const options& chosen) {
+  std::size_t longest = 0;
+  for (const auto& group : families()) {
+    for (const auto& name : select_cases(group, chosen.cases)) {
+      longest = std::max(longest, name.size());
+    }
+  }
+  return longest;
 }
 
 }  // namespace
@@ -85,7 +112,7 @@ bool run_benchmark(const options& chosen) {
              device->device(), device->ctx().hardware(), device->ctx().threads(),
              device->bandwidth() / 1000, chosen.type, chosen.index_bits, chosen.base);
 
-  report output(chosen);
+  report output(chosen, longest_name(chosen));
   std::exception_ptr failure;
   try {
     for (const auto& member : suite) {

@@ -21,6 +21,9 @@ struct workbench {
     return chosen.milliseconds.value_or(timed.milliseconds());
   }
 
+  /// Refuses the row if its operands would take over a quarter of the device's memory.
+  void refuse_unless_fits(std::size_t bytes) const;
+
   /// Runs `fill` on a new row and reports it. An exception becomes a note in the row.
   void run_case(const std::string& name, const std::function<void(row&)>& fill) const;
 };
@@ -30,10 +33,13 @@ struct family {
   std::vector<std::string> cases;
   /// Runs some of `cases` on one matrix.
   void (*run)(const workbench& bench, std::span<const std::string> cases);
+  /// Takes the generated matrices at their smaller sizes.
+  bool heavy = false;
 };
 
 family spmv_family();
 family transposed_spmv_family();
+family conversion_family();
 family read_family();
 
 const std::vector<family>& families();

@@ -8,6 +8,8 @@
 #include <memory>
 #include <vector>
 
+#include "machine/checksum.hpp"
+
 namespace stipple::bench {
 
 /// Leaves elements unwritten, so that their pages are first touched by a parallel loop, and asks
@@ -43,16 +45,16 @@ host_array<T> tabulate(std::int64_t size, const Function& element) {
   return result;
 }
 
+inline std::int64_t round_up(std::int64_t size, std::int64_t step) {
+  return (size + step - 1) / step * step;
+}
+
 enum class random_use : std::uint8_t { pattern_value, tile_factor, upper_factor, x, y };
 
-/// A number between -1 and 1 that uses all its bits and depends on its arguments alone
-/// (SplitMix64).
+/// A number between -1 and 1 that uses all its bits and depends on its arguments alone.
 inline double random_value(random_use use, std::int64_t position) {
-  std::uint64_t bits = (static_cast<std::uint64_t>(use) << 56U) + position + 1;
-  bits *= 0x9e3779b97f4a7c15U;
-  bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
-  bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
-  return static_cast<double>(static_cast<std::int64_t>(bits ^ (bits >> 31U))) * 0x1p-63;
+  const std::uint64_t bits = scrambled((static_cast<std::uint64_t>(use) << 56U) + position);
+  return static_cast<double>(static_cast<std::int64_t>(bits)) * 0x1p-63;
 }
 
 /// Between 0.5 and 1.5.

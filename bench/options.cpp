@@ -29,6 +29,20 @@ void add_letter(CLI::App& app, const std::string& name, char& letter,
       ->check(CLI::IsMember(allowed));
 }
 
+void add_block(CLI::App& app, block_shape& block) {
+  const auto parse = [&block](const std::string& text) {
+    constexpr std::int64_t most = 32'768;
+    std::istringstream input(text);
+    char cross = 0;
+    if (char rest = 0; !(input >> block.rows >> cross >> block.cols) || input >> rest ||
+                       cross != 'x' || std::min(block.rows, block.cols) < 1 ||
+                       std::max(block.rows, block.cols) > most) {
+      throw CLI::ValidationError("--block", "'" + text + "' is not RxC, each from 1 to 32768");
+    }
+  };
+  app.add_option_function<std::string>("--block", parse, "Rows and columns of a block [3x3]");
+}
+
 void add_options(CLI::App& app, options& chosen) {
   std::string names;
   for (const auto& family : families()) {
@@ -54,6 +68,7 @@ void add_options(CLI::App& app, options& chosen) {
   add_letter(app, "--op", chosen.op, {"n", "t", "c"}, "A, its transpose or its adjoint [n]");
   app.add_option("--base", chosen.base, "Index base [0]")->check(CLI::IsMember({0, 1}));
   app.add_option("--index", chosen.index_bits, "Index bits [32]")->check(CLI::IsMember({32, 64}));
+  add_block(app, chosen.block);
   app.add_flag_callback("--no-peers", [&chosen] { chosen.peers = false; }, "Time Stipple alone");
   app.add_option("--entries", chosen.tiled_entries, "Entries of a tiled matrix [30000000]")
       ->check(CLI::Range(1, 1'000'000'000));

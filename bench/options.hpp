@@ -4,6 +4,7 @@
 #include <complex>
 #include <cstdint>
 #include <optional>
+#include <stipple/any.hpp>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,7 @@ struct options {
   std::complex<double> beta = 0;
   int base = 0;
   int index_bits = 32;
+  block_shape block{3, 3};
   bool peers = true;
   std::int64_t tiled_entries = 30'000'000;
   /// Time spent on the timed calls of one measurement, if not the device's default.

@@ -11,11 +11,11 @@ namespace {
 namespace fs = std::filesystem;
 
 std::vector<suite_member> generated_members() {
-  return {{"poisson7", "generated", {}, 200},
-          {"box27", "generated", {}, 128},
-          {"elastic3", "generated", {}, 64},
-          {"cloud", "generated", {}, 2'900'000},
-          {"rmat", "generated", {}, 22}};
+  return {{"poisson7", "generated", {}, 200, 160},
+          {"box27", "generated", {}, 128, 96},
+          {"elastic3", "generated", {}, 64, 48},
+          {"cloud", "generated", {}, 2'900'000, 1'000'000},
+          {"rmat", "generated", {}, 22, 20}};
 }
 
 fs::path without_gz(const fs::path& file) {

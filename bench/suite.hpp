@@ -16,6 +16,8 @@ struct suite_member {
   std::filesystem::path file;
   /// The generator's size argument.
   std::int64_t size = 0;
+  /// The same for heavy operations.
+  std::int64_t smaller_size = 0;
 };
 
 /// The members that the options select, class by class. Throws if there are none.

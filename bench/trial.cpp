@@ -17,7 +17,18 @@ int calls_per_graph(double call_us) {
 /// Throws if the output is wrong, and else returns its error.
 using checker = std::function<double(const call&)>;
 
-timing check_and_time(const workbench& bench, const checker& check, const call& work) {
+timing check_and_time_heavy(const workbench& bench, const checker& check, const call& work) {
+  double first_us = 0;
+  const double error = check([&] { first_us = wall_us(bench.device.ctx(), work); });
+  return {sparing_median_us(bench.device, work, bench.milliseconds_on(bench.device), first_us),
+          error};
+}
+
+timing check_and_time(const workbench& bench, const checked_output& output, const checker& check,
+                      const call& work) {
+  if (output.is_heavy()) {
+    return check_and_time_heavy(bench, check, work);
+  }
   const auto time = [&](const call& timed) {
     return median_us(bench.device, timed, bench.milliseconds_on(bench.device));
   };
@@ -56,6 +67,19 @@ double check_leniently(checked_output& output, const call& work) {
   }
 }
 
+timing time_peer(const workbench& bench, checked_output& output, const peer& other,
+                 double& setup_us) {
+  if (other.run_elsewhere) {
+    timing result;
+    result.error = check_once(output, [&] { result.us = other.run_elsewhere(); });
+    return result;
+  }
+  call work;
+  setup_us = wall_us(bench.device.ctx(), [&] { work = other.prepare(); });
+  return check_and_time(
+      bench, output, [&](const call& once) { return check_leniently(output, once); }, work);
+}
+
 void keep_least(std::optional<double>& least, std::optional<double> other) {
   if (other && (!least || *other < *least)) {
     least = other;
@@ -89,8 +113,8 @@ double check_once(checked_output& output, const call& work) {
 }
 
 void measure(const workbench& bench, checked_output& output, const call& work, row& result) {
-  const auto times =
-      check_and_time(bench, [&](const call& once) { return check_once(output, once); }, work);
+  const auto times = check_and_time(
+      bench, output, [&](const call& once) { return check_once(output, once); }, work);
   // A call that leaves scratch or flags in disorder is right only the first time.
   check_once(output, work);
   record(times, "", result);
@@ -104,10 +128,8 @@ peer_timing measure_peers(const workbench& bench, checked_output& output,
   for (const auto& other : peers) {
     const auto& name = other.name;
     try {
-      call work;
-      const double setup_us = wall_us(bench.device.ctx(), [&] { work = other.prepare(); });
-      const auto times = check_and_time(
-          bench, [&](const call& once) { return check_leniently(output, once); }, work);
+      double setup_us = 0;
+      const auto times = time_peer(bench, output, other, setup_us);
       if (fastest.name.empty() || times.us < best.us) {
         fastest.name = name;
         fastest.setup_us = setup_us;

@@ -15,6 +15,8 @@ class checked_output {
   virtual void reset(bool poison) = 0;
   /// The largest relative error. Throws if an element is out of its bound.
   virtual double check() = 0;
+  /// Whether the operation waits and may take seconds. It is then repeated less, and not captured.
+  [[nodiscard]] virtual bool is_heavy() const { return false; }
 };
 
 struct timing {
@@ -51,6 +53,10 @@ void record_peer(const peer_timing& fastest, row& result);
 
 /// Records a second kind of peer, and the faster of it and the first as `best_peer_us`.
 void record_further_peer(const peer_timing& fastest, row& result);
+
+inline double quotient(std::size_t above, std::size_t below) {
+  return static_cast<double>(above) / static_cast<double>(std::max<std::size_t>(below, 1));
+}
 
 /// Records the compulsory bytes, and the time that they take at the machine's bandwidth.
 void record_floor(machine& device, std::size_t bytes, row& result);

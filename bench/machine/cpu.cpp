@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include <algorithm>
+#include <cstring>
 #include <numeric>
 #include <span>
 
@@ -42,6 +44,21 @@ class cpu_machine final : public machine {
       bandwidth_ = measure_reading();
     }
     return bandwidth_;
+  }
+
+  void fill(std::span<std::byte> array, std::byte value) override {
+    std::ranges::fill(array, value);
+  }
+
+  std::uint64_t checksum(std::span<const std::byte> array) override {
+    std::uint64_t total = 0;
+#pragma omp parallel for reduction(+ : total)
+    for (std::int64_t i = 0; i < std::ssize(array) / 4; ++i) {
+      std::uint32_t word = 0;
+      std::memcpy(&word, &array[4 * i], sizeof(word));
+      total += checksum_term(i, word);
+    }
+    return total;
   }
 
   launcher* launches() override { return nullptr; }

@@ -46,6 +46,24 @@ class cuda_machine final : public machine, launcher {
   double bandwidth() override { return bandwidth_; }
   launcher* launches() override { return this; }
 
+  void fill(std::span<std::byte> array, std::byte value) override {
+    if (!array.empty()) {
+      check_cuda(cudaMemsetAsync(array.data(), static_cast<int>(value), array.size(), stream()),
+                 "cudaMemsetAsync");
+    }
+  }
+
+  std::uint64_t checksum(std::span<const std::byte> array) override {
+    std::uint64_t total = 0;
+    fill({static_cast<std::byte*>(total_.get()), sizeof(total)}, std::byte{0});
+    launch_checksum(stream(), array.data(), std::ssize(array) / 4, total_.get());
+    check_cuda(
+        cudaMemcpyAsync(&total, total_.get(), sizeof(total), cudaMemcpyDeviceToHost, stream()),
+        "cudaMemcpyAsync");
+    check_cuda(cudaStreamSynchronize(stream()), "waiting for a checksum");
+    return total;
+  }
+
  private:
   static constexpr int counter_count = 16'384;
 
@@ -100,6 +118,7 @@ class cuda_machine final : public machine, launcher {
   std::shared_ptr<CUevent_st> start_ = make_event();
   std::shared_ptr<CUevent_st> stop_ = make_event();
   std::shared_ptr<void> counters_ = device_buffer(counter_count * sizeof(unsigned));
+  std::shared_ptr<void> total_ = device_buffer(sizeof(std::uint64_t));
   std::size_t memory_bytes_ = 0;
   double bandwidth_ = 0;
 };

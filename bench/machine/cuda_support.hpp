@@ -1,4 +1,4 @@
-// Checked CUDA calls, owners of CUDA's objects, and the benchmark's own two kernels.
+// Checked CUDA calls, owners of CUDA's objects, and the benchmark's own kernels.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -26,6 +26,9 @@ inline std::shared_ptr<void> device_buffer(std::size_t bytes) {
 
 /// Queues a kernel that adds one to each of `count` counters.
 void launch_increment(cudaStream_t stream, unsigned* counters, int count);
+
+/// Queues a kernel that adds the checksum of `count` 32-bit words to a 64-bit total.
+void launch_checksum(cudaStream_t stream, const void* words, std::int64_t count, void* total);
 
 /// A conversion from CSR to sliced ELL with base 0. All indices have one type.
 struct slice_fill {

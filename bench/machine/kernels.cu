@@ -1,3 +1,4 @@
+#include "machine/checksum.hpp"
 #include "machine/cuda_support.hpp"
 
 namespace stipple::bench {
@@ -9,6 +10,19 @@ __global__ void increment(unsigned* counters, int count) {
   const int i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   if (i < count) {
     ++counters[i];
+  }
+}
+
+__global__ void add_checksum(const std::uint32_t* words, std::int64_t count,
+                             unsigned long long* total) {
+  const std::int64_t threads = std::int64_t{gridDim.x} * blockDim.x;
+  unsigned long long sum = 0;
+  for (std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count;
+       i += threads) {
+    sum += checksum_term(i, words[i]);
+  }
+  if (sum != 0) {
+    atomicAdd(total, sum);
   }
 }
 
@@ -40,6 +54,13 @@ __global__ void fill_slices(slice_fill job) {
 void launch_increment(cudaStream_t stream, unsigned* counters, int count) {
   increment<<<(count + block_size - 1) / block_size, block_size, 0, stream>>>(counters, count);
   check_cuda(cudaGetLastError(), "launching the unrelated kernel");
+}
+
+void launch_checksum(cudaStream_t stream, const void* words, std::int64_t count, void* total) {
+  constexpr int blocks = 1024;
+  add_checksum<<<blocks, block_size, 0, stream>>>(static_cast<const std::uint32_t*>(words), count,
+                                                  static_cast<unsigned long long*>(total));
+  check_cuda(cudaGetLastError(), "launching the checksum");
 }
 
 void launch_slice_fill(cudaStream_t stream, const slice_fill& job) {

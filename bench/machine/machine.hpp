@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <stipple/context.hpp>
 
 namespace stipple::bench {
@@ -33,6 +34,9 @@ class machine {
   [[nodiscard]] virtual std::size_t memory_bytes() const = 0;
   /// Bytes per microsecond that a large copy (GPU) or read (CPU) moves. Measured once.
   virtual double bandwidth() = 0;
+  /// These two take arrays of whole 32-bit words in the context's memory.
+  virtual void fill(std::span<std::byte> array, std::byte value) = 0;
+  virtual std::uint64_t checksum(std::span<const std::byte> array) = 0;
   /// Null on a CPU.
   virtual launcher* launches() = 0;
 

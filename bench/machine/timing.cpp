@@ -39,4 +39,23 @@ double median_us(machine& device, const call& work, double milliseconds) {
   return batches[batches.size() / 2];
 }
 
+double sparing_median_us(machine& device, const call& work, double milliseconds, double first_us) {
+  // Beside this, loading code and touching pages count for little.
+  constexpr double never_again_us = 2e6;
+  constexpr double not_thrice_us = 2e5;
+  if (first_us > never_again_us) {
+    return first_us;
+  }
+  const double second_us = device.time_batch(work, 1);
+  if (second_us > not_thrice_us) {
+    return std::min(first_us, second_us);
+  }
+  if (second_us < 1000 * milliseconds) {
+    return median_us(device, work, milliseconds);
+  }
+  std::vector times{second_us, device.time_batch(work, 1), device.time_batch(work, 1)};
+  std::ranges::sort(times);
+  return times[1];
+}
+
 }  // namespace stipple::bench

@@ -11,4 +11,8 @@ double wall_us(context& ctx, const call& work);
 /// about `milliseconds` together.
 double median_us(machine& device, const call& work, double milliseconds);
 
+/// The same for a call that may take seconds, and has run once in `first_us`. The slower it is,
+/// the less often it is repeated.
+double sparing_median_us(machine& device, const call& work, double milliseconds, double first_us);
+
 }  // namespace stipple::bench

@@ -10,19 +10,6 @@ namespace {
 
 using matrix_descriptor = std::shared_ptr<const cusparseSpMatDescr>;
 
-cudaDataType value_type(const product& job) {
-  switch (job.type) {
-    case 's':
-      return CUDA_R_32F;
-    case 'c':
-      return CUDA_C_32F;
-    case 'z':
-      return CUDA_C_64F;
-    default:
-      return CUDA_R_64F;
-  }
-}
-
 cusparseIndexType_t index_type(const product& job) {
   return job.index_bits == 64 ? CUSPARSE_INDEX_64I : CUSPARSE_INDEX_32I;
 }
@@ -47,17 +34,29 @@ struct alignas(16) host_scalar {
 };
 
 matrix_descriptor describe_matrix(const product& job) {
-  const auto base = job.base == 1 ? CUSPARSE_INDEX_BASE_ONE : CUSPARSE_INDEX_BASE_ZERO;
+  const auto base = cusparse_base(job.base);
   cusparseConstSpMatDescr_t matrix = nullptr;
-  if (job.row_indices != nullptr) {
+  if (job.format == format::coo) {
     check_cusparse(STIPPLE_CUSPARSE(cusparseCreateConstCoo)(
                        &matrix, job.rows, job.cols, job.nnz, job.row_indices, job.columns,
-                       job.values, index_type(job), base, value_type(job)),
+                       job.values, index_type(job), base, cuda_type(job.type)),
                    "cusparseCreateConstCoo");
+  } else if (job.format == format::csc) {
+    check_cusparse(STIPPLE_CUSPARSE(cusparseCreateConstCsc)(
+                       &matrix, job.rows, job.cols, job.nnz, job.offsets, job.row_indices,
+                       job.values, index_type(job), index_type(job), base, cuda_type(job.type)),
+                   "cusparseCreateConstCsc");
+  } else if (job.format == format::bsr) {
+    check_cusparse(STIPPLE_CUSPARSE(cusparseCreateConstBsr)(
+                       &matrix, job.rows / job.block.rows, job.cols / job.block.cols, job.nnz,
+                       job.block.rows, job.block.cols, job.offsets, job.columns, job.values,
+                       index_type(job), index_type(job), base, cuda_type(job.type),
+                       job.block.order == order::by_row ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL),
+                   "cusparseCreateConstBsr");
   } else {
     check_cusparse(STIPPLE_CUSPARSE(cusparseCreateConstCsr)(
                        &matrix, job.rows, job.cols, job.nnz, job.offsets, job.columns, job.values,
-                       index_type(job), index_type(job), base, value_type(job)),
+                       index_type(job), index_type(job), base, cuda_type(job.type)),
                    "cusparseCreateConstCsr");
   }
   return {matrix, STIPPLE_CUSPARSE(cusparseDestroySpMat)};
@@ -68,15 +67,12 @@ matrix_descriptor describe_matrix(const product& job) {
 call prepare_product(const product& job, const matrix_descriptor& matrix,
                      cusparseSpMVAlg_t algorithm, void* stream) {
   cusparseHandle_t handle = cusparse_handle(stream);
-  const auto type = value_type(job);
+  const auto type = cuda_type(job.type);
   const auto op = operation(job);
   const host_scalar alpha(job.type, job.alpha);
   const host_scalar beta(job.type, job.beta);
 
-  cusparseConstDnVecDescr_t raw_x = nullptr;
-  check_cusparse(STIPPLE_CUSPARSE(cusparseCreateConstDnVec)(&raw_x, job.x_size(), job.x, type),
-                 "cusparseCreateConstDnVec");
-  const std::shared_ptr<const cusparseDnVecDescr> x(raw_x, STIPPLE_CUSPARSE(cusparseDestroyDnVec));
+  const auto x = cusparse_input_vector(job.x_size(), job.x, job.type);
   cusparseDnVecDescr_t raw_y = nullptr;
   check_cusparse(STIPPLE_CUSPARSE(cusparseCreateDnVec)(&raw_y, job.y_size(), job.y, type),
                  "cusparseCreateDnVec");
@@ -100,6 +96,26 @@ call prepare_product(const product& job, const matrix_descriptor& matrix,
 #endif
   return [invoke, buffer, multiply = STIPPLE_CUSPARSE(cusparseSpMV)] {
     check_cusparse(invoke(multiply, buffer.get()), "cusparseSpMV");
+  };
+}
+
+call prepare_bsrmv(const product& job, void* stream) {
+  if (job.index_bits != 32 || job.block.rows != job.block.cols || job.block.rows == 1 ||
+      job.nnz * job.block.rows * job.block.cols > std::numeric_limits<int>::max()) {
+    throw std::runtime_error("it takes only square blocks over 1x1, and 32-bit indices");
+  }
+  return [job, handle = cusparse_handle(stream), general = cusparse_general_matrix(job.base),
+          alpha = host_scalar(job.type, job.alpha), beta = host_scalar(job.type, job.beta),
+          multiply = STIPPLE_CUSPARSE_TYPED(job.type, bsrmv)] {
+    const auto numbers = [](const void* array) { return static_cast<const double*>(array); };
+    const auto side = static_cast<int>(job.block.rows);
+    check_cusparse(
+        multiply(handle, cusparse_direction(job.block), operation(job),
+                 static_cast<int>(job.rows / side), static_cast<int>(job.cols / side),
+                 static_cast<int>(job.nnz), numbers(&alpha), general.get(), numbers(job.values),
+                 static_cast<const int*>(job.offsets), static_cast<const int*>(job.columns), side,
+                 numbers(job.x), numbers(&beta), static_cast<double*>(job.y)),
+        "bsrmv");
   };
 }
 
@@ -137,7 +153,7 @@ call prepare_sliced_ell(const product& job, const host_matrix& pattern, cudaStre
   check_cusparse(STIPPLE_CUSPARSE(cusparseCreateConstSlicedEll)(
                      &matrix, job.rows, job.cols, job.nnz, slots, slice_fill::height, offsets.get(),
                      columns.get(), entries.get(), index_type(job), index_type(job),
-                     CUSPARSE_INDEX_BASE_ZERO, value_type(job)),
+                     CUSPARSE_INDEX_BASE_ZERO, cuda_type(job.type)),
                  "cusparseCreateConstSlicedEll");
   const auto destroy = [offsets, columns, entries,
                         release = STIPPLE_CUSPARSE(cusparseDestroySpMat)](
@@ -151,9 +167,18 @@ std::vector<peer> cusparse_peers(const product& job, void* stream) {
   const auto with = [&](const char* name, cusparseSpMVAlg_t algorithm) -> peer {
     return {name, [=] { return prepare_product(job, describe_matrix(job), algorithm, stream); }};
   };
-  if (job.row_indices != nullptr) {
+  if (job.format == format::coo) {
     return {with("cusparse_coo_alg1", CUSPARSE_SPMV_COO_ALG1),
             with("cusparse_coo_alg2", CUSPARSE_SPMV_COO_ALG2)};
+  }
+  if (job.format == format::csc) {
+    return {with("cusparse_csc_alg1", CUSPARSE_SPMV_CSR_ALG1),
+            with("cusparse_csc_alg2", CUSPARSE_SPMV_CSR_ALG2)};
+  }
+  if (job.format == format::bsr) {
+    // BSR has one algorithm, which older headers do not name.
+    return {with("cusparse_bsr", CUSPARSE_SPMV_ALG_DEFAULT),
+            {"cusparse_bsrmv", [=] { return prepare_bsrmv(job, stream); }}};
   }
   return {with("cusparse_csr_alg1", CUSPARSE_SPMV_CSR_ALG1),
           with("cusparse_csr_alg2", CUSPARSE_SPMV_CSR_ALG2)};

@@ -14,6 +14,9 @@ struct peer {
   std::string name;
   /// Loads the library, allocates and preprocesses. The call that it returns owns all of that.
   std::function<call()> prepare;
+  /// In its place, for a peer in a process of its own: leaves the result in the output, and returns
+  /// the microseconds of one call.
+  std::function<double()> run_elsewhere;
 };
 
 /// y = alpha * op(A) * x + beta * y, on the very arrays that Stipple multiplies.
@@ -26,11 +29,14 @@ struct product {
   int base = 0;
   std::int64_t rows = 0;
   std::int64_t cols = 0;
+  /// CSR, or for cuSPARSE also CSC, sorted COO or BSR, with the arrays that the format has.
+  stipple::format format = format::csr;
+  block_shape block;
+  /// In BSR, the blocks.
   std::int64_t nnz = 0;
   const void* offsets = nullptr;
   const void* columns = nullptr;
   const void* values = nullptr;
-  /// Set if the matrix is COO, sorted by row, and `offsets` is to be ignored.
   const void* row_indices = nullptr;
   const void* x = nullptr;
   void* y = nullptr;

@@ -2,12 +2,12 @@
 #include <zlib.h>
 
 #include <array>
-#include <cstdlib>
 #include <stipple/io.hpp>
 
 #include "machine/timing.hpp"
 #include "peers/scipy_read.hpp"
 #include "spmv/reference.hpp"
+#include "temporary_folder.hpp"
 #include "trial.hpp"
 
 namespace stipple::bench {
@@ -15,26 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using complex = std::complex<double>;
-
-class temporary_folder {
- public:
-  temporary_folder() {
-    if (mkdtemp(path_.data()) == nullptr) {
-      throw std::system_error(errno, std::generic_category(), "cannot create " + path_);
-    }
-  }
-  temporary_folder(const temporary_folder&) = delete;
-  temporary_folder& operator=(const temporary_folder&) = delete;
-  ~temporary_folder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] fs::path path() const { return path_; }
-
- private:
-  std::string path_ = fs::temp_directory_path() / "stipple-bench-XXXXXX";
-};
 
 /// Keeps the file's own text, which decides what parsing costs.
 void uncompress(const fs::path& from, const fs::path& to) {

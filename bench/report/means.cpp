@@ -17,7 +17,7 @@ void print_line(std::span<const row> rows, const std::string& case_name, const s
   if (whole.count() == 0) {
     return;
   }
-  fmt::print("{:<17}{:<12}", case_name, key);
+  fmt::print("{:<{}}{:<12}", case_name, case_width(rows), key);
   for (const auto& part : parts) {
     const statistics found(rows, case_name, key, part);
     fmt::print("{:>12}", found.count() == 0 ? "-" : fmt::format("{:.2f}", found.geometric_mean()));
@@ -30,7 +30,7 @@ void print_line(std::span<const row> rows, const std::string& case_name, const s
 }  // namespace
 
 void print_means(std::span<const row> rows) {
-  fmt::print("\n{:<29}", "geometric means");
+  fmt::print("\n{:<{}}", "geometric means", case_width(rows) + 12);
   for (const auto& part : parts) {
     fmt::print("{:>12}", part.name);
   }

@@ -28,7 +28,11 @@ constexpr std::array<column, 12> columns{{{"us", "us", 9, 1},
                                           {"packed", "packed_share", 7, 2},
                                           {"scratch", "scratch_share", 8, 2}}};
 
-constexpr const char* label_format = "{:<17}{:<20.19}{:<6.5}";
+constexpr const char* label_format = "{:<{}}{:<20.19}{:<6.5}";
+
+std::size_t width_for(std::size_t longest_name) {
+  return std::max<std::size_t>(longest_name, 16) + 1;
+}
 
 void derive_ratios(row& result) {
   result.divide("ratio", "peer_us", "us");
@@ -45,8 +49,9 @@ std::string joined_notes(const row& result) {
   return fmt::format("{}", fmt::join(result.notes, "; "));
 }
 
-std::string table_line(const row& result) {
-  auto line = fmt::format(label_format, result.case_name, result.matrix, result.matrix_class);
+std::string table_line(const row& result, std::size_t name_width) {
+  auto line =
+      fmt::format(label_format, result.case_name, name_width, result.matrix, result.matrix_class);
   for (const auto& [title, key, width, decimals] : columns) {
     const auto number = result.figure(key);
     line +=
@@ -86,14 +91,23 @@ std::string json_line(const row& result) {
 
 }  // namespace
 
-report::report(const options& chosen) : json_path_(chosen.json) {
+std::size_t case_width(std::span<const row> rows) {
+  std::size_t longest = 0;
+  for (const auto& result : rows) {
+    longest = std::max(longest, result.case_name.size());
+  }
+  return width_for(longest);
+}
+
+report::report(const options& chosen, std::size_t longest_name)
+    : case_width_(width_for(longest_name)), json_path_(chosen.json) {
   if (!json_path_.empty()) {
     json_.open(json_path_);
     if (!json_) {
       throw std::runtime_error("cannot write " + json_path_);
     }
   }
-  fmt::print(label_format, "case", "matrix", "class");
+  fmt::print(label_format, "case", case_width_, "matrix", "class");
   for (const auto& entry : columns) {
     fmt::print("{:>{}}", entry.title, entry.width);
   }
@@ -102,7 +116,7 @@ report::report(const options& chosen) : json_path_(chosen.json) {
 
 void report::add(row result) {
   derive_ratios(result);
-  fmt::print("{}\n", table_line(result));
+  fmt::print("{}\n", table_line(result, case_width_));
   std::fflush(stdout);
   if (json_.is_open() && !(json_ << json_line(result) << '\n' << std::flush)) {
     throw std::runtime_error("cannot write " + json_path_);

@@ -12,7 +12,7 @@ namespace stipple::bench {
 class report {
  public:
   /// Opens the JSON file, if one is wanted, and prints the table's head.
-  explicit report(const options& chosen);
+  report(const options& chosen, std::size_t longest_name);
 
   /// Derives the ratios, and writes the row at once: a run that is cut short keeps what it has.
   void add(row result);
@@ -20,10 +20,14 @@ class report {
   [[nodiscard]] std::span<const row> rows() const { return rows_; }
 
  private:
+  std::size_t case_width_;
   std::string json_path_;
   std::ofstream json_;
   std::vector<row> rows_;
 };
+
+/// The width of a column of case names.
+std::size_t case_width(std::span<const row> rows);
 
 /// Geometric means of each case's ratios by class, and its worst matrix.
 void print_means(std::span<const row> rows);

@@ -9,6 +9,11 @@
 
 namespace stipple::bench {
 
+/// Whether `request` is the case's name, in full or up to a slash.
+inline bool is_under(const std::string& name, const std::string& request) {
+  return name == request || name.starts_with(request.ends_with('/') ? request : request + '/');
+}
+
 struct row {
   std::string case_name;
   std::string matrix;

@@ -1,4 +1,4 @@
-// One figure of one case, gathered over a part of the suite.
+// One figure of the cases under one name, gathered over a part of the suite.
 #pragma once
 
 #include <cmath>
@@ -38,13 +38,15 @@ class statistics {
   statistics(std::span<const row> rows, const std::string& case_name, const std::string& key,
              const scope& part) {
     for (const auto& result : rows) {
-      if (result.case_name != case_name || !part.holds(result)) {
+      if (!is_under(result.case_name, case_name) || !part.holds(result)) {
         continue;
       }
       failures_ += result.failed ? 1 : 0;
       lacking_a_peer_ += result.lacks_a_peer ? 1 : 0;
       if (const auto number = result.figure(key)) {
-        add(*number, result.matrix + ", " + result.matrix_class);
+        const auto below = result.case_name.substr(case_name.size());
+        add(*number, result.matrix + ", " + result.matrix_class +
+                         (below.empty() ? "" : ", " + below.substr(1)));
       }
     }
   }

@@ -20,49 +20,103 @@ struct target {
   double limit;
 };
 
-const std::vector<target>& targets_in_double() {
+std::vector<target> product_and_read_targets() {
   using enum rule;
   using namespace scopes;
-  static const std::vector<target> list{
-      {"cuda", "spmv/optimized", "ratio", suite, mean_at_least, 2.0},
-      {"cuda", "spmv/optimized", "ratio", small, mean_at_least, 2.4},
-      {"cuda", "spmv/optimized", "ratio", tiled, mean_at_least, 1.7},
-      {"cuda", "spmv/optimized", "ratio", generated, mean_at_least, 1.8},
-      {"cuda", "spmv/optimized", "ratio", random_generated, mean_at_least, 1.5},
-      {"cuda", "spmv/optimized", "ratio", suite, each_at_least, 1.0},
-      {"cuda", "spmv/optimized", "best_ratio", suite, mean_at_least, 1.5},
-      {"cuda", "spmv/optimized", "best_ratio", suite, each_at_least, 1.0},
-      {"cuda", "spmv/optimized", "setup_products", large, each_at_most, 100},
-      {"cuda", "spmv/optimized", "update_products", large, each_at_most, 20},
-      {"cuda", "spmv/optimized", "packed_share", large, each_at_most, 1.1},
-      {"cuda", "spmv/optimized", "scratch_share", large, each_at_most, 2.0},
-      {"cuda", "spmv/csr", "ratio", small, mean_at_least, 1.7},
-      {"cuda", "spmv/csr", "ratio", tiled, mean_at_least, 1.2},
-      {"cuda", "spmv/csr", "ratio", generated, mean_at_least, 1.2},
-      {"cuda", "spmv/csr", "ratio", suite, each_at_least, 0.95},
-      {"cuda", "spmv/coo", "ratio", small, mean_at_least, 1.7},
-      {"cuda", "spmv/coo", "ratio", tiled, mean_at_least, 1.2},
-      {"cuda", "spmv/coo", "ratio", generated, mean_at_least, 1.2},
-      {"cuda", "spmv/coo", "ratio", suite, each_at_least, 0.95},
-      {"cuda", "spmv/ell", "floor_share", regular_large, mean_at_least, 0.9},
-      {"cuda", "spmv-t/optimized", "ratio", suite, mean_at_least, 3.0},
-      {"cuda", "spmv-t/optimized", "ratio", suite, each_at_least, 1.0},
-      {"cuda", "spmv-t/optimized", "setup_products", large, each_at_most, 100},
-      {"cuda", "spmv-t/optimized", "update_products", large, each_at_most, 20},
-      {"cuda", "spmv-t/optimized", "packed_share", large, each_at_most, 1.1},
-      {"cuda", "spmv-t/optimized", "scratch_share", large, each_at_most, 2.0},
-      {"cuda", "spmv-t/csr", "ratio", suite, mean_at_least, 1.0},
-      {"cuda", "spmv-t/csr", "ratio", suite, each_at_least, 0.95},
-      {"cuda", "spmv-t/ell", "ratio", suite, mean_at_least, 1.0},
-      {"cuda", "spmv-t/ell", "ratio", suite, each_at_least, 0.95},
-      {"cpu", "spmv/optimized", "ratio", suite, mean_at_least, 1.5},
-      {"cpu", "spmv/optimized", "ratio", suite, each_at_least, 1.0},
-      {"cpu", "spmv/optimized", "packed_share", large, each_at_most, 1.1},
-      {"cpu", "spmv/optimized", "scratch_share", large, each_at_most, 2.0},
-      {"cpu", "spmv/csr", "ratio", suite, mean_at_least, 1.0},
-      {"cpu", "spmv/csr", "ratio", suite, each_at_least, 0.95},
-      {"cpu", "read", "ratio", suite, mean_at_least, 1.5},
-      {"cpu", "read", "ratio", suite, each_at_least, 0.95}};
+  return {{"cuda", "spmv/optimized", "ratio", suite, mean_at_least, 2.0},
+          {"cuda", "spmv/optimized", "ratio", small, mean_at_least, 2.4},
+          {"cuda", "spmv/optimized", "ratio", tiled, mean_at_least, 1.7},
+          {"cuda", "spmv/optimized", "ratio", generated, mean_at_least, 1.8},
+          {"cuda", "spmv/optimized", "ratio", random_generated, mean_at_least, 1.5},
+          {"cuda", "spmv/optimized", "ratio", suite, each_at_least, 1.0},
+          {"cuda", "spmv/optimized", "best_ratio", suite, mean_at_least, 1.5},
+          {"cuda", "spmv/optimized", "best_ratio", suite, each_at_least, 1.0},
+          {"cuda", "spmv/optimized", "setup_products", large, each_at_most, 100},
+          {"cuda", "spmv/optimized", "update_products", large, each_at_most, 20},
+          {"cuda", "spmv/optimized", "packed_share", large, each_at_most, 1.1},
+          {"cuda", "spmv/optimized", "scratch_share", large, each_at_most, 2.0},
+          {"cuda", "spmv/csr", "ratio", small, mean_at_least, 1.7},
+          {"cuda", "spmv/csr", "ratio", tiled, mean_at_least, 1.2},
+          {"cuda", "spmv/csr", "ratio", generated, mean_at_least, 1.2},
+          {"cuda", "spmv/csr", "ratio", suite, each_at_least, 0.95},
+          {"cuda", "spmv/coo", "ratio", small, mean_at_least, 1.7},
+          {"cuda", "spmv/coo", "ratio", tiled, mean_at_least, 1.2},
+          {"cuda", "spmv/coo", "ratio", generated, mean_at_least, 1.2},
+          {"cuda", "spmv/coo", "ratio", suite, each_at_least, 0.95},
+          {"cuda", "spmv/ell", "floor_share", regular_large, mean_at_least, 0.9},
+          {"cuda", "spmv-t/optimized", "ratio", suite, mean_at_least, 3.0},
+          {"cuda", "spmv-t/optimized", "ratio", suite, each_at_least, 1.0},
+          {"cuda", "spmv-t/optimized", "setup_products", large, each_at_most, 100},
+          {"cuda", "spmv-t/optimized", "update_products", large, each_at_most, 20},
+          {"cuda", "spmv-t/optimized", "packed_share", large, each_at_most, 1.1},
+          {"cuda", "spmv-t/optimized", "scratch_share", large, each_at_most, 2.0},
+          {"cuda", "spmv-t/csr", "ratio", suite, mean_at_least, 1.0},
+          {"cuda", "spmv-t/csr", "ratio", suite, each_at_least, 0.95},
+          {"cuda", "spmv-t/ell", "ratio", suite, mean_at_least, 1.0},
+          {"cuda", "spmv-t/ell", "ratio", suite, each_at_least, 0.95},
+          {"cpu", "spmv/optimized", "ratio", suite, mean_at_least, 1.5},
+          {"cpu", "spmv/optimized", "ratio", suite, each_at_least, 1.0},
+          {"cpu", "spmv/optimized", "packed_share", large, each_at_most, 1.1},
+          {"cpu", "spmv/optimized", "scratch_share", large, each_at_most, 2.0},
+          {"cpu", "spmv/csr", "ratio", suite, mean_at_least, 1.0},
+          {"cpu", "spmv/csr", "ratio", suite, each_at_least, 0.95},
+          {"cpu", "read", "ratio", suite, mean_at_least, 1.5},
+          {"cpu", "read", "ratio", suite, each_at_least, 0.95}};
+}
+
+/// Products that scatter have none.
+void add_format_targets(std::vector<target>& list) {
+  for (const char* name :
+       {"spmv/coo-bare", "spmv/interleaved-coo", "spmv/pitched-ell", "spmv/sliced-ell",
+        "spmv/hacked-ell", "spmv/hyb", "spmv/bsr/by-row", "spmv/bsr/by-column", "spmv/blocked-ell",
+        "spmv/dia", "spmv/sliced-dia", "spmv/dense", "spmv-t/csc", "spmv-t/bsc", "spmv-t/dia",
+        "spmv-t/dense"}) {
+    list.push_back({"cuda", name, "floor_share", scopes::regular_large, rule::mean_at_least, 0.85});
+  }
+  for (const char* name : {"spmv/coo-bare", "spmv/sliced-ell", "spmv/bsr/by-row",
+                           "spmv/bsr/by-column", "spmv-t/csc"}) {
+    list.push_back({"cuda", name, "ratio", scopes::suite, rule::each_at_least, 1.0});
+  }
+}
+
+void add_conversion_targets(std::vector<target>& list) {
+  using enum rule;
+  using namespace scopes;
+  struct ratios {
+    const char* name;
+    double gpu_mean;
+    double gpu_least = 0;
+  };
+  for (const auto& [name, gpu_mean, gpu_least] : {ratios{"convert/gebsr-gebsr", 20, 5},
+                                                  {"convert/csr-gebsr", 20, 5},
+                                                  {"convert/gebsr-csr", 1},
+                                                  {"convert/csr-csc", 2},
+                                                  {"convert/coo-csr", 1.3},
+                                                  {"convert/csr-coo", 1.3},
+                                                  {"assemble", 4}}) {
+    list.push_back({"cuda", name, "ratio", generated, mean_at_least, gpu_mean});
+    if (gpu_least > 0) {
+      list.push_back({"cuda", name, "ratio", generated, each_at_least, gpu_least});
+    }
+    list.push_back({"cuda", name, "ratio", suite, each_at_least, 1.0});
+    list.push_back({"cpu", name, "ratio", generated, mean_at_least, 2.0});
+    list.push_back({"cpu", name, "ratio", suite, each_at_least, 1.0});
+  }
+  for (const char* name : {"convert/ell-csr", "convert/csr-ell", "refill/shuffled",
+                           "refill/inserted", "refill/local"}) {
+    list.push_back({"cuda", name, "floor_share", generated, mean_at_least, 0.5});
+  }
+  for (const char* device : {"cuda", "cpu"}) {
+    for (const char* name : {"convert", "assemble", "refill"}) {
+      list.push_back({device, name, "scratch_share", suite, each_at_most, 2.0});
+    }
+  }
+}
+
+std::vector<target> targets_in_double() {
+  auto list = product_and_read_targets();
+  add_format_targets(list);
+  add_conversion_targets(list);
   return list;
 }
 
@@ -81,8 +135,10 @@ std::vector<target> targets_in_other_types() {
 /// Empty if no row bears on the target.
 std::string target_line(const target& goal, std::span<const row> rows) {
   const statistics found(rows, goal.case_name, goal.key, goal.part);
-  if (found.count() == 0 ||
-      std::ranges::find(rows, goal.case_name, &row::case_name)->device != goal.device) {
+  const auto bears_on_it = [&](const row& result) {
+    return is_under(result.case_name, goal.case_name) && result.device == goal.device;
+  };
+  if (found.count() == 0 || std::ranges::none_of(rows, bears_on_it)) {
     return "";
   }
   const bool is_mean = goal.kind == rule::mean_at_least;
@@ -96,8 +152,8 @@ std::string target_line(const target& goal, std::span<const row> rows) {
   } else if (goal.key.ends_with("ratio") && found.lacking_a_peer() > 0) {
     verdict += fmt::format(", but {} lack a peer", found.lacking_a_peer());
   }
-  return fmt::format("{:<17}{:<16}{:<14}{} {}{:>7.2f}{:>9.2f}{:>5}  {}{}\n", goal.case_name,
-                     goal.key, goal.part.name, is_mean ? "mean" : "each",
+  return fmt::format("{:<{}}{:<16}{:<14}{} {}{:>7.2f}{:>9.2f}{:>5}  {}{}\n", goal.case_name,
+                     case_width(rows), goal.key, goal.part.name, is_mean ? "mean" : "each",
                      is_ceiling ? "<=" : ">=", goal.limit, measured, found.count(), verdict,
                      is_mean ? "" : " (" + worst.where + ")");
 }
@@ -112,7 +168,8 @@ std::string targets_table(std::span<const row> rows, char type) {
   if (lines.empty()) {
     return "";
   }
-  return fmt::format("\n{:<54}{:>7}{:>9}{:>5}\n{}", "targets", "target", "measured", "rows", lines);
+  return fmt::format("\n{:<{}}{:>7}{:>9}{:>5}\n{}", "targets", case_width(rows) + 37, "target",
+                     "measured", "rows", lines);
 }
 
 }  // namespace stipple::bench

@@ -27,14 +27,19 @@ class product_values final : public checked_output {
     reference_.emplace(job_, bench.matrix, entries.data(), x.data(), old_y.data());
 
     entries_ = vector<T>(ctx_, entries);
-    x_ = vector<T>(ctx_, x);
+    // Zeros follow x and y, for a peer that works on whole blocks.
+    const std::int64_t overhang = std::max(bench.chosen.block.rows, bench.chosen.block.cols);
+    padded_x_ = vector<T>(ctx_, job_.x_size() + overhang);
+    padded_y_ = vector<T>(ctx_, job_.y_size() + overhang);
+    x_ = {padded_x_.data(), job_.x_size(), ctx_.space()};
+    y_ = {padded_y_.data(), job_.y_size(), ctx_.space()};
+    copy(ctx_, x, x_);
     old_y_ = vector<T>(ctx_, old_y);
     constexpr double nan = std::numeric_limits<double>::quiet_NaN();
     poison_ = vector<T>(ctx_, job_.y_size(), rounded<T>({nan, nan}));
-    y_ = vector<T>(ctx_, poison_);
     job_.values = entries_.data();
-    job_.x = x_.data();
-    job_.y = y_.data();
+    job_.x = x_.data;
+    job_.y = y_.data;
   }
 
   void reset(bool poison) override {
@@ -105,10 +110,12 @@ class product_values final : public checked_output {
   host_array<T> host_y_;
   std::optional<reference_product<T>> reference_;
   vector<T> entries_;
-  vector<T> x_;
   vector<T> old_y_;
   vector<T> poison_;
-  vector<T> y_;
+  vector<T> padded_x_;
+  vector<T> padded_y_;
+  vector_view<T> x_;
+  vector_view<T> y_;
 };
 
 /// The index arrays, in the chosen type and base.

@@ -1,23 +1,9 @@
 #include "spmv/product_peers.hpp"
 
+#include "peers/available.hpp"
+
 namespace stipple::bench {
 namespace {
-
-constexpr bool has_cuda = STIPPLE_BENCH_CUDA;
-constexpr bool has_eigen = STIPPLE_BENCH_EIGEN;
-
-call prepare_eigen_if_usable([[maybe_unused]] const product& job, [[maybe_unused]] int threads) {
-#if defined(__x86_64__)
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) {
-    throw std::runtime_error("it is built for AVX2");
-  }
-#endif
-  if constexpr (has_eigen) {
-    return prepare_eigen(job, threads);
-  } else {
-    throw std::runtime_error("not found when the benchmark was built");
-  }
-}
 
 std::vector<peer> peers_on(machine& device, const product& job) {
   if constexpr (has_cuda) {
@@ -27,39 +13,45 @@ std::vector<peer> peers_on(machine& device, const product& job) {
   }
   const int threads = device.ctx().threads();
   auto peers = mkl_peers(job, threads);
-  peers.push_back({"eigen", [=] { return prepare_eigen_if_usable(job, threads); }});
+  peers.push_back(eigen_peer(job, threads));
   return peers;
 }
 
 }  // namespace
 
 void product_peers::record_csr(row& result) {
-  if (!bench_.chosen.peers) {
-    return;
+  if (bench_.chosen.peers) {
+    record_peer(csr_timing(), result);
   }
-  if (!csr_timing_) {
-    csr_timing_ = measure_peers(bench_, output_, peers_on(bench_.device, csr_));
-  }
-  record_peer(*csr_timing_, result);
 }
 
-void product_peers::record_coo(const void* row_indices, const void* columns, const void* entries,
-                               row& result) {
-  if (!bench_.device.is_gpu()) {
+void product_peers::record_for(const any_pattern& a, const void* values, row& result) {
+  const bool on_gpu = bench_.chosen.peers && bench_.device.is_gpu();
+  const bool plain = csr_.op == 'n';
+  if (on_gpu && plain && a.format == format::sliced_ell) {
+    record_peer(sliced_ell_timing(), result);
+  } else if (on_gpu && (a.format == format::coo || a.format == format::csc ||
+                        (plain && a.format == format::bsr))) {
+    record_peer(same_arrays_timing(a, values), result);
+  } else {
     record_csr(result);
-  } else if (bench_.chosen.peers) {
-    product coo = csr_;
-    coo.row_indices = row_indices;
-    coo.columns = columns;
-    coo.values = entries;
-    record_peer(measure_peers(bench_, output_, peers_on(bench_.device, coo)), result);
   }
 }
 
 void product_peers::record_sliced_ell(row& result) {
-  if (!bench_.chosen.peers || !bench_.device.is_gpu() || csr_.op != 'n') {
-    return;
+  if (bench_.chosen.peers && bench_.device.is_gpu() && csr_.op == 'n') {
+    record_further_peer(sliced_ell_timing(), result);
   }
+}
+
+const peer_timing& product_peers::csr_timing() {
+  if (!csr_timing_) {
+    csr_timing_ = measure_peers(bench_, output_, peers_on(bench_.device, csr_));
+  }
+  return *csr_timing_;
+}
+
+const peer_timing& product_peers::sliced_ell_timing() {
   if constexpr (has_cuda) {
     if (!sliced_ell_timing_) {
       const auto sliced =
@@ -67,7 +59,24 @@ void product_peers::record_sliced_ell(row& result) {
       sliced_ell_timing_ = measure_peers(bench_, output_, {&sliced, 1});
     }
   }
-  record_further_peer(*sliced_ell_timing_, result);
+  return sliced_ell_timing_.value();
+}
+
+peer_timing product_peers::same_arrays_timing(const any_pattern& a, const void* values) {
+  product job = csr_;
+  job.format = a.format;
+  job.offsets = a.offsets;
+  job.row_indices = a.row_indices;
+  job.columns = a.columns;
+  job.values = values;
+  if (a.format == format::bsr) {
+    // cuSPARSE works on whole blocks, for which x and y have room.
+    job.block = a.block;
+    job.nnz = a.blocks;
+    job.rows = round_up(a.rows, a.block.rows);
+    job.cols = round_up(a.cols, a.block.cols);
+  }
+  return measure_peers(bench_, output_, peers_on(bench_.device, job));
 }
 
 }  // namespace stipple::bench

@@ -12,12 +12,16 @@ class product_peers {
 
   /// cuSPARSE's CSR product on a GPU; the faster of MKL and Eigen on a CPU.
   void record_csr(row& result);
-  /// cuSPARSE on the same COO arrays on a GPU; on a CPU the CSR peers.
-  void record_coo(const void* row_indices, const void* columns, const void* entries, row& result);
+  /// cuSPARSE in the format of `a` where it has that product, and else the CSR peers.
+  void record_for(const any_pattern& a, const void* values, row& result);
   /// cuSPARSE's sliced ELL as a further peer, for the plain product on a GPU.
   void record_sliced_ell(row& result);
 
  private:
+  const peer_timing& csr_timing();
+  const peer_timing& sliced_ell_timing();
+  peer_timing same_arrays_timing(const any_pattern& a, const void* values);
+
   const workbench& bench_;
   checked_output& output_;
   product csr_;

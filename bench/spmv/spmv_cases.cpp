@@ -1,4 +1,5 @@
 // The cases under spmv and spmv-t.
+#include <cmath>
 #include <stipple/convert.hpp>
 
 #include "machine/timing.hpp"
@@ -8,25 +9,45 @@
 namespace stipple::bench {
 namespace {
 
-enum class format : std::uint8_t { optimized, inspected_csr, bare_csr, coo, ell };
+/// What is multiplied: an owner or a plain view in the case's format, or prepared CSR.
+enum class form : std::uint8_t { owner, bare, inspected, optimized };
 
 struct product_case {
   const char* name;
   format storage;
+  form kind = form::owner;
+  /// Within a block.
+  order direction = order::by_row;
 };
 
-constexpr std::array<product_case, 8> product_cases{{{"spmv/optimized", format::optimized},
-                                                     {"spmv/csr", format::inspected_csr},
-                                                     {"spmv/csr-bare", format::bare_csr},
-                                                     {"spmv/coo", format::coo},
-                                                     {"spmv/ell", format::ell},
-                                                     {"spmv-t/optimized", format::optimized},
-                                                     {"spmv-t/csr", format::bare_csr},
-                                                     {"spmv-t/ell", format::ell}}};
-
-double quotient(std::size_t above, std::size_t below) {
-  return static_cast<double>(above) / static_cast<double>(std::max<std::size_t>(below, 1));
-}
+constexpr auto product_cases =
+    std::to_array<product_case>({{"spmv/optimized", format::csr, form::optimized},
+                                 {"spmv/csr", format::csr, form::inspected},
+                                 {"spmv/csr-bare", format::csr, form::bare},
+                                 {"spmv/coo", format::coo},
+                                 {"spmv/coo-bare", format::coo, form::bare},
+                                 {"spmv/interleaved-coo", format::interleaved_coo},
+                                 {"spmv/csc", format::csc},
+                                 {"spmv/ell", format::ell},
+                                 {"spmv/pitched-ell", format::pitched_ell},
+                                 {"spmv/sliced-ell", format::sliced_ell},
+                                 {"spmv/hacked-ell", format::hacked_ell},
+                                 {"spmv/hyb", format::hyb},
+                                 {"spmv/bsr/by-row", format::bsr},
+                                 {"spmv/bsr/by-column", format::bsr, form::owner, order::by_column},
+                                 {"spmv/bsc", format::bsc},
+                                 {"spmv/blocked-ell", format::blocked_ell},
+                                 {"spmv/dia", format::dia},
+                                 {"spmv/sliced-dia", format::sliced_dia},
+                                 {"spmv/dense", format::dense},
+                                 {"spmv-t/optimized", format::csr, form::optimized},
+                                 {"spmv-t/csr", format::csr, form::bare},
+                                 {"spmv-t/csc", format::csc},
+                                 {"spmv-t/ell", format::ell},
+                                 {"spmv-t/bsr", format::bsr},
+                                 {"spmv-t/bsc", format::bsc},
+                                 {"spmv-t/dia", format::dia},
+                                 {"spmv-t/dense", format::dense}});
 
 template <class T, class I>
 class product_runner {
@@ -42,20 +63,17 @@ class product_runner {
              bench.chosen.base,       ctx_.space()},
         peers_(bench, data_, csr_job()) {}
 
-  void run(format storage, row& result) {
-    switch (storage) {
-      case format::optimized:
-        return run_optimized(result);
-      case format::inspected_csr:
-        return run_inspected(result);
-      case format::bare_csr:
-        result.figures["setup_us"] = 0;
-        time_product(data_.product_with(csr_), csr_bytes(), result);
-        return peers_.record_csr(result);
-      case format::coo:
-        return run_coo(result);
-      case format::ell:
-        return run_ell(result);
+  void run(const product_case& entry, row& result) {
+    if (entry.storage != format::csr) {
+      run_converted(entry, result);
+    } else if (entry.kind == form::optimized) {
+      run_optimized(result);
+    } else if (entry.kind == form::inspected) {
+      run_inspected(result);
+    } else {
+      result.figures["setup_us"] = 0;
+      time_product(data_.product_with(csr_), csr_bytes(), result);
+      peers_.record_csr(result);
     }
   }
 
@@ -91,23 +109,35 @@ class product_runner {
     peers_.record_csr(result);
   }
 
-  void run_coo(row& result) {
-    const auto coo = set_up([&] { return convert<coo_matrix>(ctx_, csr_); }, result);
-    time_product(data_.product_with(coo), csr_.nnz * (sizeof(T) + 2 * sizeof(I)), result);
-    peers_.record_coo(coo.row_indices().data, coo.columns().data, coo.values().data, result);
+  void run_converted(const product_case& entry, row& result) {
+    const auto owner = set_up([&] { return converted(entry); }, result);
+    const any_view<T> view = owner.view();
+    result.figures["slots_per_entry"] = quotient(lengths_of(view).values, csr_.nnz);
+    if (entry.kind == form::bare) {
+      time_product(data_.product_with(view), bytes_of(view, sizeof(T)), result);
+    } else {
+      // An owner of sorted COO keeps row offsets, and reads those in place of its rows.
+      time_product(data_.product_with(owner),
+                   view.format == format::coo ? csr_bytes() : bytes_of(view, sizeof(T)), result);
+    }
+    peers_.record_for(view, view.values, result);
+    if (view.format == format::ell) {
+      peers_.record_sliced_ell(result);
+    }
   }
 
-  void run_ell(row& result) {
-    if (bench_.matrix.longest_row(0, csr_.rows) * csr_.rows * (sizeof(T) + sizeof(I)) >
-        bench_.device.memory_bytes() / 4) {
-      throw error(errc::over_limit, "with padding it takes over a quarter of memory");
+  any_matrix<T> converted(const product_case& entry) {
+    block_shape block = bench_.chosen.block;
+    block.order = entry.direction;
+    try {
+      const bool wide = sizeof(I) == 8 && entry.storage != format::dense;
+      const auto counted = count_conversion(ctx_, csr_, {entry.storage, wide}, {.block = block});
+      bench_.refuse_unless_fits(bytes_of(counted.header(), sizeof(T)));
+      return counted.make(ctx_);
+    } catch (const error& failure) {
+      // Padding that outgrows the index type is a refusal too.
+      throw failure.code() == errc::overflow ? error(errc::over_limit, failure.what()) : failure;
     }
-    const auto ell = set_up([&] { return convert<ell_matrix>(ctx_, csr_); }, result);
-    const std::size_t slots = ell.rows() * ell.width();
-    result.figures["slots_per_entry"] = quotient(slots, csr_.nnz);
-    time_product(data_.product_with(ell), slots * (sizeof(T) + sizeof(I)), result);
-    peers_.record_csr(result);
-    peers_.record_sliced_ell(result);
   }
 
   template <class Make>
@@ -152,24 +182,47 @@ class product_runner {
   product_peers peers_;
 };
 
-void run_products(const workbench& bench, std::span<const std::string> cases,
-                  const product_variant& variant) {
-  const auto make_runner = [&](auto zero, auto position) -> std::function<void(format, row&)> {
+void run_on_matrix(const workbench& bench, std::span<const product_case> cases,
+                   const product_variant& variant) {
+  using case_runner = std::function<void(const product_case&, row&)>;
+  const auto make_runner = [&](auto zero, auto position) -> case_runner {
     using runner = product_runner<decltype(zero), decltype(position)>;
     return std::bind_front(&runner::run, std::make_shared<runner>(bench, variant));
   };
-  std::function<void(format, row&)> run;
-  for (const auto& entry : product_cases) {
-    if (std::ranges::find(cases, entry.name) == cases.end()) {
-      continue;
-    }
+  case_runner run;
+  for (const auto& entry : cases) {
     bench.run_case(entry.name, [&](row& result) {
       // Made inside the first case, so that operands which do not fit fail a row and not the run.
       if (!run) {
         run = with_types(bench.chosen.type, bench.chosen.index_bits, make_runner);
       }
-      run(entry.storage, result);
+      run(entry, result);
     });
+  }
+}
+
+/// The largest square without zeros that has at most `entries`.
+host_matrix full_matrix(std::int64_t entries) {
+  const auto side = static_cast<std::int64_t>(std::sqrt(entries));
+  return {side, side, tabulate<std::int32_t>(side + 1, [side](auto i) { return i * side; }),
+          tabulate<std::int32_t>(side * side, [side](auto k) { return k % side; }),
+          random_array<double>(random_use::pattern_value, side * side)};
+}
+
+void run_products(const workbench& bench, std::span<const std::string> cases,
+                  const product_variant& variant) {
+  std::vector<product_case> sparse;
+  std::vector<product_case> dense;
+  for (const auto& entry : product_cases) {
+    if (std::ranges::find(cases, entry.name) != cases.end()) {
+      (entry.storage == format::dense ? dense : sparse).push_back(entry);
+    }
+  }
+  run_on_matrix(bench, sparse, variant);
+  if (!dense.empty()) {
+    const host_matrix full = full_matrix(bench.matrix.nnz());
+    run_on_matrix({bench.chosen, bench.device, bench.host, bench.member, full, bench.output}, dense,
+                  variant);
   }
 }
 

@@ -7,6 +7,8 @@
 #include <stipple/stipple.hpp>
 
 #include "cases.hpp"
+#include "convert/operands.hpp"
+#include "convert/stipple_calls.hpp"
 #include "spmv/reference.hpp"
 
 namespace stipple::bench {
@@ -52,6 +54,67 @@ TEST(Targets, JudgeTheMeanTheWorstMatrixAndFailures) {
   EXPECT_EQ(targets_table(rows, 'd').find(" met"), std::string::npos);
 }
 
+TEST(Targets, GatherTheCasesUnderOneName) {
+  const auto with_ratio = [](const char* name, double ratio) {
+    return row{.case_name = name,
+               .matrix = "m",
+               .matrix_class = "generated",
+               .device = "cuda",
+               .figures = {{"ratio", ratio}}};
+  };
+  const std::vector rows{with_ratio("convert/gebsr-gebsr/a", 225),
+                         with_ratio("convert/gebsr-gebsr/b", 4)};
+  const auto table = targets_table(rows, 'd');
+  EXPECT_TRUE(table.find("20.00    30.00    2  met\n") != std::string::npos) << table;
+  EXPECT_TRUE(table.find("4.00    2  MISSED (m, generated, b)") != std::string::npos) << table;
+}
+
+TEST(ConversionCheck, SeesAnyWrongOrUnwrittenElement) {
+  // [x . x]
+  // [. . .]
+  // [. . x]
+  const host_matrix a{3, 3, {0, 2, 2, 3}, {0, 2, 2}, {1, 1, 1}, {}};
+  const element_types types;
+  const conversion_reference reference(a, types);
+  const auto layout = regroup(reference.pattern(), format::bsr, {2, 2}, [](const auto&) {});
+  EXPECT_EQ(layout.offsets, (host_array<std::int32_t>{0, 2, 3}));
+  EXPECT_EQ(layout.columns, (host_array<std::int32_t>{0, 1, 1}));
+
+  const auto cpu = open_cpu();
+  const auto expected = reference.in(layout);
+  const auto to = allocate(cpu->ctx(), types, expected.shape);
+  const conversion_task task{conversion_kind::convert, types,
+                             upload_csr(cpu->ctx(), types, reference), to,
+                             std::make_shared<sparse_arrays>(to)};
+  conversion_output output(*cpu, task, expected, true);
+  EXPECT_EQ(check_once(output, conversion_call(cpu->ctx(), task)), 0);
+  for (const auto& array : to.arrays(types)) {
+    for (std::byte& part : array) {
+      part ^= std::byte{0x80};
+      EXPECT_THROW(output.check(), std::runtime_error);
+      part ^= std::byte{0x80};
+    }
+  }
+  auto* const values = static_cast<double*>(to.values);
+  std::swap(values[0], values[4]);
+  EXPECT_THROW(output.check(), std::runtime_error);
+  EXPECT_THROW(check_once(output, [] {}), std::runtime_error);
+}
+
+TEST(Options, TakeABlockShape) {
+  const auto parse = [](const char* text, options& chosen) {
+    const std::array words{"stipple-bench", "spmv/bsr", "--block", text};
+    return parse_command_line(words.size(), words.data(), chosen);
+  };
+  options chosen;
+  EXPECT_FALSE(parse("2x5", chosen));
+  EXPECT_EQ(chosen.block.rows, 2);
+  EXPECT_EQ(chosen.block.cols, 5);
+  for (const char* text : {"3", "0x3", "3x3x3", "3,3", "3x40000"}) {
+    EXPECT_EQ(parse(text, chosen), 2) << text;
+  }
+}
+
 class Benchmark : public testing::Test {
  protected:
   Benchmark() { fs::create_directory(folder_); }
@@ -87,7 +150,7 @@ TEST_F(Benchmark, ReportsEveryCaseOnEveryMatrix) {
   write_box();
   ASSERT_TRUE(run_benchmark(quick({"spmv", "spmv-t", "read"})));
   const auto found = rows();
-  EXPECT_EQ(found.size(), 2 * 9);
+  EXPECT_EQ(found.size(), 2 * 28);
   for (const auto& result : found) {
     for (const char* key : {"us", "bytes", "floor_us", "nnz"}) {
       EXPECT_GT(result.at(key).get<double>(), 0) << key << " in " << result;
@@ -111,9 +174,53 @@ TEST_F(Benchmark, GivesBothSidesTheChosenProduct) {
   chosen.index_bits = 64;
   ASSERT_TRUE(run_benchmark(chosen));
   const auto found = rows();
-  EXPECT_EQ(found.size(), 2 * 5);
+  EXPECT_EQ(found.size(), 2 * 19);
   for (const auto& result : found) {
     EXPECT_EQ(result.value("note", "").find("wrong"), std::string::npos) << result;
+  }
+}
+
+TEST_F(Benchmark, ConvertsAndAssemblesInAnyTypes) {
+  // Neither square nor a multiple of any block, and with an empty row.
+  std::ofstream(folder_ / "odd.mtx") << "%%MatrixMarket matrix coordinate pattern general\n"
+                                        "37 71 6\n1 1\n1 70\n3 2\n9 34\n36 35\n37 71\n";
+  auto plain = quick({"convert", "assemble", "refill"});
+  plain.classes = {"tiled"};
+  auto other = plain;
+  other.type = 'z';
+  other.base = 1;
+  other.index_bits = 64;
+  other.block = {4, 2};
+  other.peers = false;
+  for (const auto& chosen : {plain, other}) {
+    ASSERT_TRUE(run_benchmark(chosen));
+    const auto found = rows();
+    EXPECT_EQ(found.size(), 17);
+    for (const auto& result : found) {
+      EXPECT_GT(result.at("floor_share").get<double>(), 0) << result;
+      EXPECT_GE(result.at("scratch_share").get<double>(), 0) << result;
+      EXPECT_EQ(result.value("note", "").find("wrong"), std::string::npos) << result;
+    }
+  }
+}
+
+TEST_F(Benchmark, RefusesBlocksThatDoNotFit) {
+  // 31 blocks of 17 GB each.
+  std::ofstream file(folder_ / "wide.mtx");
+  file << "%%MatrixMarket matrix coordinate pattern general\n1 1000000 31\n";
+  for (int block = 0; block < 31; ++block) {
+    file << "1 " << block * 32'768 + 1 << '\n';
+  }
+  file.close();
+  auto chosen = quick({"convert/csr-gebsr", "convert/gebsr-csr", "spmv/bsr/by-row"});
+  chosen.classes = {"small"};
+  chosen.type = 'z';
+  chosen.block = {32'768, 32'768};
+  EXPECT_TRUE(run_benchmark(chosen));
+  const auto found = rows();
+  EXPECT_EQ(found.size(), 3);
+  for (const auto& result : found) {
+    EXPECT_TRUE(result.value("note", "").starts_with("refused")) << result;
   }
 }
 

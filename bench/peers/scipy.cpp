@@ -1,0 +1,126 @@
+// Runs SciPy in a process of its own, and passes arrays through files.
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <fstream>
+
+#include "peers/conversion.hpp"
+#include "peers/scipy_read.hpp"
+#include "temporary_folder.hpp"
+
+namespace stipple::bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The build wraps scipy_peer.py in a string literal, so that the program needs no file beside it.
+constexpr const char* script =
+#include "scipy_peer.py.inc"
+    ;
+
+bool succeeds(std::vector<std::string> words) {
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (auto& word : words) {
+    arguments.push_back(word.data());
+  }
+  arguments.push_back(nullptr);
+  pid_t child = 0;
+  if (const int code =
+          posix_spawnp(&child, arguments[0], nullptr, nullptr, arguments.data(), environ)) {
+    throw std::system_error(code, std::generic_category(), "cannot run " + words[0]);
+  }
+  int status = 0;
+  return waitpid(child, &status, 0) == child && status == 0;
+}
+
+void write_file(const fs::path& file, std::span<const std::byte> bytes) {
+  std::ofstream output(file, std::ios::binary);
+  if (!output.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)).flush()) {
+    throw std::runtime_error("cannot write " + file.string());
+  }
+}
+
+void read_file(const fs::path& file, std::span<std::byte> bytes) {
+  if (fs::file_size(file) != bytes.size() ||
+      !std::ifstream(file, std::ios::binary)
+           .read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes))) {
+    throw std::runtime_error("its result has the wrong size");
+  }
+}
+
+/// Runs a job of the script, and returns its microseconds.
+double run_script(const std::string& python, const fs::path& folder, double milliseconds,
+                  const std::vector<std::string>& job) {
+  std::vector<std::string> words{python, "-c", script, folder, std::to_string(milliseconds)};
+  words.insert(words.end(), job.begin(), job.end());
+  if (!succeeds(words)) {
+    std::ifstream outcome(folder / "outcome");
+    std::string reason;
+    throw std::runtime_error(std::getline(outcome, reason) ? reason : python + " failed");
+  }
+  double us = 0;
+  read_file(folder / "outcome", std::as_writable_bytes(std::span(&us, 1)));
+  return us;
+}
+
+std::string layout_word(const sparse_arrays& a) {
+  return fmt::format("{},{},{},{},{},{:d}", name_of(a.format), a.rows, a.cols, a.block.rows,
+                     a.block.cols, a.block.order == order::by_column);
+}
+
+double time_conversion(const conversion_task& task, const std::string& method,
+                       const std::string& python, double milliseconds) {
+  constexpr std::array names{"outer", "inner", "values"};
+  const temporary_folder folder;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    write_file(folder.path() / names[i], task.from.arrays(task.types)[i]);
+  }
+  const double us = run_script(
+      python, folder.path(), milliseconds,
+      {"convert", method, std::string(1, task.types.type), std::to_string(task.types.index_bits),
+       std::to_string(task.types.base), layout_word(task.from), layout_word(task.to)});
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (task.written()[i]) {
+      read_file(folder.path() / names[i], task.to.arrays(task.types)[i]);
+    }
+  }
+  return us;
+}
+
+}  // namespace
+
+scipy_outcome time_scipy_read(const std::string& python, const fs::path& matrix,
+                              const host_array<std::complex<double>>& x, std::int64_t rows,
+                              double milliseconds) {
+  const auto folder = matrix.parent_path();
+  write_file(folder / "x", std::as_bytes(std::span(x)));
+  scipy_outcome outcome{run_script(python, folder, milliseconds, {"read", matrix}),
+                        host_array<std::complex<double>>(rows)};
+  read_file(folder / "y", std::as_writable_bytes(std::span(outcome.y)));
+  return outcome;
+}
+
+std::vector<peer> scipy_peers(const conversion_task& task, const std::string& python,
+                              double milliseconds) {
+  if (task.kind == conversion_kind::refill || task.from.format == format::ell ||
+      task.to.format == format::ell) {
+    return {};
+  }
+  const auto with = [&](const std::string& library, const std::string& method) -> peer {
+    return {.name = library + "_" + method,
+            .run_elsewhere = [=] { return time_conversion(task, method, python, milliseconds); }};
+  };
+  std::vector peers{with("scipy", std::string("to") + name_of(task.to.format))};
+  // SciPy's own methods do more than the rows.
+  if (task.kind == conversion_kind::compress) {
+    peers.push_back(with("numpy", "searchsorted"));
+  } else if (task.kind == conversion_kind::expand) {
+    peers.push_back(with("numpy", "repeat"));
+  }
+  return peers;
+}
+
+}  // namespace stipple::bench
