@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(stipple VERSION 0.1.0 DESCRIPTION "Sparse linear algebra for GPUs and CPUs" LANGUAGES CXX)
 
 option(STIPPLE_CLI "Build the stipple command" ${PROJECT_IS_TOP_LEVEL})

@@ -10,7 +10,8 @@ PRESET = release
 ARGS = spmv spmv-t
 
 BUILD = build/$(PRESET)
-PACKAGES = ccache cmake g++ libcli11-dev libeigen3-dev libfmt-dev libgmock-dev libgtest-dev \
+# GCC 16 and CMake 4.4 are newer than Debian's, whose g++ serves nvcc.
+PACKAGES = ccache g++ libcli11-dev libeigen3-dev libgmock-dev libgtest-dev \
 	libhwy-dev ninja-build nlohmann-json3-dev zlib1g-dev
 GENERATED_MATRIX = build/demo.mtx
 

@@ -25,7 +25,7 @@ target_compile_definitions(stipple_bench_parts PRIVATE
   STIPPLE_BENCH_CUDA=$<BOOL:${STIPPLE_HAS_CUDA}>
   STIPPLE_BENCH_EIGEN=$<BOOL:${Eigen3_FOUND}>)
 target_link_libraries(stipple_bench_parts
-  PUBLIC stipple::stipple fmt::fmt-header-only nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
+  PUBLIC stipple::stipple nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
   PRIVATE CLI11::CLI11 ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS peers/scipy_peer.py)

@@ -1,8 +1,8 @@
 #include "cases.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <format>
+#include <print>
 #include <utility>
 
 namespace stipple::bench {
@@ -31,7 +31,7 @@ bool is_case(const std::string& request) {
 
 void workbench::refuse_unless_fits(std::size_t bytes) const {
   if (bytes > device.memory_bytes() / 4) {
-    throw error(errc::over_limit, fmt::format("{:.1f} GB is over a quarter of memory",
+    throw error(errc::over_limit, std::format("{:.1f} GB is over a quarter of memory",
                                               static_cast<double>(bytes) / 1e9));
   }
 }
@@ -51,7 +51,7 @@ void workbench::run_case(const std::string& name, const std::function<void(row&)
     result.failed = ours == nullptr || ours->code() != errc::over_limit;
     result.figures.clear();
     result.peer.clear();
-    result.notes = {fmt::format("{}: {}", result.failed ? "FAILED" : "refused", failure.what())};
+    result.notes = {std::format("{}: {}", result.failed ? "FAILED" : "refused", failure.what())};
   }
   output.add(std::move(result));
   // A fault that has broken the GPU ends the run here.
@@ -108,9 +108,9 @@ bool run_benchmark(const options& chosen) {
   const auto suite = list_suite(chosen);
   const auto device = open_machine(chosen.device);
   const auto host = device->is_gpu() ? open_cpu() : nullptr;
-  fmt::print("{}: {}, {} host threads, {:.0f} GB/s; type {}, {}-bit indices, base {}\n",
-             device->device(), device->ctx().hardware(), device->ctx().threads(),
-             device->bandwidth() / 1000, chosen.type, chosen.index_bits, chosen.base);
+  std::println("{}: {}, {} host threads, {:.0f} GB/s; type {}, {}-bit indices, base {}",
+               device->device(), device->ctx().hardware(), device->ctx().threads(),
+               device->bandwidth() / 1000, chosen.type, chosen.index_bits, chosen.base);
 
   report output(chosen, longest_name(chosen));
   std::exception_ptr failure;
@@ -122,7 +122,7 @@ bool run_benchmark(const options& chosen) {
     failure = std::current_exception();  // what was measured until then is still worth its summary
   }
   print_means(output.rows());
-  fmt::print("{}", targets_table(output.rows(), chosen.type));
+  std::print("{}", targets_table(output.rows(), chosen.type));
   std::fflush(stdout);
   if (failure) {
     std::rethrow_exception(failure);

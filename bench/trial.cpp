@@ -1,8 +1,7 @@
 #include "trial.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <format>
 
 #include "machine/timing.hpp"
 
@@ -47,7 +46,7 @@ timing check_and_time(const workbench& bench, const checked_output& output, cons
   try {
     single = launches->captured(work, 1);
   } catch (const std::exception& failure) {
-    result.notes.push_back(fmt::format("no graph: {}", failure.what()));
+    result.notes.push_back(std::format("no graph: {}", failure.what()));
     return result;
   }
   check(single);
@@ -140,13 +139,13 @@ peer_timing measure_peers(const workbench& bench, checked_output& output,
       keep_least(best.mixed_us, times.mixed_us);
       fastest.each_us.emplace_back(name, times.us);
       for (const auto& note : times.notes) {
-        best.notes.push_back(fmt::format("{}: {}", name, note));
+        best.notes.push_back(std::format("{}: {}", name, note));
       }
     } catch (const std::exception& failure) {
       ++fastest.failures;
       // Variants of one peer tend to fail for one reason.
       if (best.notes.empty() || !best.notes.back().ends_with(failure.what())) {
-        best.notes.push_back(fmt::format("{}: {}", name, failure.what()));
+        best.notes.push_back(std::format("{}: {}", name, failure.what()));
       }
     }
   }

@@ -14,4 +14,4 @@ add_executable(stipple_cli
   timing.cpp)
 set_target_properties(stipple_cli PROPERTIES OUTPUT_NAME stipple)
 target_link_libraries(stipple_cli PRIVATE
-  stipple CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json)
+  stipple CLI11::CLI11 nlohmann_json::nlohmann_json)

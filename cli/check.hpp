@@ -1,9 +1,8 @@
 // Compares a product with a plain serial one that shares no code with the library's.
 #pragma once
 
-#include <fmt/format.h>
-
 #include <cmath>
+#include <format>
 #include <limits>
 #include <span>
 #include <stipple/csr.hpp>
@@ -75,7 +74,7 @@ check_result check_product(const csr_view<T, I>& a, operation op, std::span<cons
       ++result.out_of_range;
     }
     if (!right) {
-      throw std::runtime_error(fmt::format(
+      throw std::runtime_error(std::format(
           "the check failed: element {} of the product is {}{:+}i, and should be {}{:+}i", i + 1,
           found.real(), found.imag(), expected.real(), expected.imag()));
     }

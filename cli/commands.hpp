@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "storage.hpp"
 
@@ -16,7 +17,7 @@ enum class value_type : std::uint8_t { s, d, c, z };
 /// From a table in the order of an enumeration.
 template <class Table, class Choice>
 auto& member_for(Table& table, Choice choice) {
-  return table[static_cast<std::size_t>(choice)];
+  return table[std::to_underlying(choice)];
 }
 
 struct info_arguments {

@@ -1,6 +1,6 @@
 #include "device.hpp"
 
-#include <fmt/format.h>
+#include <format>
 
 #include "report.hpp"
 
@@ -21,7 +21,7 @@ const char* device_name(const context& ctx) { return ctx.space() == memory::host
 
 std::string describe_device(const context& ctx) {
   const bool host = ctx.space() == memory::host;
-  return fmt::format("{} ({}{})", device_name(ctx), ctx.hardware(),
+  return std::format("{} ({}{})", device_name(ctx), ctx.hardware(),
                      host ? ", " + counted(ctx.threads(), "thread", "threads") : "");
 }
 

@@ -1,7 +1,8 @@
-#include <fmt/format.h>
 
 #include <cmath>
+#include <format>
 #include <nlohmann/json.hpp>
+#include <print>
 #include <stipple/optimize.hpp>
 
 #include "device.hpp"
@@ -57,7 +58,7 @@ row_lengths measure_rows(const I* offsets, std::int64_t rows) {
 std::string advice_on_ell(const row_lengths& lengths) {
   constexpr double little_padding = 1.25;
   const double slots_per_entry = static_cast<double>(lengths.longest) / lengths.mean;
-  return fmt::format("{}: ell takes {:.2f} slots for each entry",
+  return std::format("{}: ell takes {:.2f} slots for each entry",
                      slots_per_entry <= little_padding ? "The rows are even enough for ell"
                                                        : "The rows are too uneven for ell",
                      slots_per_entry);
@@ -80,14 +81,14 @@ void try_optimizing(context& ctx, const csr_view<T, I>& a, matrix_facts& facts) 
     facts.advice.push_back(
         a.nnz < few_entries
             ? "Use csr, since the matrix is too small to gain from optimized"
-            : fmt::format(
+            : std::format(
                   "Use csr for a few products, and optimized, at {:.2f} times its bytes, for many",
                   share));
   } catch (const error& refusal) {
     if (!is_too_large(refusal)) {
       throw;
     }
-    facts.advice.push_back(fmt::format("Use csr, since optimizing fails: {}", refusal.what()));
+    facts.advice.push_back(std::format("Use csr, since optimizing fails: {}", refusal.what()));
   }
 }
 
@@ -139,20 +140,20 @@ void print_text(const std::string& name, const file_header& header, const matrix
   const row_lengths& lengths = facts.lengths;
   std::vector<report_line> lines{
       {"file", describe_file(name, header)},
-      {"rows", fmt::to_string(header.rows)},
-      {"cols", fmt::to_string(header.cols)},
-      {"nnz", fmt::format("{} ({} listed in the file)", facts.nnz, header.entries)},
+      {"rows", std::to_string(header.rows)},
+      {"cols", std::to_string(header.cols)},
+      {"nnz", std::format("{} ({} listed in the file)", facts.nnz, header.entries)},
       {"row lengths",
-       fmt::format("{} to {}, mean {:.1f}, deviation {:.1f}, {} empty", lengths.shortest,
+       std::format("{} to {}, mean {:.1f}, deviation {:.1f}, {} empty", lengths.shortest,
                    lengths.longest, lengths.mean, lengths.deviation, lengths.empty)},
-      {"indices", fmt::format("{} bits", facts.index_bits)}};
+      {"indices", std::format("{} bits", facts.index_bits)}};
   for (const auto& [storage, bytes, padding] : facts.sizes) {
     std::string size = bytes ? describe_bytes(static_cast<double>(*bytes)) : "too large";
     if (padding > 0) {
-      size = fmt::format("{:<10}{:.1f}% padding", size, std::floor(1000 * *padding) / 10);
+      size = std::format("{:<10}{:.1f}% padding", size, std::floor(1000 * *padding) / 10);
     }
     lines.push_back({storage == facts.sizes.front().name ? "bytes" : "",
-                     fmt::format("{:<17}{}", storage, size)});
+                     std::format("{:<17}{}", storage, size)});
   }
   for (const std::string& sentence : facts.advice) {
     lines.push_back({&sentence == facts.advice.data() ? "advice" : "", sentence + "."});
@@ -191,7 +192,7 @@ void print_json(const std::string& name, const file_header& header, const matrix
                     {"device", device_name(ctx)},
                     {"hardware", ctx.hardware()}};
   // A file's name need not be UTF-8.
-  fmt::print("{}\n", report.dump(-1, ' ', false, json::error_handler_t::replace));
+  std::println("{}", report.dump(-1, ' ', false, json::error_handler_t::replace));
 }
 
 }  // namespace

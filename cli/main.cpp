@@ -1,6 +1,4 @@
 // The command line's grammar, and the exit status.
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <strings.h>
 
 #include <CLI/CLI.hpp>
@@ -9,6 +7,7 @@
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
+#include <format>
 #include <stipple/generate.hpp>
 
 #include "commands.hpp"
@@ -101,18 +100,18 @@ void declare(CLI::App& command, multiply_arguments& arguments) {
   add_choice<value_type>(command, "--type", arguments.type, {"s", "d", "c", "z"},
                          "Float, double or their complex types; by default d, or z if a file is "
                          "complex");
-  const auto names = fmt::format("{}", fmt::join(storage_names(), ", "));
+  const auto names = std::format("{:n:s}", storage_names());
   const auto choose_storage = [&arguments, names](const std::string& word) {
     const auto choice = storage_named(word);
     if (!choice) {
-      throw CLI::ValidationError(fmt::format(
+      throw CLI::ValidationError(std::format(
           "--format: {} is none of {}, with blocks as in bsr:3 or gebsr:3x2", word, names));
     }
     arguments.storage = *choice;
   };
   command
       .add_option_function<std::string>("--format", choose_storage,
-                                        fmt::format("How A is stored: {}. Blocks are given as in "
+                                        std::format("How A is stored: {}. Blocks are given as in "
                                                     "bsr:3 or gebsr:3x2. By default optimized",
                                                     names))
       ->type_name("NAME");
@@ -148,7 +147,7 @@ exit_status parse_and_run(int argc, char** argv) {
   CLI::App program(
       "Sparse linear algebra on Matrix Market, Harwell-Boeing and Rutherford-Boeing files.",
       "stipple");
-  program.set_version_flag("--version", fmt::format("stipple {}", version()));
+  program.set_version_flag("--version", std::format("stipple {}", version()));
   program.require_subcommand(0, 1);
   add_command<info_arguments>(program, "info", "Describe a matrix and advise on its format");
   add_command<spy_arguments>(program, "spy", "Draw where a matrix has its entries");
@@ -166,9 +165,9 @@ exit_status parse_and_run(int argc, char** argv) {
     if (const auto words = program.remaining();
         chosen.empty() && !words.empty() && !words.front().starts_with('-')) {
       return complain(misused,
-                      fmt::format("there is no subcommand {}; see stipple --help", words.front()));
+                      std::format("there is no subcommand {}; see stipple --help", words.front()));
     }
-    return complain(misused, fmt::format("{}; see stipple {}--help", mistake.what(),
+    return complain(misused, std::format("{}; see stipple {}--help", mistake.what(),
                                          chosen.empty() ? "" : chosen.front()->get_name() + " "));
   }
   if (program.get_subcommands().empty()) {

@@ -1,7 +1,7 @@
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <stipple/multiply.hpp>
 
 #include "check.hpp"
@@ -39,7 +39,7 @@ struct job {
     if (!(rows == inputs && cols == 1) && !(rows == 1 && cols == inputs)) {
       throw error(
           errc::shape_mismatch,
-          fmt::format("{} is {} x {}, but {}{} is {} x {} and needs a vector of length {}",
+          std::format("{} is {} x {}, but {}{} is {} x {} and needs a vector of length {}",
                       *arguments.vector, rows, cols, op.transposed ? "the transpose of " : "",
                       arguments.matrix, outputs, inputs, inputs));
     }
@@ -83,7 +83,7 @@ any_matrix<T> converted(context& ctx, const csr_view<T, I>& a, const storage_cho
   try {
     return storage.count(ctx, a).make(ctx);
   } catch (const error& refusal) {
-    throw error(refusal.code(), fmt::format("{}; choose another --format", refusal.what()));
+    throw error(refusal.code(), std::format("{}; choose another --format", refusal.what()));
   }
 }
 
@@ -109,7 +109,7 @@ void check_finite(const multiply_arguments& arguments, const std::vector<T>& x) 
   });
   if (found != x.end()) {
     throw error(errc::invalid_argument,
-                fmt::format("element {} of {} is not finite, and the zeros that fill {} would "
+                std::format("element {} of {} is not finite, and the zeros that fill {} would "
                             "spread it; choose another --format",
                             found - x.begin() + 1, *arguments.vector, arguments.storage.name));
   }
@@ -125,9 +125,9 @@ vector<T> input_vector(job& work) {
 }
 
 std::string describe_check(const check_result& check) {
-  std::string text = fmt::format("passed, largest relative error {:.2g}", check.largest_error);
+  std::string text = std::format("passed, largest relative error {:.2g}", check.largest_error);
   if (check.out_of_range > 0) {
-    text += fmt::format("; {} not compared: infinite, NaN or near overflow",
+    text += std::format("; {} not compared: infinite, NaN or near overflow",
                         counted(check.out_of_range, "element", "elements"));
   }
   return text;
@@ -163,13 +163,13 @@ void multiply_matrix(job& work, const csr_view<T, I>& a) {
   print_report({{"file", describe_file(arguments.matrix, work.header)},
                 {"matrix", describe_shape(a.rows, a.cols, a.nnz)},
                 {"product",
-                 fmt::format("{} times {}, in {}", describe_operation(work.op),
+                 std::format("{} times {}, in {}", describe_operation(work.op),
                              arguments.vector.value_or("ones"), member_for(type_names, work.type))},
                 {"device", describe_device(ctx)},
-                {"format", fmt::format("{}, prepared in {}", arguments.storage.name,
+                {"format", std::format("{}, prepared in {}", arguments.storage.name,
                                        describe_seconds(seconds.setup))},
                 {"time", describe_seconds(seconds.product) + " per product"},
-                {"bandwidth", fmt::format("{:.2f} GB/s, counting {} for A as CSR and both vectors",
+                {"bandwidth", std::format("{:.2f} GB/s, counting {} for A as CSR and both vectors",
                                           bytes / seconds.product / 1e9, describe_bytes(bytes))},
                 {"check", describe_check(check)}},
                arguments.output);

@@ -1,11 +1,12 @@
 #include "report.hpp"
 
-#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <format>
 #include <initializer_list>
 #include <nlohmann/json.hpp>
+#include <print>
 
 namespace stipple::cli {
 namespace {
@@ -24,7 +25,7 @@ std::string in_units(double amount, std::initializer_list<const char*> units) {
   for (; amount >= rounds_to_a_thousand && unit + 1 != units.end(); ++unit) {
     amount /= 1000;
   }
-  return fmt::format("{:.3g} {}", amount, *unit);
+  return std::format("{:.3g} {}", amount, *unit);
 }
 
 /// The bytes of the control character, or of the character that XML forbids, which starts valid
@@ -48,7 +49,7 @@ void print_report(std::vector<report_line> lines, const std::optional<std::strin
   }
   std::FILE* const stream = written && is_standard_output(*written) ? stderr : stdout;
   for (const auto& [label, text] : lines) {
-    fmt::print(stream, "{:<13}{}\n", label, printable(text));
+    std::print(stream, "{:<13}{}\n", label, printable(text));
   }
 }
 
@@ -66,16 +67,16 @@ std::string printable(std::string_view bytes) {
 }
 
 std::string counted(std::int64_t count, std::string_view one, std::string_view several) {
-  return fmt::format("{} {}", count, count == 1 ? one : several);
+  return std::format("{} {}", count, count == 1 ? one : several);
 }
 
 std::string describe_file(std::string_view name, const file_header& header) {
-  return fmt::format("{} ({} {} {})", name, name_of(header.layout), name_of(header.field),
+  return std::format("{} ({} {} {})", name, name_of(header.layout), name_of(header.field),
                      name_of(header.symmetry));
 }
 
 std::string describe_shape(std::int64_t rows, std::int64_t cols, std::int64_t entries) {
-  return fmt::format("{} x {}, {}", rows, cols, counted(entries, "entry", "entries"));
+  return std::format("{} x {}, {}", rows, cols, counted(entries, "entry", "entries"));
 }
 
 std::string describe_bytes(double bytes) {

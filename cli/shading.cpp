@@ -1,9 +1,8 @@
 #include "shading.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
+#include <format>
 
 #include "report.hpp"
 
@@ -58,12 +57,12 @@ int tone_of(const std::vector<shade>& shades, std::int64_t count) {
 }
 
 std::string describe_range(const shade& range) {
-  return range.least == range.most ? fmt::to_string(range.most)
-                                   : fmt::format("{}-{}", range.least, range.most);
+  return range.least == range.most ? std::to_string(range.most)
+                                   : std::format("{}-{}", range.least, range.most);
 }
 
 std::string describe_cell(cell_shape cell) {
-  return fmt::format("{} x {}", counted(cell.rows, "row", "rows"),
+  return std::format("{} x {}", counted(cell.rows, "row", "rows"),
                      counted(cell.cols, "column", "columns"));
 }
 

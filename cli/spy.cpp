@@ -1,9 +1,10 @@
-#include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <format>
 #include <numeric>
+#include <print>
 
 #include "device.hpp"
 #include "progress.hpp"
@@ -36,23 +37,23 @@ void print_pattern(const entry_counts& grid, const std::vector<shade>& shades, c
   for (std::int64_t k = 0; k < grid.across * repeats; ++k) {
     edge += "─";
   }
-  fmt::print("┌{}┐\n", edge);
+  std::println("┌{}┐", edge);
   for (std::int64_t row = 0; row < grid.down; ++row) {
     std::string line;
     for (std::int64_t k = 0; k < grid.across * repeats; ++k) {
       const std::int64_t count = grid.counts[row * grid.across + k / repeats];
       line += count == 0 ? " " : glyphs[tone_of(shades, count)];
     }
-    fmt::print("│{}│\n", line);
+    std::println("│{}│", line);
   }
-  fmt::print("└{}┘\n", edge);
+  std::println("└{}┘", edge);
 }
 
 std::string describe_shades(const std::vector<shade>& shades) {
   std::string text;
   for (const shade& range : shades) {
     text +=
-        fmt::format("{}{} {}", text.empty() ? "" : "  ", glyphs[range.tone], describe_range(range));
+        std::format("{}{} {}", text.empty() ? "" : "  ", glyphs[range.tone], describe_range(range));
   }
   return text;
 }

@@ -1,9 +1,8 @@
 #include "svg.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
+#include <format>
 
 #include "report.hpp"
 
@@ -66,14 +65,14 @@ std::string draw_cells(const entry_counts& grid, const std::vector<shade>& shade
         ++end;
       }
       if (tone >= 0) {
-        paths[tone] += fmt::format("M{0} {1}h{2}v1h-{2}z", begin, row, end - begin);
+        paths[tone] += std::format("M{0} {1}h{2}v1h-{2}z", begin, row, end - begin);
       }
     }
   }
   std::string text;
   for (std::size_t tone = 0; tone < palette.size(); ++tone) {
     if (!paths[tone].empty()) {
-      text += fmt::format("<path fill='{}' d='{}'/>\n", palette[tone], paths[tone]);
+      text += std::format("<path fill='{}' d='{}'/>\n", palette[tone], paths[tone]);
     }
   }
   return text;
@@ -85,12 +84,12 @@ std::string draw_legend(cell_shape cell, const std::vector<shade>& shades, std::
   }
   constexpr std::int64_t swatch = 12;
   constexpr std::int64_t digit_width = 8;
-  std::string text = fmt::format("<text x='{}' y='{}'>Entries in a cell of {}</text>\n", margin,
+  std::string text = std::format("<text x='{}' y='{}'>Entries in a cell of {}</text>\n", margin,
                                  top + 24, describe_cell(cell));
   std::int64_t left = margin;
   for (const shade& range : shades) {
     const std::string label = describe_range(range);
-    text += fmt::format(
+    text += std::format(
         "<rect x='{0}' y='{1}' width='{2}' height='{2}' fill='{3}'/>"
         "<text x='{4}' y='{5}'>{6}</text>\n",
         left, top + 34, swatch, palette[range.tone], left + swatch + 5, top + 45, label);
@@ -111,21 +110,21 @@ std::string draw_svg(const entry_counts& grid, std::string_view name, std::strin
   const std::int64_t bottom = caption_height + down * cell_height;
   const auto shades = choose_shades(grid, palette.size());
 
-  std::string svg = fmt::format(
+  std::string svg = std::format(
       "<?xml version='1.0' encoding='UTF-8'?>\n"
       "<svg xmlns='http://www.w3.org/2000/svg' width='{0}' height='{1}' viewBox='0 0 {0} {1}' "
       "font-family='sans-serif' font-size='13'>\n"
       "<title>{2}</title>\n"
       "<rect width='{0}' height='{1}' fill='white'/>\n",
       longest_side + 2 * margin, bottom + legend_height, as_xml_text(name));
-  svg += fmt::format(
+  svg += std::format(
       "<text x='{0}' y='28' font-size='16'>{1}</text>\n<text x='{0}' y='48'>{2}</text>\n", margin,
       as_xml_text(shortened(name)), as_xml_text(summary));
   // The border keeps clear of the cells, so that those at the edge do not merge with it.
-  svg += fmt::format("<rect x='{}' y='{}' width='{}' height='{}' fill='none' stroke='#bbb'/>\n",
+  svg += std::format("<rect x='{}' y='{}' width='{}' height='{}' fill='none' stroke='#bbb'/>\n",
                      margin - 2.5, caption_height - 2.5, across * cell_width + 5,
                      down * cell_height + 5);
-  svg += fmt::format("<g transform='translate({} {}) scale({} {})'>\n{}</g>\n", margin,
+  svg += std::format("<g transform='translate({} {}) scale({} {})'>\n{}</g>\n", margin,
                      caption_height, cell_width, cell_height, draw_cells(grid, shades));
   return svg + draw_legend(grid.cell, shades, bottom) + "</svg>\n";
 }

@@ -6,7 +6,12 @@ option(STIPPLE_WERROR "Treat warnings as errors" OFF)
 option(STIPPLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Stipple needs GCC 16 or later, and this is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -24,6 +29,14 @@ if(STIPPLE_CUDA)
   # NVIDIA's installers leave nvcc off the path.
   set(ENV{PATH} "$ENV{PATH}:/usr/local/cuda/bin")
   check_language(CUDA)
+  find_program(nvcc nvcc NO_CACHE)
+  if(nvcc AND NOT CMAKE_CUDA_COMPILER)
+    # nvcc 13.0 refuses a host compiler past GCC 15.
+    unset(CMAKE_CUDA_COMPILER)
+    unset(CMAKE_CUDA_COMPILER CACHE)
+    find_program(CMAKE_CUDA_HOST_COMPILER NAMES g++-15 g++-14 g++-13 g++-12 REQUIRED)
+    set(CMAKE_CUDA_COMPILER ${nvcc} CACHE FILEPATH "CUDA compiler")
+  endif()
   if(CMAKE_CUDA_COMPILER)
     set(STIPPLE_HAS_CUDA ON)
   endif()
@@ -43,12 +56,15 @@ if(STIPPLE_HAS_CUDA)
     set(CMAKE_CUDA_ARCHITECTURES ${present} CACHE STRING "GPU architectures")
   endif()
   enable_language(CUDA)
-  find_package(CUDAToolkit 12 REQUIRED)
+  # The standard library is the C++ compiler's, not that of nvcc's older one.
+  list(FILTER CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES EXCLUDE REGEX "/gcc/")
+  find_package(CUDAToolkit 13 REQUIRED)
   set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
-  # CMake 3.25.1 cannot select C++20 for nvcc, and would derive a standard from C++'s.
-  set(CMAKE_CUDA_STANDARD_DEFAULT "")
+  # The newest that nvcc 13.0 takes. The headers that it reads keep to it, the public ones too.
+  set(CMAKE_CUDA_STANDARD 20)
+  set(CMAKE_CUDA_STANDARD_REQUIRED ON)
   add_compile_options(
-    "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--extended-lambda;--expt-relaxed-constexpr>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr>"
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all;-Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers>")
 endif()
 

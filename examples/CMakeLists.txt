@@ -1,5 +1,5 @@
 # Builds alone against an installed Stipple, or as part of Stipple's own build.
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 4.4)
 project(stipple_examples LANGUAGES CXX)
 
 if(NOT TARGET stipple::stipple)

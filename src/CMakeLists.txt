@@ -96,6 +96,6 @@ target_include_directories(stipple
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(stipple PRIVATE
-  OpenMP::OpenMP_CXX ZLIB::ZLIB fmt::fmt-header-only hwy::hwy)
+  OpenMP::OpenMP_CXX ZLIB::ZLIB hwy::hwy)
 
 add_subdirectory(io)

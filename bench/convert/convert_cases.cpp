@@ -1,5 +1,6 @@
 // The cases under convert, assemble and refill.
-#include <fmt/format.h>
+
+#include <format>
 
 #include "convert/operands.hpp"
 #include "convert/stipple_calls.hpp"
@@ -173,7 +174,7 @@ struct conversion_case {
 
 conversion_case between_blocks(block_shape from, block_shape to, order direction) {
   from.order = to.order = direction;
-  return {fmt::format("convert/gebsr-gebsr/{}x{}-{}x{}/by-{}", from.rows, from.cols, to.rows,
+  return {std::format("convert/gebsr-gebsr/{}x{}-{}x{}/by-{}", from.rows, from.cols, to.rows,
                       to.cols, direction == order::by_row ? "row" : "column"),
           [=](conversion_runner& on, row& out) { on.from_blocks(from, format::bsr, to, out); }};
 }

@@ -1,7 +1,6 @@
 #include "convert/operands.hpp"
 
-#include <fmt/format.h>
-
+#include <format>
 #include <random>
 
 namespace stipple::bench {
@@ -98,13 +97,13 @@ double conversion_output::check() {
   device_.ctx().synchronize();
   if (task_.result->count != expected_.shape.count) {
     throw std::runtime_error(
-        fmt::format("the count is wrong: {}, not {}", task_.result->count, expected_.shape.count));
+        std::format("the count is wrong: {}, not {}", task_.result->count, expected_.shape.count));
   }
   const std::array names{task_.to.format == format::coo ? "rows" : "offsets", "indices", "values"};
   const auto arrays = task_.result->arrays(task_.types);
   for (std::size_t i = 0; i < arrays.size(); ++i) {
     if (task_.written()[i] && device_.checksum(arrays[i]) != expected_.checksums[i]) {
-      throw std::runtime_error(fmt::format("the {} are wrong", names[i]));
+      throw std::runtime_error(std::format("the {} are wrong", names[i]));
     }
   }
   return 0;

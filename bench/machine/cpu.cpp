@@ -16,8 +16,7 @@ namespace {
 #if defined(__x86_64__)
 __attribute__((target_clones("avx512f", "avx2", "default")))
 #endif
-std::uint64_t
-sum(std::span<const std::uint64_t> words) {
+std::uint64_t sum(std::span<const std::uint64_t> words) {
   return std::accumulate(words.begin(), words.end(), std::uint64_t{0});
 }
 

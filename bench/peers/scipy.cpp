@@ -1,9 +1,9 @@
 // Runs SciPy in a process of its own, and passes arrays through files.
-#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <format>
 #include <fstream>
 
 #include "peers/conversion.hpp"
@@ -67,7 +67,7 @@ double run_script(const std::string& python, const fs::path& folder, double mill
 }
 
 std::string layout_word(const sparse_arrays& a) {
-  return fmt::format("{},{},{},{},{},{:d}", name_of(a.format), a.rows, a.cols, a.block.rows,
+  return std::format("{},{},{},{},{},{:d}", name_of(a.format), a.rows, a.cols, a.block.rows,
                      a.block.cols, a.block.order == order::by_column);
 }
 

@@ -2,6 +2,7 @@
 #include <zlib.h>
 
 #include <array>
+#include <format>
 #include <stipple/io.hpp>
 
 #include "machine/timing.hpp"
@@ -26,7 +27,7 @@ void uncompress(const fs::path& from, const fs::path& to) {
     output.write(buffer.data(), length);
   }
   if (length < 0 || !output.flush()) {
-    throw std::runtime_error(fmt::format("cannot copy {} to {}", from.string(), to.string()));
+    throw std::runtime_error(std::format("cannot copy {} to {}", from.string(), to.string()));
   }
 }
 
@@ -47,7 +48,7 @@ void compare_with_scipy(const workbench& bench, const fs::path& file, const host
     scipy =
         time_scipy_read(bench.chosen.python, file, x, ours.rows, bench.milliseconds_on(bench.host));
   } catch (const std::exception& failure) {
-    result.notes.push_back(fmt::format("scipy: {}", failure.what()));
+    result.notes.push_back(std::format("scipy: {}", failure.what()));
     return;
   }
   const reference_product<complex> reference(
@@ -56,7 +57,7 @@ void compare_with_scipy(const workbench& bench, const fs::path& file, const host
   try {
     result.figures["peer_error"] = reference.check(scipy.y.data());
   } catch (const std::runtime_error& failure) {
-    throw std::runtime_error(fmt::format("SciPy reads another matrix: {}", failure.what()));
+    throw std::runtime_error(std::format("SciPy reads another matrix: {}", failure.what()));
   }
   result.peer = "scipy";
   result.figures["peer_us"] = scipy.us;

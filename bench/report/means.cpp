@@ -1,7 +1,8 @@
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <format>
+#include <print>
 
 #include "report/report.hpp"
 #include "report/statistics.hpp"
@@ -17,24 +18,24 @@ void print_line(std::span<const row> rows, const std::string& case_name, const s
   if (whole.count() == 0) {
     return;
   }
-  fmt::print("{:<{}}{:<12}", case_name, case_width(rows), key);
+  std::print("{:<{}}{:<12}", case_name, case_width(rows), key);
   for (const auto& part : parts) {
     const statistics found(rows, case_name, key, part);
-    fmt::print("{:>12}", found.count() == 0 ? "-" : fmt::format("{:.2f}", found.geometric_mean()));
+    std::print("{:>12}", found.count() == 0 ? "-" : std::format("{:.2f}", found.geometric_mean()));
   }
   const auto& worst = key == "us" ? whole.most() : whole.least();
-  fmt::print("{:>4}/{:<3}{:.2f} {}\n", whole.count(),
-             std::ranges::count(rows, case_name, &row::case_name), worst.number, worst.where);
+  std::println("{:>4}/{:<3}{:.2f} {}", whole.count(),
+               std::ranges::count(rows, case_name, &row::case_name), worst.number, worst.where);
 }
 
 }  // namespace
 
 void print_means(std::span<const row> rows) {
-  fmt::print("\n{:<{}}", "geometric means", case_width(rows) + 12);
+  std::print("\n{:<{}}", "geometric means", case_width(rows) + 12);
   for (const auto& part : parts) {
-    fmt::print("{:>12}", part.name);
+    std::print("{:>12}", part.name);
   }
-  fmt::print("{:>6}  worst\n", "rows");
+  std::println("{:>6}  worst", "rows");
 
   std::vector<std::string> printed;
   for (const auto& result : rows) {

@@ -1,9 +1,10 @@
 #include "report/report.hpp"
 
-#include <fmt/format.h>
-
 #include <array>
+#include <format>
 #include <nlohmann/json.hpp>
+#include <print>
+#include <ranges>
 
 namespace stipple::bench {
 namespace {
@@ -46,16 +47,17 @@ void derive_ratios(row& result) {
 }
 
 std::string joined_notes(const row& result) {
-  return fmt::format("{}", fmt::join(result.notes, "; "));
+  return result.notes | std::views::join_with(std::string_view("; ")) |
+         std::ranges::to<std::string>();
 }
 
 std::string table_line(const row& result, std::size_t name_width) {
   auto line =
-      fmt::format(label_format, result.case_name, name_width, result.matrix, result.matrix_class);
+      std::format(label_format, result.case_name, name_width, result.matrix, result.matrix_class);
   for (const auto& [title, key, width, decimals] : columns) {
     const auto number = result.figure(key);
     line +=
-        number ? fmt::format(" {:{}.{}f}", *number, width - 1, decimals) : std::string(width, ' ');
+        number ? std::format(" {:{}.{}f}", *number, width - 1, decimals) : std::string(width, ' ');
   }
   line.erase(line.find_last_not_of(' ') + 1);
   return result.notes.empty() ? line : line + "  " + joined_notes(result);
@@ -107,16 +109,16 @@ report::report(const options& chosen, std::size_t longest_name)
       throw std::runtime_error("cannot write " + json_path_);
     }
   }
-  fmt::print(label_format, "case", case_width_, "matrix", "class");
+  std::print(label_format, "case", case_width_, "matrix", "class");
   for (const auto& entry : columns) {
-    fmt::print("{:>{}}", entry.title, entry.width);
+    std::print("{:>{}}", entry.title, entry.width);
   }
-  fmt::print("\n");
+  std::println("");
 }
 
 void report::add(row result) {
   derive_ratios(result);
-  fmt::print("{}\n", table_line(result, case_width_));
+  std::println("{}", table_line(result, case_width_));
   std::fflush(stdout);
   if (json_.is_open() && !(json_ << json_line(result) << '\n' << std::flush)) {
     throw std::runtime_error("cannot write " + json_path_);

@@ -1,7 +1,7 @@
 // The speed that Stipple is to reach, as data.
-#include <fmt/format.h>
 
 #include <algorithm>
+#include <format>
 
 #include "report/report.hpp"
 #include "report/statistics.hpp"
@@ -148,11 +148,11 @@ std::string target_line(const target& goal, std::span<const row> rows) {
   std::string verdict =
       (is_ceiling ? measured <= goal.limit : measured >= goal.limit) ? "met" : "MISSED";
   if (found.failures() > 0) {
-    verdict = fmt::format("MISSED: {} FAILED", found.failures());
+    verdict = std::format("MISSED: {} FAILED", found.failures());
   } else if (goal.key.ends_with("ratio") && found.lacking_a_peer() > 0) {
-    verdict += fmt::format(", but {} lack a peer", found.lacking_a_peer());
+    verdict += std::format(", but {} lack a peer", found.lacking_a_peer());
   }
-  return fmt::format("{:<{}}{:<16}{:<14}{} {}{:>7.2f}{:>9.2f}{:>5}  {}{}\n", goal.case_name,
+  return std::format("{:<{}}{:<16}{:<14}{} {}{:>7.2f}{:>9.2f}{:>5}  {}{}\n", goal.case_name,
                      case_width(rows), goal.key, goal.part.name, is_mean ? "mean" : "each",
                      is_ceiling ? "<=" : ">=", goal.limit, measured, found.count(), verdict,
                      is_mean ? "" : " (" + worst.where + ")");
@@ -168,7 +168,7 @@ std::string targets_table(std::span<const row> rows, char type) {
   if (lines.empty()) {
     return "";
   }
-  return fmt::format("\n{:<{}}{:>7}{:>9}{:>5}\n{}", "targets", case_width(rows) + 37, "target",
+  return std::format("\n{:<{}}{:>7}{:>9}{:>5}\n{}", "targets", case_width(rows) + 37, "target",
                      "measured", "rows", lines);
 }
 

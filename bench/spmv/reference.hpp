@@ -1,10 +1,10 @@
 // The product in higher precision, with a bound for each row of the result.
 #pragma once
 
-#include <fmt/format.h>
 #include <omp.h>
 
 #include <algorithm>
+#include <format>
 #include <limits>
 
 #include "host_matrix.hpp"
@@ -62,7 +62,7 @@ class reference_product {
       }
     }
     if (wrong > 0) {
-      throw std::runtime_error(fmt::format("{} of {} rows are wrong: y[{}] is {}, not {}", wrong,
+      throw std::runtime_error(std::format("{} of {} rows are wrong: y[{}] is {}, not {}", wrong,
                                            size, first_wrong, text(y[first_wrong]),
                                            text(static_cast<T>(rows_[first_wrong].sum))));
     }
@@ -96,8 +96,8 @@ class reference_product {
   }
 
   static std::string text(T number) {
-    return is_complex<T> ? fmt::format("({},{})", std::real(number), std::imag(number))
-                         : fmt::format("{}", std::real(number));
+    return is_complex<T> ? std::format("({},{})", std::real(number), std::imag(number))
+                         : std::format("{}", std::real(number));
   }
 
   void gather(const host_matrix& a, const T* entries, const T* x, std::int64_t first,

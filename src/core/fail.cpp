@@ -1,9 +1,11 @@
 #include "core/fail.hpp"
 
+#include <format>
+
 namespace stipple::detail {
 
-void throw_formatted(errc code, fmt::string_view message, fmt::format_args arguments) {
-  throw error(code, fmt::vformat(message, arguments));
+void throw_formatted(errc code, std::string_view message, std::format_args arguments) {
+  throw error(code, std::vformat(message, arguments));
 }
 
 }  // namespace stipple::detail

@@ -1,17 +1,16 @@
 #pragma once
 
-#include <fmt/core.h>
-
+#include <format>
 #include <stipple/error.hpp>
 
 namespace stipple::detail {
 
-[[noreturn]] void throw_formatted(errc code, fmt::string_view message, fmt::format_args arguments);
+[[noreturn]] void throw_formatted(errc code, std::string_view message, std::format_args arguments);
 
 template <class... Arguments>
-[[noreturn]] void fail(errc code, fmt::format_string<const Arguments&...> message,
+[[noreturn]] void fail(errc code, std::format_string<const Arguments&...> message,
                        const Arguments&... arguments) {
-  throw_formatted(code, message, fmt::make_format_args(arguments...));
+  throw_formatted(code, message.get(), std::make_format_args(arguments...));
 }
 
 }  // namespace stipple::detail

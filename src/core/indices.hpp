@@ -35,6 +35,22 @@ struct index_reader {
   }
 };
 
+/// Below this, sums of a few sizes and indices fit in 32 bits.
+inline constexpr int64_t small_size = int64_t{1} << 30;
+
+/// For loops that a GPU's arithmetic bounds, and so are built twice: for any matrix, and in 32 bits
+/// for one whose sizes are all small. Those need only the low half of a wide index.
+template <class Word>
+struct word_reader : index_reader {
+  STIPPLE_SHARED Word operator[](Word position) const {
+    if constexpr (sizeof(Word) == sizeof(int64_t)) {
+      return index_reader::operator[](position);
+    } else {
+      return static_cast<const int32_t*>(array.data)[position << (array.wide ? 1 : 0)] - base;
+    }
+  }
+};
+
 /// Writes an index array, plus its base.
 struct index_writer {
   void* data = nullptr;

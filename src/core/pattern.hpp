@@ -5,6 +5,7 @@
 #include <stipple/types.hpp>
 #include <variant>
 
+#include "core/divider.hpp"
 #include "core/indices.hpp"
 
 namespace stipple::detail {
@@ -70,6 +71,7 @@ struct ell_pattern : layout {
   index_array columns;
   bool sliced = false;
   index_reader offsets;
+  divider by_pitch;
   /// Whether rows end by `lengths`, and not at padding.
   bool counted = false;
   index_array lengths;
@@ -82,9 +84,9 @@ struct ell_pattern : layout {
     if (!sliced) {
       return {row, pitch, width};
     }
-    const int64_t slice = row / pitch;
+    const int64_t slice = by_pitch(row);
     const int64_t start = offsets[slice];
-    return {start + row - slice * pitch, pitch, (offsets[slice + 1] - start) / pitch};
+    return {start + row - slice * pitch, pitch, by_pitch(offsets[slice + 1] - start)};
   }
 
   struct slot_place {

@@ -4,15 +4,18 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 // STIPPLE_SHARED code runs on the host and on the device. STIPPLE_WORKER code runs inside the loops
 // of the back end that is being compiled.
 #ifdef __CUDACC__
 #define STIPPLE_SHARED __host__ __device__
 #define STIPPLE_WORKER __device__
+#define STIPPLE_NO_UNROLLING _Pragma("unroll 1")
 #else
 #define STIPPLE_SHARED
 #define STIPPLE_WORKER
+#define STIPPLE_NO_UNROLLING
 #endif
 
 namespace stipple::detail {
@@ -114,10 +117,11 @@ STIPPLE_SHARED T* in_register(T* pointer) {
 }
 
 /// The first position in [first, last) where `before` is false; it must be true on a prefix.
-template <class Predicate>
-STIPPLE_SHARED int64_t partition_point(int64_t first, int64_t last, Predicate before) {
+template <class N = int64_t, class Predicate>
+STIPPLE_SHARED N partition_point(std::type_identity_t<N> first, std::type_identity_t<N> last,
+                                 Predicate before) {
   while (first < last) {
-    const int64_t middle = first + (last - first) / 2;
+    const N middle = first + ((last - first) >> 1);
     if (before(middle)) {
       first = middle + 1;
     } else {
@@ -128,20 +132,20 @@ STIPPLE_SHARED int64_t partition_point(int64_t first, int64_t last, Predicate be
 }
 
 /// The same in few probes, if the answer is near `guess`, which lies in [first, last).
-template <class Predicate>
-STIPPLE_SHARED int64_t partition_point_near(int64_t first, int64_t last, int64_t guess,
-                                            Predicate before) {
-  int64_t step = 1;
+template <class N = int64_t, class Predicate>
+STIPPLE_SHARED N partition_point_near(std::type_identity_t<N> first, std::type_identity_t<N> last,
+                                      std::type_identity_t<N> guess, Predicate before) {
+  N step = 1;
   if (before(guess)) {
-    for (first = guess + 1; first + step <= last && before(first + step - 1); step *= 2) {
+    for (first = guess + 1; step <= last - first && before(first + step - 1); step *= 2) {
       first += step;
     }
-    return partition_point(first, smaller(last, first + step - 1), before);
+    return partition_point<N>(first, first + smaller(last - first, step - 1), before);
   }
   for (last = guess; last - step >= first && !before(last - step); step *= 2) {
     last -= step;
   }
-  return partition_point(larger(first, last - step + 1), last, before);
+  return partition_point<N>(larger(first, last - step + 1), last, before);
 }
 
 }  // namespace stipple::detail

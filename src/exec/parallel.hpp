@@ -2,16 +2,18 @@
 // it again for the GPU; `this_executor` names the back end of the current build.
 //
 //   for_each(ex, count, body(i))
-//   for_each_stretch(ex, count, grain, body(first, last))                a grain, or on the CPU
-//   many for_each_cell(ex, rows, slots, body(row, slot))                      in tiles, for
-//   transposing for_each_in_rows(ex, offsets, rows, entries, body(row, position))    balanced by
-//   entries for_each_team<Memory>(ex, count, body(team, memory, i))              see below
-//   total(ex, count, number(i))                                          waits
-//   largest(ex, count, number(i))                                        -1 if none; waits
-//   exclusive_scan(ex, numbers, count)                                   in place
-//   sort_by_key(ex, keys, items, count, key_bits)                        stable; wide items, wide
-//   keys raise_flag(flag), raise_to(cell, value), record(log, kind, position) from any number of
-//   bodies
+//   for_each_stretch(ex, count, grain, body(first, last))              on the CPU, many grains
+//   for_each_in_rows(ex, offsets, rows, entries, body(row, position))  balanced by entries
+//   spread_rows(ex, offsets, rows, entries, row_indices, check(i))     checks each offset too
+//   turn_cells<From>(ex, rows, slots, staged body(row, slot))          stores in the other order
+//   for_each_team<Memory>(ex, count, body(team, memory, i))            see below
+//   total(ex, count, number(i))                                        waits
+//   largest(ex, count, number(i))                                      -1 if none; waits
+//   exclusive_scan(ex, numbers, count)                                 in place
+//   sort_by_key(ex, keys, items, count, key_bits)                      stable
+//   raise_flag(flag), raise_to(cell, value), record(log, kind, at)     from many bodies at once
+//
+// The bodies of for_each and for_each_in_rows may be `staged`. Wide items need wide keys.
 //
 // A team is a GPU block or one CPU thread, with a Memory of its own that starts unwritten. All its
 // members run the body; team.for_each(count, step(i)) shares steps among them and ends in a
@@ -25,6 +27,14 @@
 #endif
 
 namespace stipple::detail {
+
+/// Calls body(Word{}) with the type for a loop's arithmetic, given the largest of its sizes. Only a
+/// GPU gains from 32 bits.
+template <class Body>
+void with_word(this_executor& /*ex*/, int64_t largest_size, const Body& body) {
+  using narrow = std::conditional_t<this_executor::is_serial, int64_t, int32_t>;
+  largest_size < small_size ? body(narrow{}) : body(int64_t{});
+}
 
 /// The first position where `holds` is true, or `count`. Waits.
 template <class Predicate>

@@ -1,5 +1,7 @@
 #include "ops/checks.hpp"
 
+#include <format>
+
 #include "ops/formats.hpp"
 
 namespace stipple::detail {
@@ -8,7 +10,7 @@ namespace {
 const char* name_of(memory space) { return space == memory::host ? "host" : "device"; }
 
 std::string name_of_device(int device) {
-  return device == executor::no_device ? "the CPU" : fmt::format("GPU {}", device);
+  return device == executor::no_device ? "the CPU" : std::format("GPU {}", device);
 }
 
 }  // namespace

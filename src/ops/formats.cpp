@@ -1,5 +1,7 @@
 #include "ops/formats.hpp"
 
+#include <format>
+
 #include "core/fail.hpp"
 #include "core/structure.hpp"
 #include "ops/checks.hpp"
@@ -183,6 +185,7 @@ pattern resolve_slots(const any_pattern& a, const layout& common) {
   ell.sliced = a.format == format::sliced_ell || a.format == format::hacked_ell;
   if (ell.sliced) {
     ell.pitch = slice_rows_of(a);
+    ell.by_pitch = divider(ell.pitch);
     ell.width = ceil_div(ell.stored, larger<int64_t>(1, round_up(ell.rows, ell.pitch)));
     ell.offsets = {{a.offsets, a.wide_offsets}, ell.counted ? 0 : a.base};
   }
@@ -244,7 +247,7 @@ struct format_rules {
 };
 
 /// In the order of the enumerators.
-constexpr std::array<format_rules, static_cast<std::size_t>(format::dense) + 1> all_rules{{
+constexpr std::array<format_rules, std::to_underlying(format::dense) + 1> all_rules{{
     {"csr", entry_lengths, resolve_entries},
     {"csc", entry_lengths, resolve_entries},
     {"coo", entry_lengths, resolve_entries},
@@ -262,7 +265,7 @@ constexpr std::array<format_rules, static_cast<std::size_t>(format::dense) + 1> 
     {"dense", dense_lengths, resolve_dense},
 }};
 
-const format_rules& rules_of(format kind) { return all_rules[static_cast<std::size_t>(kind)]; }
+const format_rules& rules_of(format kind) { return all_rules[std::to_underlying(kind)]; }
 
 std::size_t item_bytes(const any_pattern& a, std::size_t array, std::size_t value_bytes) {
   return array == index_members.size() ? value_bytes
@@ -329,7 +332,7 @@ void check_arrays_for(const context& ctx, const any_pattern& header, const array
 
 void check_same_kind(const any_pattern& a, const any_pattern& wanted) {
   const auto kind = [](const any_pattern& of) {
-    return fmt::format("{} with {}-bit indices and {}-bit offsets", name_of(of.format),
+    return std::format("{} with {}-bit indices and {}-bit offsets", name_of(of.format),
                        8 * index_bytes(of.wide_indices), 8 * index_bytes(of.wide_offsets));
   };
   const bool has_indices = a.format != format::dense;

@@ -1,5 +1,6 @@
 #include "ops/validate.hpp"
 
+#include <format>
 #include <stipple/modifiers.hpp>
 
 #include "exec/dispatch.hpp"
@@ -11,7 +12,7 @@ namespace {
 
 /// Indices are as stored, and may be any number.
 std::string name_of_stored(const layout& a, int64_t row, int64_t column, const char* unit = "") {
-  return fmt::format("{0}row {1}, {0}column {2}", unit, a.by_columns ? column : row,
+  return std::format("{0}row {1}, {0}column {2}", unit, a.by_columns ? column : row,
                      a.by_columns ? row : column);
 }
 
@@ -55,7 +56,7 @@ void validate_compressed(Executor& ex, const layout& a, const csr_pattern& index
     return;
   }
   const auto group =
-      fmt::format("{}{}", in_blocks ? "block " : "", a.by_columns ? "column" : "row");
+      std::format("{}{}", in_blocks ? "block " : "", a.by_columns ? "column" : "row");
   validate_offsets(ex, {index.starts(), index.rows, index.stored}, group.c_str(),
                    in_blocks ? "blocks" : "entries");
   const int64_t at = first_outside(ex, {index.columns, a.base}, index.stored, index.cols);

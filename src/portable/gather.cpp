@@ -3,6 +3,27 @@
 #include "exec/parallel.hpp"
 
 namespace stipple::detail {
+namespace {
+
+/// A negative source gives zero.
+template <class T>
+void gather_terms(this_executor& ex, value_source<T> from, int64_t count, T* to) {
+  const index_reader sources{from.map.sources};
+  if (from.map.has_changes || sources.array.data == nullptr || from.values == nullptr) {
+    for_each(ex, count, [=] STIPPLE_WORKER(int64_t i) {
+      to[i] = sources.array.data != nullptr && sources[i] < 0 ? T{} : from[i];
+    });
+    return;
+  }
+  for_each(ex, count,
+           staged{[=] STIPPLE_WORKER(int64_t i) -> T {
+                    const T value = from.values[larger<int64_t>(sources[i], 0)];
+                    return sources[i] < 0 ? T{} : value;
+                  },
+                  [=] STIPPLE_WORKER(int64_t i, T value) { to[i] = value; }});
+}
+
+}  // namespace
 
 template <class Executor>
 value_gather plan_gather(Executor& ex, const row_order& rows, index_buffer placed, int64_t count) {
@@ -45,14 +66,16 @@ void gather_values(Executor& ex, const value_gather& plan, const T* from, T* to)
     gather_values(ex, summed_source<T>{terms, plan.runs.array()}, plan.target_count, to);
     return;
   }
-  for_each(ex, plan.target_count, [=] STIPPLE_WORKER(int64_t i) {
-    to[i] = index_reader{terms.map.sources}[i] < 0 ? T{} : terms[i];
-  });
+  gather_terms(ex, terms, plan.target_count, to);
 }
 
 template <class Executor, class T>
 void gather_values(Executor& ex, summed_source<T> from, int64_t count, T* to) {
-  for_each(ex, count, [=] STIPPLE_WORKER(int64_t i) { to[i] = from[i]; });
+  if (from.runs.data == nullptr) {
+    gather_terms(ex, from.terms, count, to);
+  } else {
+    for_each(ex, count, [=] STIPPLE_WORKER(int64_t i) { to[i] = from[i]; });
+  }
 }
 
 template value_gather plan_gather(this_executor&, const row_order&, index_buffer, int64_t);

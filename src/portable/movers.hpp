@@ -9,10 +9,12 @@ namespace stipple::detail {
 
 template <class T>
 struct value_mover {
-  summed_source<T> from;
+  const T* from = nullptr;
   T* to = nullptr;
 
   STIPPLE_SHARED T load(int64_t position) const { return from[position]; }
+  /// Whether each item is already where a copy in order would put it.
+  [[nodiscard]] bool is_in_place() const { return from == to; }
   STIPPLE_SHARED static T padding() { return T{}; }
   STIPPLE_SHARED void store(int64_t position, T item) const { to[position] = item; }
 };
@@ -21,6 +23,7 @@ struct position_mover {
   index_writer to;
 
   STIPPLE_SHARED static int64_t load(int64_t position) { return position; }
+  static bool is_in_place() { return false; }
   STIPPLE_SHARED static int64_t padding() { return -1; }
   STIPPLE_SHARED void store(int64_t position, int64_t item) const { to.set(position, item); }
 };

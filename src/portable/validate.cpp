@@ -1,6 +1,7 @@
 #include "portable/validate.hpp"
 
 #include "exec/parallel.hpp"
+#include "portable/batches.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -13,24 +14,36 @@ STIPPLE_SHARED bool is_bad(const offset_rule& rule, int64_t i) {
 
 template <class I>
 bool is_valid(this_executor& ex, const offset_rule& rule, const I* columns, int64_t cols) {
-  return total(ex, larger(rule.groups + 1, rule.total), [=] STIPPLE_WORKER(int64_t i) {
-           const bool outside =
-               !is_inside(columns[smaller(i, rule.total - 1)], rule.offsets.base, cols);
-           return outside || (i <= rule.groups && is_bad(rule, i)) ? 1 : 0;
+  const index_bounds<I> inside(rule.offsets.base, cols);
+  const auto batches = ceil_div<int64_t>(rule.total, batch_size);
+  return total(ex, batches + rule.groups + 1, [=] STIPPLE_WORKER(int64_t i) {
+           if (i >= batches) {
+             return is_bad(rule, i - batches) ? 1 : 0;
+           }
+           return inside.has_all(load_batch(columns, i * batch_size, rule.total)) ? 0 : 1;
          }) == 0;
 }
 
 /// For the common case, where slots alone say where rows end and none lies outside a row.
 template <class I>
-int64_t first_bad_plain_slot(this_executor& ex, const ell_pattern& a, const I* columns) {
+bool has_valid_plain_slots(this_executor& ex, const ell_pattern& a, const I* columns) {
+  const index_bounds<I> inside(a.base, a.cols);
   const int64_t pitch = a.pitch;
-  const int64_t cols = a.cols;
-  const int base = a.base;
-  return first_where(ex, a.stored, [=] STIPPLE_WORKER(int64_t i) {
-    const I column = columns[i];
-    const I earlier = columns[i >= pitch ? i - pitch : i];
-    return column != ell_padding && (!is_inside(column, base, cols) || earlier == ell_padding);
-  });
+  const int64_t stored = a.stored;
+  return total(ex, ceil_div<int64_t>(stored, batch_size), [=] STIPPLE_WORKER(int64_t i) {
+           const int64_t first = i * batch_size;
+           const index_batch<I> own = load_batch(columns, first, stored);
+           if (inside.has_all(own)) {
+             return 0;
+           }
+           const index_batch<I> next = load_batch(columns, first + pitch, stored);
+           int bad = 0;
+           for (int k = 0; k < batch_size; ++k) {
+             const bool is_followed = next.at[k] != ell_padding && first + pitch + k < stored;
+             bad |= (own.at[k] == ell_padding ? is_followed : !inside.has(own.at[k])) ? 1 : 0;
+           }
+           return bad;
+         }) == 0;
 }
 
 }  // namespace
@@ -90,11 +103,13 @@ int64_t first_bad_length(Executor& ex, const ell_pattern& a) {
 
 template <class Executor>
 int64_t first_bad_slot(Executor& ex, const ell_pattern& a) {
-  int64_t found = 0;
+  bool valid = false;
   if (!a.sliced && !a.counted) {
     with_typed(a.columns,
-               [&](const auto* columns) { found = first_bad_plain_slot(ex, a, columns); });
-    return found;
+               [&](const auto* columns) { valid = has_valid_plain_slots(ex, a, columns); });
+  }
+  if (valid) {
+    return a.stored;
   }
   const index_reader columns{a.columns};
   return first_where(ex, a.stored, [=] STIPPLE_WORKER(int64_t i) {

@@ -10,4 +10,4 @@ stipple_add_test(cli_test
 add_dependencies(cli_test stipple_cli)
 target_include_directories(cli_test PRIVATE ${PROJECT_SOURCE_DIR}/cli)
 target_link_libraries(cli_test PRIVATE
-  GTest::gmock ZLIB::ZLIB fmt::fmt-header-only nlohmann_json::nlohmann_json)
+  GTest::gmock ZLIB::ZLIB nlohmann_json::nlohmann_json)

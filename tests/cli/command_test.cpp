@@ -4,6 +4,7 @@
 
 #include <array>
 #include <csignal>
+#include <format>
 #include <nlohmann/json.hpp>
 #include <stipple/context.hpp>
 
@@ -21,7 +22,7 @@ constexpr std::array one_of_each{"info m.mtx", "spy m.mtx", "generate poisson7 2
 TEST_F(Command, HelpAndVersion) {
   EXPECT_THAT(output_of("stipple --help"), ContainsRegex("info.*spy.*generate.*convert.*multiply"));
   EXPECT_THAT(output_of("stipple generate --help"), HasSubstr("poisson7"));
-  EXPECT_EQ(output_of("stipple --version"), fmt::format("stipple {}\n", version()));
+  EXPECT_EQ(output_of("stipple --version"), std::format("stipple {}\n", version()));
   const outcome bare = run("stipple");
   EXPECT_EQ(bare.status, 2);
   EXPECT_THAT(bare.err, HasSubstr("multiply"));
@@ -41,7 +42,7 @@ TEST_F(Command, MisuseExitsWithTwoAndNamesTheMistake) {
                                          {"multiply m.mtx --format jagged", "jagged"},
                                          {"multiply m.mtx --type q", "--type"},
                                          {"multiply m.mtx --transpose --adjoint", "--adjoint"}}) {
-    EXPECT_THAT(complaint_of(fmt::format("stipple {}", arguments), 2),
+    EXPECT_THAT(complaint_of(std::format("stipple {}", arguments), 2),
                 AllOf(HasSubstr(named), HasSubstr("--help")));
   }
 }
@@ -179,7 +180,7 @@ TEST_F(Command, ProgressShowsOnATerminalAndIsErased) {
     GTEST_SKIP() << "this machine gives no terminals";
   }
   ASSERT_EQ(grantpt(terminal) | unlockpt(terminal), 0);
-  output_of(fmt::format("stipple generate box27 15 -o a.mtx 2>{}", ptsname(terminal)));
+  output_of(std::format("stipple generate box27 15 -o a.mtx 2>{}", ptsname(terminal)));
   std::string shown(4096, '\0');
   shown.resize(std::max<ssize_t>(read(terminal, shown.data(), shown.size()), 0));
   close(terminal);

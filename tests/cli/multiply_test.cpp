@@ -1,3 +1,4 @@
+#include <format>
 #include <stipple/context.hpp>
 
 #include "cli/shell.hpp"
@@ -6,7 +7,7 @@ namespace stipple::test {
 namespace {
 
 std::string column(const std::string& field, const std::vector<std::string>& numbers) {
-  std::string text = market(fmt::format("array {} general\n{} 1\n", field, numbers.size()));
+  std::string text = market(std::format("array {} general\n{} 1\n", field, numbers.size()));
   for (const std::string& number : numbers) {
     text += number + "\n";
   }
@@ -35,7 +36,7 @@ class MultiplyInFormat : public Multiply,
     if (device == std::string("cuda") && !context::cuda_available()) {
       GTEST_SKIP() << "no GPU";
     }
-    options = fmt::format(" --device {} --format {}", device, format);
+    options = std::format(" --device {} --format {}", device, format);
   }
 
   std::string options;

@@ -1,10 +1,10 @@
 // Runs the command as a user does: from a shell, in a folder of files.
 #pragma once
 
-#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <format>
 
 #include "io/files.hpp"
 
@@ -30,7 +30,7 @@ class shell_test : public testing::Test {
   /// The command is found beside this program, wherever the two have been copied.
   outcome run(const std::string& script) const {
     const std::string line =
-        fmt::format("cd '{0}' && PATH='{1}':$PATH && ({2}\n) </dev/null >'{3}/out' 2>'{3}/err'",
+        std::format("cd '{0}' && PATH='{1}':$PATH && ({2}\n) </dev/null >'{3}/out' 2>'{3}/err'",
                     folder.path().native(), fs::canonical("/proc/self/exe").parent_path().native(),
                     script, streams_.path().native());
     const int status = std::system(line.c_str());

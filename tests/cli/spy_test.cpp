@@ -1,4 +1,6 @@
 // Pictures of a matrix's pattern.
+#include <format>
+
 #include "cli/shell.hpp"
 
 namespace stipple::test {
@@ -42,7 +44,7 @@ TEST_F(Spy, ASmallMatrixIsDrawnEntryByEntry) {
 TEST_F(Spy, ALoneEntryShowsBesideADenseBlock) {
   std::string entries = "1000000 1000000 10001\n1000000 1000000\n";
   for (int k = 0; k < 10'000; ++k) {
-    entries += fmt::format("{} {}\n", k / 100 + 1, k % 100 + 1);
+    entries += std::format("{} {}\n", k / 100 + 1, k % 100 + 1);
   }
   save_pattern(entries);
   EXPECT_THAT(output_of("stipple spy a.mtx"),
@@ -55,8 +57,8 @@ TEST_F(Spy, OppositeCornersShowInABoundedPictureOfAnyShape) {
   constexpr std::array sizes{"2", "79", "401", "9223372036854775807"};
   for (const char* rows : sizes) {
     for (const char* cols : sizes) {
-      SCOPED_TRACE(fmt::format("{} x {}", rows, cols));
-      save_pattern(fmt::format("{0} {1} 2\n1 1\n{0} {1}\n", rows, cols));
+      SCOPED_TRACE(std::format("{} x {}", rows, cols));
+      save_pattern(std::format("{0} {1} 2\n1 1\n{0} {1}\n", rows, cols));
       const std::string shown = output_of("stipple spy a.mtx");
       EXPECT_THAT(shown, AllOf(HasSubstr("┐\n│█"), HasSubstr("█│\n└")));
       EXPECT_LE(occurrences(shown, "\n"), 40);

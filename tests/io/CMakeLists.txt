@@ -7,4 +7,4 @@ stipple_add_test(io_test
   read_test.cpp
   refusal_test.cpp
   write_test.cpp)
-target_link_libraries(io_test PRIVATE GTest::gmock ZLIB::ZLIB fmt::fmt-header-only)
+target_link_libraries(io_test PRIVATE GTest::gmock ZLIB::ZLIB)

@@ -1,8 +1,8 @@
 // Reading Harwell-Boeing and Rutherford-Boeing files, and refusing bad ones.
-#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <cmath>
+#include <format>
 #include <thread>
 
 #include "io/fixture.hpp"
@@ -18,7 +18,7 @@ std::string boeing(const std::string& rest) { return "A title\n 3 1 1 1 0\n" + r
 
 /// A column of values, which start on line 7.
 std::string column_of(int count, const std::string& format, const std::string& values) {
-  return boeing(fmt::format("RRA {0} 1 {0} 0\n(2I2) (9I1) {1}\n 1 {2}\n{3}\n{4}", count, format,
+  return boeing(std::format("RRA {0} 1 {0} 0\n(2I2) (9I1) {1}\n 1 {2}\n{3}\n{4}", count, format,
                             count + 1, std::string("123456789", count), values));
 }
 
@@ -128,16 +128,16 @@ TEST_F(BoeingRead, RowsInAnyOrderWithRepeats) {
 
 /// A diagonal of 1 - 1i, 2 - 2i and so on, whose sections and values straddle blocks of text.
 std::string long_diagonal(int size) {
-  std::string text = boeing(fmt::format("CUA {0} {0} {0} 0\n(7I6) (11I6) (3F9.1)\n", size));
+  std::string text = boeing(std::format("CUA {0} {0} {0} 0\n(7I6) (11I6) (3F9.1)\n", size));
   const auto append = [&](int count, int per_line, const auto& field) {
     for (int k = 0; k < count; ++k) {
       text += field(k) + ((k + 1) % per_line == 0 || k + 1 == count ? "\r\n" : "");
     }
   };
-  const auto index = [](int k) { return fmt::format("{:6}", k + 1); };
+  const auto index = [](int k) { return std::format("{:6}", k + 1); };
   append(size + 1, 7, index);
   append(size, 11, index);
-  append(2 * size, 3, [](int k) { return fmt::format("{:7}.0", (k / 2 + 1) * (1 - k % 2 * 2)); });
+  append(2 * size, 3, [](int k) { return std::format("{:7}.0", (k / 2 + 1) * (1 - k % 2 * 2)); });
   return text;
 }
 
@@ -154,7 +154,7 @@ TEST_F(BoeingRead, LongFileAndItsFirstFaultOnAnyNumberOfThreads) {
     ctx = context::cpu(threads);
     EXPECT_TRUE(read_text<complex_double>(text) == expected);
     EXPECT_THAT(message_of(errc::bad_file, [&] { read_text<complex_double>(damaged); }),
-                HasSubstr(fmt::format("line {}: the value '-2000x.0' is not a number", line)));
+                HasSubstr(std::format("line {}: the value '-2000x.0' is not a number", line)));
   }
 }
 

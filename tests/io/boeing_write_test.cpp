@@ -1,6 +1,6 @@
 // Writing Harwell-Boeing and Rutherford-Boeing files.
-#include <fmt/format.h>
 
+#include <format>
 #include <random>
 
 #include "io/fixture.hpp"
@@ -37,7 +37,7 @@ TEST_F(BoeingWrite, KeepsToTheColumnsOfEachFormat) {
   const std::string matrix =
       "coordinate real general\n%\n% Caf\xc3\xa9\n% more\n2 3 4\n2 3 -1e-300\n1 3 0.1\n2 1 7\n1 1 "
       "-inf\n";
-  const std::string title = fmt::format("{:80}\n", "Caf??");
+  const std::string title = std::format("{:80}\n", "Caf??");
   const std::string rest =
       "                        2             3             4             0\n"
       "(40I2)          (40I2)          (3E25.16)           \n"
@@ -62,8 +62,10 @@ TEST_F(BoeingWrite, TheTypeFollowsTheMatrix) {
 
 TEST_F(BoeingWrite, OneTriangleOfAView) {
   using z = std::complex<float>;
-  const csr_matrix<z> a(ctx, 2, 2, {ctx, {1, 3, 4}}, {ctx, {2, 1, 1}},
-                        {ctx, {z(2, 3), z(1, 9), z(4, 5)}}, 1);
+  const csr_matrix<z> a(ctx, {.rows = 2, .cols = 2, .nnz = 3, .base = 1},
+                        {.offsets = {ctx, {1, 3, 4}},
+                         .columns = {ctx, {2, 1, 1}},
+                         .values = {ctx, {z(2, 3), z(1, 9), z(4, 5)}}});
   write_matrix(ctx, folder / "a.hb", hermitian(a, triangle::upper));
   EXPECT_EQ(read_header(folder / "a.hb").symmetry, file_symmetry::hermitian);
   EXPECT_EQ(read_file<z>(folder / "a.hb"),
@@ -126,17 +128,17 @@ TEST_F(BoeingWrite, RandomFilesOfEveryKindReadBackTheSame) {
     const int rows = 1 + below(120);
     const int cols = general ? 1 + below(120) : rows;
     const int count = below(200);
-    std::string rest = fmt::format("coordinate {} {}\n{} {} {}\n", name_of(field),
+    std::string rest = std::format("coordinate {} {}\n{} {} {}\n", name_of(field),
                                    name_of(symmetry), rows, cols, count);
     for (int k = 0; k < count; ++k) {
       const int row = below(rows);
-      rest += fmt::format("{} {}", row + 1, 1 + below(general ? cols : row + 1));
+      rest += std::format("{} {}", row + 1, 1 + below(general ? cols : row + 1));
       if (field == file_field::integer) {
-        rest += fmt::format(" {}", below(2000) - 1000);
+        rest += std::format(" {}", below(2000) - 1000);
       } else if (field != file_field::pattern) {
         const int digits = below(2000) - 1000;
-        rest += fmt::format(" {}e{}", digits, below(600) - 300);
-        rest += field == file_field::complex ? fmt::format(" 0.{}", random()) : "";
+        rest += std::format(" {}e{}", digits, below(600) - 300);
+        rest += field == file_field::complex ? std::format(" 0.{}", random()) : "";
       }
       rest += '\n';
     }

@@ -1,9 +1,9 @@
 // Files that are read: every variant, and every way that people save them.
-#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <map>
 #include <random>
 #include <thread>
@@ -65,7 +65,7 @@ TEST_F(Read, ArraysGoDownTheColumns) {
 
 TEST_F(Read, EmptyMatricesKeepTheirShape) {
   for (const auto& [rows, cols] : {std::pair{0, 0}, {0, 3}, {3, 0}, {3, 4}}) {
-    const auto text = market(fmt::format("coordinate real general\n{} {} 0\n", rows, cols));
+    const auto text = market(std::format("coordinate real general\n{} {} 0\n", rows, cols));
     const auto a = read_matrix<double>(ctx, folder.save("a.mtx", text));
     EXPECT_EQ(a.rows(), rows);
     EXPECT_EQ(a.cols(), cols);
@@ -172,7 +172,7 @@ TEST_F(Read, HeaderAndThenEntriesFromAPipe) {
 /// Many blocks of unsorted entries with repeats, whose sums depend on their order.
 struct random_file {
   random_file(int rows, int count, bool symmetric)
-      : text(market(fmt::format("coordinate real {0}\r\n{1} {1} {2}\r\n",
+      : text(market(std::format("coordinate real {0}\r\n{1} {1} {2}\r\n",
                                 symmetric ? "symmetric" : "general", rows, count))) {
     std::mt19937_64 random(rows);
     std::map<std::pair<int64_t, int64_t>, double> sums;
@@ -180,7 +180,7 @@ struct random_file {
       const auto row = static_cast<int64_t>(random() % rows);
       const auto column = static_cast<int64_t>(random() % (symmetric ? row + 1 : rows));
       const double value = std::uniform_real_distribution(-1.0, 1.0)(random);
-      text += fmt::format("{} {} {}\r\n{}", row + 1, column + 1, value, entry % 97 ? "" : "\r\n");
+      text += std::format("{} {} {}\r\n{}", row + 1, column + 1, value, entry % 97 ? "" : "\r\n");
       sums[{row, column}] += value;
       if (symmetric && row != column) {
         sums[{column, row}] += value;

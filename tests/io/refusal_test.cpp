@@ -1,5 +1,6 @@
 // Files that are refused, and what the error says.
-#include <fmt/format.h>
+
+#include <format>
 
 #include "io/fixture.hpp"
 
@@ -13,7 +14,7 @@ std::string general(const std::string& rest) { return market("coordinate real ge
 std::string diagonal_entries(int count) {
   std::string text;
   for (int i = 1; i <= count; ++i) {
-    text += fmt::format("{0} {0} {0}.5\r\n", i);
+    text += std::format("{0} {0} {0}.5\r\n", i);
   }
   return text;
 }

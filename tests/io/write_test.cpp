@@ -80,8 +80,10 @@ TEST_F(Write, EmptyMatrixAndVector) {
 
 TEST_F(Write, OneTriangleBecomesTheLowerUnderItsBanner) {
   using z = complex_double;
-  const csr_matrix<z> a(ctx, 2, 2, {ctx, {0, 2, 3}}, {ctx, {0, 1, 0}},
-                        {ctx, {z(1, 9), z(2, 3), z(4, 5)}});
+  const csr_matrix<z> a(ctx, {.rows = 2, .cols = 2, .nnz = 3},
+                        {.offsets = {ctx, {0, 2, 3}},
+                         .columns = {ctx, {0, 1, 0}},
+                         .values = {ctx, {z(1, 9), z(2, 3), z(4, 5)}}});
   EXPECT_EQ(written(hermitian(a, triangle::upper)),
             market("coordinate complex hermitian\n2 2 2\n1 1 1 0\n2 1 2 -3\n"));
   EXPECT_EQ(written(symmetric(a, triangle::lower)),

@@ -14,7 +14,7 @@ endif()
 stipple_add_test(packing_test packing_test.cpp ../support/shapes.cpp
   "$<FILTER:$<TARGET_OBJECTS:stipple>,INCLUDE,/(core/.*|exec/cpu/.*|exec/executor|portable/pack/.*)\\.cpp\\.o$>")
 target_include_directories(packing_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(packing_test PRIVATE OpenMP::OpenMP_CXX fmt::fmt-header-only)
+target_link_libraries(packing_test PRIVATE OpenMP::OpenMP_CXX)
 
 foreach(widest avx2 baseline)
   add_test(NAME product_test_${widest} COMMAND product_test --gtest_filter=*/cpu:-*Real*)

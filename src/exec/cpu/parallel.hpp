@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "exec/cpu/executor.hpp"
+#include "exec/staged.hpp"
 
 namespace stipple::detail {
 
@@ -75,8 +76,8 @@ void for_each_stretch(cpu_executor& ex, int64_t count, int64_t grain, const Body
   });
 }
 
-template <class Body>
-void for_each_cell(cpu_executor& ex, int64_t rows, int64_t slots, const Body& body) {
+template <cell_order From, class Body>
+void turn_cells(cpu_executor& ex, int64_t rows, int64_t slots, const Body& body) {
   // What lies row by row stays in cache while a band goes slot by slot.
   constexpr int64_t band_rows = 128;
   for_each_range(ex, rows, rows * slots, [&](int64_t first, int64_t last) {
@@ -109,6 +110,14 @@ void for_each_in_rows(cpu_executor& ex, Offsets offsets, int64_t rows, int64_t e
                       const Body& body) {
   for_each_range(ex, entries, entries,
                  [&](int64_t first, int64_t last) { walk_rows(offsets, rows, first, last, body); });
+}
+
+template <class Check>
+void spread_rows(cpu_executor& ex, index_reader offsets, int64_t rows, int64_t entries,
+                 index_writer to, const Check& check) {
+  for_each(ex, rows + 1, check);
+  for_each_in_rows(ex, offsets, rows, entries,
+                   [=](int64_t row, int64_t position) { to.set(position, row); });
 }
 
 template <class Number>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exec/cuda/reduce.cuh"
+#include "exec/cuda/row_loops.cuh"
 
 namespace stipple::detail {
 

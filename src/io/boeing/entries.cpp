@@ -1,6 +1,6 @@
 #include "io/boeing/entries.hpp"
 
-#include <fmt/format.h>
+#include <format>
 
 #include "core/types.hpp"
 #include "io/blocks.hpp"
@@ -102,16 +102,16 @@ void append_starts(const open_file& file, std::span<const std::int64_t> pointers
     const std::int64_t column = std::ssize(starts);
     const auto refuse = [&](const std::string& reason) {
       fail_at(file.name, body.header_lines + column / body.pointers.format.per_line + 1,
-              {fmt::format("column pointer {} is {}, {}", column + 1, pointer, reason)});
+              {std::format("column pointer {} is {}, {}", column + 1, pointer, reason)});
     };
     if (column == 0 && pointer != 1) {
       refuse("but the first must be 1");
     }
     if (column > 0 && pointer <= starts.back()) {
-      refuse(fmt::format("less than the {} before it", starts.back() + 1));
+      refuse(std::format("less than the {} before it", starts.back() + 1));
     }
     if (pointer > end || (column == file.header.cols && pointer != end)) {
-      refuse(fmt::format("but {} entries make the last one {}", end - 1, end));
+      refuse(std::format("but {} entries make the last one {}", end - 1, end));
     }
     starts.push_back(pointer - 1);
   }
@@ -125,7 +125,7 @@ void check_length(const open_file& file, std::int64_t lines) {
                                    {&body.values, "values"}}) {
     if (left < part->lines()) {
       fail_at(file.name, body.header_lines + lines,
-              {fmt::format("the file ends early: {} {} promised, {} found", part->numbers, what,
+              {std::format("the file ends early: {} {} promised, {} found", part->numbers, what,
                            left * part->format.per_line)});
     }
     left -= part->lines();

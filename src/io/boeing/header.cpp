@@ -1,6 +1,6 @@
 #include "io/boeing/header.hpp"
 
-#include <fmt/format.h>
+#include <format>
 
 #include "io/values.hpp"
 
@@ -10,7 +10,7 @@ namespace {
 line_scanner& next_line(header_lines& lines, const char* holding) {
   line_scanner* const line = lines.next();
   if (line == nullptr) {
-    throw line_fault{fmt::format("the file ends before its {}", holding)};
+    throw line_fault{std::format("the file ends before its {}", holding)};
   }
   return *line;
 }
@@ -19,7 +19,7 @@ void parse_title(line_scanner& line, file_header& header) {
   std::string padded(line.skip_line());
   std::ranges::replace(padded, '\0', ' ');  // as C programs pad the key
   if (const auto title = without_final_blanks(padded); !title.empty()) {
-    header.comments = fmt::format("%{}\n", title);
+    header.comments = std::format("%{}\n", title);
   }
 }
 
@@ -40,11 +40,11 @@ bool parse_line_counts(line_scanner& line) {
 void parse_type(std::string_view word, file_header& header) {
   const auto type = parse_type_code(word);
   if (!type) {
-    throw line_fault{fmt::format(
+    throw line_fault{std::format(
         "the type is {}; its letters must be one of RCIPQ, one of URSHZ, and A", excerpt(word))};
   }
   if (type->elemental) {
-    throw line_fault{fmt::format(
+    throw line_fault{std::format(
         "the type {} is that of an elemental matrix; only assembled ones are read", excerpt(word))};
   }
   header.layout = file_layout::compressed_columns;
@@ -64,7 +64,7 @@ void parse_sizes(line_scanner& line, open_file& file) {
   require_square_if_symmetric(header);
 
   const auto promise =
-      fmt::format("{} columns and {} entries promised", header.cols, header.entries);
+      std::format("{} columns and {} entries promised", header.cols, header.entries);
   if (std::max(header.cols, header.entries) > std::int64_t{1} << 60) {
     throw line_fault{promise + ", more than any file can hold"};
   }
@@ -75,7 +75,7 @@ void parse_sizes(line_scanner& line, open_file& file) {
   // Fields may touch, so a number may take a single byte.
   if (const auto bytes = file.text.text_bytes();
       bytes && body.pointers.numbers + body.indices.numbers + body.values.numbers > *bytes) {
-    throw line_fault{fmt::format("{}, more than a file of {} bytes can hold", promise, *bytes)};
+    throw line_fault{std::format("{}, more than a file of {} bytes can hold", promise, *bytes)};
   }
 }
 
@@ -161,13 +161,13 @@ std::string boeing_header_text(boeing_dialect dialect, const type_code& type,
   for (char& letter : letters) {
     letter = harwell ? static_cast<char>(letter - 'a' + 'A') : letter;
   }
-  return fmt::format(
+  return std::format(
       "{}\n"
       "{:14}{:14}{:14}{:14}{}\n"
       "{:14}{:14}{:14}{:14}{:14}\n"
       "{:16}{:16}{:20}\n",
       title_from(header.comments), body.lines(), body.pointers.lines(), body.indices.lines(),
-      body.values.lines(), harwell ? fmt::format("{:14}", 0) : "", letters, header.rows,
+      body.values.lines(), harwell ? std::format("{:14}", 0) : "", letters, header.rows,
       header.cols, body.indices.numbers, 0, body.pointers.format.text, body.indices.format.text,
       body.values.format.text);
 }

@@ -1,6 +1,6 @@
 #include "io/boeing/write.hpp"
 
-#include <fmt/format.h>
+#include <format>
 
 #include "core/types.hpp"
 #include "io/boeing/columns.hpp"
@@ -60,11 +60,11 @@ type_code settle_type(std::string_view name, const std::optional<type_code>& nam
 /// Every field leaves a blank before its number, for the readers that split lines at blanks.
 fortran_format integer_format(std::int64_t least, std::int64_t greatest) {
   const auto digits =
-      std::max(fmt::formatted_size("{}", least), fmt::formatted_size("{}", greatest));
+      std::max(std::formatted_size("{}", least), std::formatted_size("{}", greatest));
   const auto width = static_cast<std::int64_t>(digits) + 1;
   return {.per_line = card_width / width,
           .width = width,
-          .text = fmt::format("({}I{})", card_width / width, width)};
+          .text = std::format("({}I{})", card_width / width, width)};
 }
 
 template <class Real>

@@ -247,12 +247,16 @@ int stride_for(const cuda_executor& ex, const coo_pattern& a, std::size_t sum_by
   const int64_t room = std::clamp<int64_t>(round_up<int64_t>(a.stored / a.rows + 8, 8), 32, 96);
   // Stretches are as short as lets their warps run in two waves.
   constexpr int64_t most_steps = 12;
-  const int64_t share = a.stored / (2 * ex.multiprocessors * resident_blocks(sum_bytes, a.columns.wide) * tile_warps);
-  return static_cast<int>(smaller(1 + (share + room) / step_entries, most_steps) * step_entries - room);
+  const int64_t share =
+      a.stored / (2 * ex.multiprocessors * resident_blocks(sum_bytes, a.columns.wide) * tile_warps);
+  return static_cast<int>(smaller(1 + (share + room) / step_entries, most_steps) * step_entries -
+                          room);
 }
 
 template <class A, class I, class X, class Y>
-__global__ void __launch_bounds__(tile_threads, blocks_that_fit(resident_blocks(sizeof(Y), is_complex<Y> || sizeof(I) > 4)))
+__global__ void __launch_bounds__(tile_threads,
+                                  blocks_that_fit(resident_blocks(sizeof(Y),
+                                                                  is_complex<Y> || sizeof(I) > 4)))
     coo_kernel(tiled_coo<A, I> a, product<X, Y> p, piece_sums<Y> meeting) {
   using rank = typename tiled_coo<A, I>::rank;
   admit_next_kernel();
@@ -303,7 +307,8 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(resident_blocks(
 }  // namespace
 
 void reserve_stretches(cuda_executor& ex, const coo_pattern& a, std::size_t sum_bytes) {
-  piece_sums<std::byte>::reserve(ex, 2 * ceil_div<int64_t>(a.stored, stride_for(ex, a, sum_bytes)), sum_bytes);
+  piece_sums<std::byte>::reserve(ex, 2 * ceil_div<int64_t>(a.stored, stride_for(ex, a, sum_bytes)),
+                                 sum_bytes);
 }
 
 template <class A, class X, class Y>

@@ -9,7 +9,8 @@ namespace {
 constexpr int loads = 8;
 
 template <class A, class I, class X, class Y>
-__global__ void __launch_bounds__(ell_threads) ell_kernel(ell_arrays<A, I> a, product<X, Y> p) {
+__global__ void __launch_bounds__(ell_threads, sizeof(A) + sizeof(I) > 12 ? 4 : 8)
+    ell_kernel(ell_arrays<A, I> a, product<X, Y> p) {
   admit_next_kernel();
   await_previous_kernel();
   const epilogue<Y> ending = p.ending();

@@ -1,16 +1,19 @@
 // The products of blocks, diagonals and dense matrices: describing each as lines, and dealing out
 // the lanes.
-#include "kernels/cuda/lines.cuh"
-
 #include <algorithm>
 
 #include "core/knob.hpp"
 #include "core/types.hpp"
+#include "kernels/cuda/lines.cuh"
 
 namespace stipple::detail {
 namespace {
 
+/// The most terms that a lane takes in one round.
 constexpr int loads_for(std::size_t value_bytes) { return value_bytes > 8 ? 5 : 9; }
+
+/// A lane has about so many rounds for a line, over which the cost of finding it is spread.
+constexpr int rounds = 4;
 
 enum class key_meaning : std::uint8_t { block_column, diagonal, transposed_diagonal, none };
 
@@ -38,8 +41,12 @@ line_pattern lines_of(const diagonal_pattern& a, bool transposed) {
 
 line_pattern lines_of(const dense_pattern& a, bool transposed) {
   const int64_t lines = transposed ? a.cols : a.rows;
-  line_pattern result{{{lines}, lines, transposed ? a.rows : a.cols, transposed ? 1 : a.pitch,
-                       transposed ? a.pitch : 1, 1},
+  line_pattern result{{{lines},
+                       lines,
+                       transposed ? a.rows : a.cols,
+                       transposed ? 1 : a.pitch,
+                       transposed ? a.pitch : 1,
+                       1},
                       key_meaning::none};
   result.compressed = false;
   result.width = 1;
@@ -51,6 +58,8 @@ struct line_shape {
   int across = 1;
   int abreast = 1;
   bool across_first = false;
+  /// A lane's mean number of terms in the inner loop.
+  int64_t steps = 0;
   int64_t part_steps = 0;
   int64_t parts = 1;
 };
@@ -58,15 +67,21 @@ struct line_shape {
 /// Of the numbers of lanes that leave no sector half read, that which keeps the most at work.
 int lanes_across(const line_pattern& a, int loads) {
   const bool by_row = a.column_step == 1;
-  const auto up_to = [](int64_t number, int most) { return static_cast<int>(smaller<int64_t>(number, most)); };
+  const auto up_to = [](int64_t number, int most) {
+    return static_cast<int>(smaller<int64_t>(number, most));
+  };
   if (a.key == key_meaning::none) {
-    return by_row ? std::bit_ceil<unsigned>(up_to(ceil_div<int64_t>(a.breadth, loads), warp_size))
+    const int64_t along_row =
+        larger(a.breadth / (rounds * loads), smaller<int64_t>(ceil_div<int64_t>(a.breadth, 7), 4));
+    return by_row ? std::bit_ceil<unsigned>(up_to(along_row, warp_size))
                   : warp_size / up_to(a.height, warp_size);
   }
   const int most = up_to(a.breadth, by_row ? warp_size : warp_size / up_to(a.height, 4));
-  const int fewest = by_row || a.height < 8 ? smaller(most, 8) : 1;
+  const int fewest =
+      smaller(most, by_row || a.height < 8 ? 8 : warp_size / up_to(a.height, warp_size));
   const auto use = [&](int lanes) {
-    return static_cast<float>(warp_size / lanes) / static_cast<float>(ceil_div<int>(a.breadth, lanes));
+    return static_cast<float>(warp_size / lanes) /
+           static_cast<float>(ceil_div<int>(a.breadth, lanes));
   };
   int best = fewest;
   for (int lanes = fewest + 1; lanes <= most; ++lanes) {
@@ -80,25 +95,29 @@ line_shape shape_for(const cuda_executor& ex, const line_pattern& a, std::size_t
   line_shape shape{knob("ACROSS", lanes_across(a, loads))};
   const int64_t slots = a.mean_slots();
   const int64_t lanes_at_one = larger<int64_t>(a.lines(), 1) * shape.across;
+  const int64_t resident_threads = int64_t{ex.multiprocessors} * 1024;
   // Slots go abreast to fill the GPU, or so that a warp reads long runs of small blocks.
-  const int64_t to_fill = smaller(int64_t{ex.multiprocessors} * 1024 / lanes_at_one, ceil_div<int64_t>(slots, 4));
+  const int64_t to_fill = smaller(resident_threads / lanes_at_one, ceil_div<int64_t>(slots, 4));
   const bool small_blocks = a.height * a.breadth < warp_size && a.value_slot_step < warp_size;
-  const int64_t to_join = small_blocks ? slots / (knob("ROUNDS", 1) * loads) : 1;
-  const int fewest_lines = a.column_step == 1 && a.breadth > 1 ? 1 : static_cast<int>(smaller<int64_t>(a.height, 4));
-  const auto abreast = static_cast<int>(std::clamp<int64_t>(larger(to_fill, to_join), 1, larger(1, warp_size / (shape.across * fewest_lines))));
+  const int64_t to_join = small_blocks ? slots / (knob("ROUNDS", rounds) * loads) : 1;
+  const int fewest_lines =
+      a.column_step == 1 && a.breadth > 1 ? 1 : static_cast<int>(smaller<int64_t>(a.height, 4));
+  const auto abreast = static_cast<int>(std::clamp<int64_t>(
+      larger(to_fill, to_join), 1, larger(1, warp_size / (shape.across * fewest_lines))));
   // As many as leave a warp the same number of lines.
-  shape.abreast = knob("ABREAST", warp_size / (warp_size / (abreast * shape.across)) / shape.across);
+  shape.abreast =
+      knob("ABREAST", warp_size / (warp_size / (abreast * shape.across)) / shape.across);
 
   const int64_t along = ceil_div<int64_t>(slots, shape.abreast);
   const int64_t across = ceil_div<int64_t>(a.breadth, shape.across);
   shape.across_first = across > along;
-  if (!a.compressed) {
-    constexpr int fewest_rounds = 4;
-    const int64_t steps = larger<int64_t>(larger(along, across), 1);
-    const int64_t wanted = ceil_div(int64_t{ex.multiprocessors} * knob("PARTS", 4096), lanes_at_one * shape.abreast);
-    const int64_t parts = std::clamp<int64_t>(steps / (fewest_rounds * loads), 1, wanted);
-    shape.part_steps = round_up<int64_t>(ceil_div(steps, parts), loads);
-    shape.parts = ceil_div(steps, shape.part_steps);
+  shape.steps = larger<int64_t>(larger(along, across), 1);
+  if (const int64_t threads = lanes_at_one * shape.abreast;
+      !a.compressed && threads < resident_threads) {
+    const int64_t parts = std::clamp<int64_t>(shape.steps / (rounds * loads), 1,
+                                              ceil_div(4 * resident_threads, threads));
+    shape.part_steps = round_up<int64_t>(ceil_div(shape.steps, parts), loads);
+    shape.parts = ceil_div(shape.steps, shape.part_steps);
   }
   return shape;
 }
@@ -111,13 +130,22 @@ line_grid<Word> grid_of(const line_pattern& a, const line_shape& shape, const vo
   const auto of_keys = [&](int64_t step) { return word(step * index_bytes(a.columns.wide)); };
   const auto plan = [&](int abreast) -> lane_plan<Word> {
     const int lanes = abreast * shape.across;
-    const term_step<Word> along{of_keys(abreast * a.column_slot_step), of_values(abreast * a.value_slot_step), 0};
+    const term_step<Word> along{of_keys(abreast * a.column_slot_step),
+                                of_values(abreast * a.value_slot_step), 0};
     const term_step<Word> across{0, of_values(shape.across * a.column_step), word(shape.across)};
-    return {lanes, abreast, warp_size / lanes, divider(lanes), divider(abreast),
-            shape.across_first ? across : along, shape.across_first ? along : across};
+    return {lanes,
+            abreast,
+            warp_size / lanes,
+            divider(lanes),
+            divider(abreast),
+            shape.across_first ? across : along,
+            shape.across_first ? along : across};
   };
   using enum key_meaning;
-  const int64_t key_scale = a.key == block_column ? a.breadth : a.key == diagonal ? 1 : a.key == none ? 0 : -1;
+  const int64_t key_scale = a.key == block_column ? a.breadth
+                            : a.key == diagonal   ? 1
+                            : a.key == none       ? 0
+                                                  : -1;
   constexpr int most_rounds = 16;
   const bool ragged = a.compressed && 2 * shape.abreast * shape.across <= warp_size;
   return {.lines = word(a.lines()),
@@ -144,44 +172,53 @@ line_grid<Word> grid_of(const line_pattern& a, const line_shape& shape, const vo
           .by_across = divider(shape.across),
           .across_first = shape.across_first,
           .plans = {plan(shape.abreast), plan(warp_size / shape.across)},
-          .most_slots = ragged ? word(larger<int64_t>(most_rounds * loads_for(value_bytes) * shape.abreast, 8 * a.mean_slots())) : ~Word{0},
+          .most_slots =
+              ragged ? word(larger<int64_t>(most_rounds * loads_for(value_bytes) * shape.abreast,
+                                            8 * a.mean_slots()))
+                     : ~Word{0},
           .part_steps = shape.parts > 1 ? word(shape.part_steps) : ~Word{0},
           .parts = static_cast<uint32_t>(shape.parts)};
 }
 
 bool fits_narrow_words(const line_pattern& a, int64_t cols, std::size_t value_bytes) {
   constexpr int64_t most = int64_t{1} << 30;
-  const int64_t step = std::max({a.value_slot_step, a.row_step, a.column_step, a.column_row_step, a.column_slot_step});
+  const int64_t step = std::max(
+      {a.value_slot_step, a.row_step, a.column_step, a.column_row_step, a.column_slot_step});
   return std::max({a.rows + a.height, cols, a.blocks}) < most &&
          step * warp_size * static_cast<int64_t>(larger(value_bytes, sizeof(int64_t))) < 4 * most;
 }
 
 template <class Word, class A, class X, class Y>
-void launch_lines(cuda_executor& ex, const line_pattern& a, const line_shape& shape, const A* values,
-                  const product<X, Y>& p, Y* part_sums) {
+void launch_lines(cuda_executor& ex, const line_pattern& a, const line_shape& shape,
+                  const A* values, const product<X, Y>& p, Y* part_sums) {
   constexpr int loads = loads_for(sizeof(A));
   constexpr int resident = sizeof(Word) > 4 ? 4 : 7;
   const line_grid<Word> grid = grid_of<Word>(a, shape, values, sizeof(A));
-  auto kernel = a.key == key_meaning::transposed_diagonal ? line_kernel<loads, resident, true, A, Word, X, Y>
-                                                          : line_kernel<loads, resident, false, A, Word, X, Y>;
-  if constexpr (std::is_same_v<A, double> && sizeof(Word) == 4) {
-    switch (a.key == key_meaning::transposed_diagonal ? 0 : knob("LOADS", 0)) {
-      case 4: kernel = line_kernel<4, 12, false, A, Word, X, Y>; break;
-      case 5: kernel = line_kernel<5, 10, false, A, Word, X, Y>; break;
-      case 7: kernel = line_kernel<7, 8, false, A, Word, X, Y>; break;
-      case 14: kernel = line_kernel<14, 5, false, A, Word, X, Y>; break;
+  auto kernel = a.key == key_meaning::transposed_diagonal
+                    ? line_kernel<loads, resident, true, A, Word, X, Y>
+                    : line_kernel<loads, resident, false, A, Word, X, Y>;
+  if constexpr (sizeof(Word) == 4 && loads > 7) {
+    // Shorter rounds waste less on short lines, and take fewer registers.
+    if (const int64_t steps = knob("STEPS", shape.steps);
+        a.key != key_meaning::transposed_diagonal && steps <= 7) {
+      kernel = steps <= 5 ? line_kernel<5, 10, false, A, Word, X, Y>
+                          : line_kernel<7, 9, false, A, Word, X, Y>;
     }
   }
   launch(ex,
-         {.blocks = ceil_div<int64_t>(a.lines(), grid.plans[0].lines_a_warp * (line_threads / warp_size)),
+         {.blocks =
+              ceil_div<int64_t>(a.lines(), grid.plans[0].lines_a_warp * (line_threads / warp_size)),
           .threads = line_threads,
           .early = true,
           .layers = grid.parts},
          kernel, grid, p, part_sums);
 }
 
-std::byte* reserve_parts(cuda_executor& ex, const line_pattern& a, const line_shape& shape, std::size_t sum_bytes) {
-  return ex.scratch<std::byte>(scratch_area::operand, shape.parts > 1 ? shape.parts * a.rows * static_cast<int64_t>(sum_bytes) : 0);
+std::byte* reserve_parts(cuda_executor& ex, const line_pattern& a, const line_shape& shape,
+                         std::size_t sum_bytes) {
+  return ex.scratch<std::byte>(
+      scratch_area::operand,
+      shape.parts > 1 ? shape.parts * a.rows * static_cast<int64_t>(sum_bytes) : 0);
 }
 
 template <class A, class X, class Y>
@@ -194,8 +231,12 @@ void sum_lines(cuda_executor& ex, const line_pattern& a, const A* values, const 
     launch_lines<uint64_t>(ex, a, shape, values, p, part_sums);
   }
   if (shape.parts > 1) {
-    launch(ex, {.blocks = ceil_div<int64_t>(p.y_size, line_threads / warp_size), .threads = line_threads},
-           add_parts_kernel<X, Y>, part_sums, static_cast<int>(shape.parts), p);
+    const int lane_bits = smaller(bit_width(static_cast<uint32_t>(shape.parts / 4)), 5);
+    launch(ex,
+           {.blocks = ceil_div<int64_t>(p.y_size << lane_bits, line_threads),
+            .threads = line_threads,
+            .early = true},
+           add_parts_kernel<X, Y>, part_sums, static_cast<int>(shape.parts), lane_bits, p);
   }
 }
 
@@ -235,7 +276,8 @@ void multiply_dense(cuda_executor& ex, const dense_pattern& a, bool transposed, 
 }
 
 #define INSTANTIATE(T)                                                                      \
-  template void multiply_blocks(cuda_executor&, const block_pattern&, const T*, const product<T, T>&); \
+  template void multiply_blocks(cuda_executor&, const block_pattern&, const T*,             \
+                                const product<T, T>&);                                      \
   template void multiply_diagonals(cuda_executor&, const diagonal_pattern&, bool, const T*, \
                                    const product<T, T>&);                                   \
   template void multiply_dense(cuda_executor&, const dense_pattern&, bool, const T*,        \

@@ -73,14 +73,18 @@ struct line_grid {
 
   /// A narrow word is the low half of a wide index.
   __device__ Word index_at(const void* address) const {
-    return sizeof(Word) > 4 && wide_indices ? static_cast<Word>(*static_cast<const int64_t*>(address))
-                                            : static_cast<Word>(*static_cast<const int32_t*>(address));
+    return sizeof(Word) > 4 && wide_indices
+               ? static_cast<Word>(*static_cast<const int64_t*>(address))
+               : static_cast<Word>(*static_cast<const int32_t*>(address));
   }
   __device__ Word index_at(const void* array, Word position) const {
-    return index_at(static_cast<const char*>(array) + uint64_t{position} * (wide_indices ? 8U : 4U)) - base;
+    return index_at(static_cast<const char*>(array) +
+                    uint64_t{position} * (wide_indices ? 8U : 4U)) -
+           base;
   }
   __device__ static Word quotient(const divider& by, Word number) {
-    return sizeof(Word) > 4 ? by(static_cast<int64_t>(number)) : by.of_narrow(static_cast<int>(number));
+    return sizeof(Word) > 4 ? by(static_cast<int64_t>(number))
+                            : by.of_narrow(static_cast<int>(number));
   }
 };
 
@@ -96,14 +100,15 @@ struct term_origin {
 /// outside the matrix take its last: nvcc would put conditional loads one behind the other.
 /// `ByColumn` values lie further by their column, as in the transpose of DIA.
 template <int Loads, bool ByColumn, class A, class Word, class X, class Y>
-__device__ Y add_terms(Y sum, const line_grid<Word>& a, term_origin<Word> from, term_step<Word> step,
-                       Word first, Word last, const product<X, Y>& p) {
+__device__ Y add_terms(Y sum, const line_grid<Word>& a, term_origin<Word> from,
+                       term_step<Word> step, Word first, Word last, const product<X, Y>& p) {
   const auto last_column = static_cast<Word>(p.x_size - 1);
 #pragma unroll 1
   for (; first < last; first += Loads) {
     const auto term = [&](int i) { return smaller<Word>(first + i, last - 1); };
     const auto value_at = [&](int i, Word further) {
-      return load_streaming(reinterpret_cast<const A*>(from.value + uint64_t{term(i)} * step.value), further);
+      return load_streaming(reinterpret_cast<const A*>(from.value + uint64_t{term(i)} * step.value),
+                            further);
     };
     Word column[Loads];
     A value[Loads];
@@ -139,8 +144,9 @@ __device__ Y add_terms(Y sum, const line_grid<Word>& a, term_origin<Word> from, 
 /// Sums one line with the lanes that `plan` gives it, unless it has over `most_slots`. Returns
 /// whether it has.
 template <int Loads, bool ByColumn, class A, class Word, class X, class Y>
-__device__ bool sum_line(const line_grid<Word>& a, const lane_plan<Word>& plan, Word line, int member,
-                         bool works, Word most_slots, const product<X, Y>& p, Y* part_sums) {
+__device__ bool sum_line(const line_grid<Word>& a, const lane_plan<Word>& plan, Word line,
+                         int member, bool works, Word most_slots, const product<X, Y>& p,
+                         Y* part_sums) {
   const Word number = a.height >= a.lines ? 0 : a.quotient(a.by_height, line);
   const Word down = line - number * a.height;
   const Word group = a.chosen == nullptr ? number : a.index_at(a.chosen, number);
@@ -170,9 +176,11 @@ __device__ bool sum_line(const line_grid<Word>& a, const lane_plan<Word>& plan, 
   const epilogue<Y> ending = p.ending();
   Y sum{};
 #pragma unroll 1
-  for (Word left = works && !ending.skips_matrix() ? (a.across_first ? along : across) : 0; left > 0; --left) {
+  for (Word left = works && !ending.skips_matrix() ? (a.across_first ? along : across) : 0;
+       left > 0; --left) {
     sum = add_terms<Loads, ByColumn, A>(sum, a, from, plan.inner, first, last, p);
-    from = {from.key + plan.outer.key, from.value + plan.outer.value, from.column + plan.outer.column};
+    from = {from.key + plan.outer.key, from.value + plan.outer.value,
+            from.column + plan.outer.column};
   }
 #pragma unroll 1
   for (int step = 1; step < plan.lanes; step *= 2) {
@@ -196,7 +204,8 @@ __global__ void __launch_bounds__(line_threads, blocks_that_fit(Blocks))
     line_kernel(const __grid_constant__ line_grid<Word> a, product<X, Y> p, Y* part_sums) {
   admit_next_kernel();
   const lane_plan<Word>& plan = a.plans[0];
-  const Word first = (Word{blockIdx.x} * (line_threads / warp_size) + warp_in_block()) * plan.lines_a_warp;
+  const Word first =
+      (Word{blockIdx.x} * (line_threads / warp_size) + warp_in_block()) * plan.lines_a_warp;
   const int own = plan.by_lanes.of_narrow(lane_in_warp());
   const int member = lane_in_warp() - own * plan.lanes;
   const bool works = own < plan.lines_a_warp && first + own < a.lines;
@@ -206,25 +215,26 @@ __global__ void __launch_bounds__(line_threads, blocks_that_fit(Blocks))
   if constexpr (!ByColumn) {
 #pragma unroll 1
     for (uint32_t left = lanes_where(is_long && member == 0); left != 0; left &= left - 1) {
-      sum_line<Loads, false, A>(a, a.plans[1], first + from_lane(own, first_lane(left)), lane_in_warp(),
-                                lane_in_warp() < a.plans[1].lanes, ~Word{0}, p, part_sums);
+      sum_line<Loads, false, A>(a, a.plans[1], first + from_lane(own, first_lane(left)),
+                                lane_in_warp(), lane_in_warp() < a.plans[1].lanes, ~Word{0}, p,
+                                part_sums);
     }
   }
 }
 
 template <class X, class Y>
 __global__ void __launch_bounds__(line_threads)
-    add_parts_kernel(const Y* part_sums, int parts, product<X, Y> p) {
-  const int64_t row = thread_in_grid() / warp_size;
-  if (row >= p.y_size) {
-    return;
-  }
+    add_parts_kernel(const Y* part_sums, int parts, int lane_bits, product<X, Y> p) {
+  admit_next_kernel();
+  await_previous_kernel();
+  const int64_t row = thread_in_grid() >> lane_bits;
+  const auto member = static_cast<int>(low_bits(threadIdx.x, lane_bits));
   Y sum{};
-  for (int part = lane_in_warp(); part < parts; part += warp_size) {
+  for (int part = member; row < p.y_size && part < parts; part += 1 << lane_bits) {
     sum += part_sums[row * parts + part];
   }
-  sum = group_sum(sum);
-  if (const epilogue<Y> ending = p.ending(); lane_in_warp() == 0) {
+  sum = group_sum(sum, 1 << lane_bits);
+  if (const epilogue<Y> ending = p.ending(); row < p.y_size && member == 0) {
     ending.skips_matrix() ? ending.start(row) : ending.finish(row, sum);
   }
 }

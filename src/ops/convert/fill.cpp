@@ -50,11 +50,22 @@ template <value T>
 any_pattern write_result(context& ctx, const conversion_job& job, const array_ranges& arrays) {
   using N = native_t<T>;
   const any_pattern target = pointing_to(job.target, arrays);
-  write_arrays(
-      ctx, job, target,
-      value_mover<N>{job.rows.values_from(static_cast<const N*>(job.source_arrays.back().data)),
-                     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
-                     static_cast<N*>(const_cast<void*>(arrays.back().data))});
+  value_mover<N> mover{static_cast<const N*>(job.source_arrays.back().data),
+                       static_cast<N*>(const_cast<void*>(arrays.back().data))};
+  dispatch(ctx, [&](auto& ex) {
+    const pattern to = resolve(target);
+    const bool in_order = job.route == route::rows && (std::holds_alternative<csr_pattern>(to) ||
+                                                       std::holds_alternative<coo_pattern>(to));
+    const bool gathers =
+        job.rows.map.sources.data != nullptr || job.rows.runs.array().data != nullptr;
+    const auto listed = ex.template allocate<N>(gathers && !in_order ? job.rows.pattern.stored : 0);
+    if (gathers) {
+      N* const gathered = in_order ? mover.to : listed.data();
+      gather_values(ex, job.rows.values_from(mover.from), job.rows.pattern.stored, gathered);
+      mover.from = gathered;
+    }
+    write_arrays(ctx, job, target, mover);
+  });
   return target;
 }
 
@@ -179,7 +190,9 @@ void converter<T>::gather(context& ctx, const value_gather* plan, vector_view<co
   check_vector(ctx, "the array of new values", from, plan->source_count);
   check_vector(ctx, "the target's array of values", to, plan->target_count);
   check_apart("the target", bytes_of(to), "the new values", bytes_of(from));
-  dispatch(ctx, [&](auto& ex) { gather_values(ex, *plan, native(from.data), native(to.data)); });
+  dispatch(ctx, [&](auto& ex) {
+    gather_values(ex, *plan, from.size == 0 ? nullptr : native(from.data), native(to.data));
+  });
 }
 
 #define INSTANTIATE(T)          \

@@ -3,6 +3,7 @@
 #include "portable/convert/unite.hpp"
 
 #include "core/divider.hpp"
+#include "core/knob.hpp"
 #include "exec/parallel.hpp"
 #include "portable/selection.hpp"
 
@@ -27,31 +28,35 @@ struct alignas(16) key_quad {
 };
 
 /// Merges neighbouring stretches of `span` runs, from any position on.
-template <class Key>
+template <class Key, class Word>
 struct pair_merger {
   const Key* keys;
-  key_runs runs;
-  int64_t span;
-  int64_t next_run = 0;
-  int64_t left = 0;
-  int64_t middle = 0;
-  int64_t right = 0;
-  int64_t end = 0;
+  word_reader<Word> starts;
+  Word runs;
+  Word fan_in;
+  Word span;
+  /// For a first guess at the run of a position.
+  double runs_a_key;
+  Word next_run = 0;
+  Word left = 0;
+  Word middle = 0;
+  Word right = 0;
+  Word end = 0;
 
-  STIPPLE_WORKER void start_at(int64_t position) {
-    open(partition_point(0, runs.runs, [&](int64_t r) { return runs[r + 1] <= position; }));
-    const int64_t taken = position - left;
-    const int64_t from_left =
-        partition_point(larger<int64_t>(0, taken - (end - middle)), smaller(taken, middle - left),
-                        [&](int64_t n) { return keys[left + n] <= keys[middle + taken - 1 - n]; });
+  STIPPLE_WORKER void start_at(Word position) {
+    open(smaller(static_cast<Word>(runs_a_key * static_cast<double>(position)), runs - 1),
+         position);
+    const Word taken = position - left;
+    const Word from_left = partition_point<Word>(
+        larger<Word>(0, taken - (end - middle)), smaller(taken, middle - left),
+        [&](Word n) { return keys[left + n] <= keys[middle + taken - 1 - n]; });
     left += from_left;
     right += taken - from_left;
   }
 
   STIPPLE_WORKER Key next() {
     if (left == middle && right == end) {
-      open(partition_point_near(next_run, runs.runs, next_run,
-                                [&](int64_t r) { return runs[r + 1] <= end; }));
+      open(next_run, end);
     }
     constexpr Key none = std::numeric_limits<Key>::max();
     const Key first = left < middle ? keys[left] : none;
@@ -61,41 +66,60 @@ struct pair_merger {
     return smaller(first, second);
   }
 
-  STIPPLE_WORKER void open(int64_t run) {
-    const int64_t member = run % runs.fan_in;
-    const int64_t group_end = run - member + runs.fan_in;
-    const int64_t first_run = run - (member & (2 * span - 1));
-    next_run = smaller(first_run + 2 * span, group_end);
-    left = runs[first_run];
-    middle = right = runs[smaller(first_run + span, group_end)];
-    end = runs[next_run];
+  /// The pair that holds a position.
+  STIPPLE_WORKER void open(Word guess, Word position) {
+    const Word run = partition_point_near<Word>(0, runs, guess,
+                                                [&](Word r) { return starts[r + 1] <= position; });
+    const Word member = run % fan_in;
+    const Word group_end = smaller(run - member + fan_in, runs);
+    const Word first_run = run - (member & (2 * span - 1));
+    next_run = first_run + smaller(2 * span, group_end - first_run);
+    left = starts[first_run];
+    middle = right = starts[smaller(first_run + span, group_end)];
+    end = starts[next_run];
   }
 };
 
-template <class Key>
+template <class Word, class Key>
 void merge_round(this_executor& ex, const key_runs& runs, int64_t span, const Key* from, Key* to) {
-  constexpr int64_t grain = 16;
+  const int64_t grain = knob("GRAIN", 16);
+  const pair_merger<Key, Word> unopened{
+      from,
+      {runs.starts},
+      static_cast<Word>(runs.runs),
+      static_cast<Word>(smaller(runs.fan_in, runs.runs)),
+      static_cast<Word>(span),
+      static_cast<double>(runs.runs) / static_cast<double>(larger<int64_t>(runs.count, 1))};
   for_each_stretch(ex, runs.count, grain, [=] STIPPLE_WORKER(int64_t first, int64_t last) {
-    pair_merger<Key> merger{from, runs, span};
-    merger.start_at(first);
+    pair_merger<Key, Word> merger = unopened;
+    merger.start_at(static_cast<Word>(first));
     key_quad<Key> quad{};
-    for (int64_t i = first; i < ((last + 3) & -4); ++i) {
-      const Key key = i < last ? merger.next() : 0;
+    const auto count = static_cast<Word>(last - first);
+    STIPPLE_NO_UNROLLING
+    for (Word i = 0; i < ((count + 3) & -4); ++i) {
+      const Key key = i < count ? merger.next() : 0;
       quad = {{quad.at[1], quad.at[2], quad.at[3], key}};
       if ((i & 3) == 3) {
-        reinterpret_cast<key_quad<Key>*>(to)[i / 4] = quad;
+        reinterpret_cast<key_quad<Key>*>(to + first)[i >> 2] = quad;
       }
     }
   });
 }
 
 template <class Key>
+struct placed_key {
+  Key key;
+  int64_t place;
+};
+
+template <class Key>
 grouped_keys drop_repeats(this_executor& ex, const key_runs& runs, const Key* keys) {
   const keep_flags flags = allocate_flags(ex, runs.count);
   std::uint8_t* const is_new = flags.data();
-  for_each(ex, runs.count, [=] STIPPLE_WORKER(int64_t i) {
-    is_new[i] = keys[i] != keys[i == 0 ? 0 : i - 1] ? 1 : 0;
-  });
+  for_each(
+      ex, runs.count,
+      staged{[=] STIPPLE_WORKER(int64_t i) -> Key { return keys[i] ^ keys[i == 0 ? 0 : i - 1]; },
+             [=] STIPPLE_WORKER(int64_t i, Key change) { is_new[i] = change != 0 ? 1 : 0; }});
   const int64_t groups = runs.groups();
   for_each(ex, groups, [=] STIPPLE_WORKER(int64_t group) {
     if (runs[group * runs.fan_in] < runs[(group + 1) * runs.fan_in]) {
@@ -113,12 +137,16 @@ grouped_keys drop_repeats(this_executor& ex, const key_runs& runs, const Key* ke
   for_each(ex, groups + 1, [=] STIPPLE_WORKER(int64_t group) {
     offsets.set(group, kept.rank(runs[group * runs.fan_in]));
   });
-  for_each(ex, runs.count, [=] STIPPLE_WORKER(int64_t i) {
-    const Key key = keys[i];
-    if (kept.has(i)) {
-      to[kept.rank(i)] = key;
-    }
-  });
+  for_each(ex, runs.count,
+           staged{[=] STIPPLE_WORKER(int64_t i) -> placed_key<Key> {
+                    const int64_t rank = kept.rank(i);
+                    return {keys[i], kept.has(i) ? rank : -1};
+                  },
+                  [=] STIPPLE_WORKER(int64_t /*i*/, placed_key<Key> found) {
+                    if (found.place >= 0) {
+                      to[found.place] = found.key;
+                    }
+                  }});
   return result;
 }
 
@@ -133,7 +161,9 @@ grouped_keys unite(this_executor& ex, const key_runs& runs, index_buffer keys) {
     index_buffer spare =
         ex.allocate_indices(runs.fan_in > 1 ? round_up<int64_t>(runs.count, 4) : 0, keys.wide);
     for (int64_t span = 1; span < smaller(runs.fan_in, runs.runs); span *= 2) {
-      merge_round(ex, runs, span, typed(keys), typed(spare));
+      with_word(ex, larger(runs.count, runs.runs), [&]<class Word>(Word /*word*/) {
+        merge_round<Word>(ex, runs, span, typed(keys), typed(spare));
+      });
       std::swap(keys, spare);
     }
     spare = {};
@@ -150,7 +180,10 @@ grouped_keys unite_columns(this_executor& ex, const block_pattern& a, int64_t he
   if (height % a.height == 0) {
     index_buffer keys = allocate_keys(ex, a.block_cols(), a.blocks);
     const index_writer to = keys.writer();
-    for_each(ex, a.blocks, [=] STIPPLE_WORKER(int64_t i) { to.set(i, quotient(columns[i])); });
+    for_each(
+        ex, a.blocks,
+        staged{[=] STIPPLE_WORKER(int64_t i) -> int64_t { return columns[i]; },
+               [=] STIPPLE_WORKER(int64_t i, int64_t column) { to.set(i, quotient(column)); }});
     return unite(ex, {offsets, a.block_rows(), height / a.height, a.blocks}, std::move(keys));
   }
   // A block row that straddles two groups is listed in both.

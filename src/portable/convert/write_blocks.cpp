@@ -1,5 +1,7 @@
 // Cutting a matrix of blocks, or of entries, into blocks of another shape.
-#include "core/divider.hpp"
+#include <algorithm>
+
+#include "core/knob.hpp"
 #include "exec/parallel.hpp"
 #include "portable/convert/targets.hpp"
 #include "portable/rows/rows.hpp"
@@ -7,49 +9,75 @@
 namespace stipple::detail {
 namespace {
 
+template <class Word>
+struct block_steps {
+  Word height;
+  Word breadth;
+  Word row_step;
+  Word column_step;
+  Word slot_step;
+
+  explicit block_steps(const block_pattern& a)
+      : height(static_cast<Word>(a.height)),
+        breadth(static_cast<Word>(a.breadth)),
+        row_step(static_cast<Word>(a.row_step)),
+        column_step(static_cast<Word>(a.column_step)),
+        slot_step(static_cast<Word>(a.value_slot_step)) {}
+};
+
 /// Copies one row of each of a run of the target's blocks. The source's blocks in that row come in
 /// the same order, so only the first needs a search.
-template <class Mover>
+template <class Word>
 struct row_copier {
-  block_pattern from;
-  block_pattern to;
-  index_reader starts;
-  index_reader block_rows;
-  index_reader block_columns;
+  Word rows;
+  Word cols;
+  block_steps<Word> from;
+  word_reader<Word> offsets;
+  word_reader<Word> columns;
   divider source_row_of;
-  Mover mover;
+  block_steps<Word> to;
+  /// Zero unless the target is blocked ELL.
+  Word block_row_step;
+  word_reader<Word> starts;
+  word_reader<Word> block_rows;
+  word_reader<Word> block_columns;
 
-  STIPPLE_WORKER void operator()(int64_t first, int64_t last, int down) const {
-    const index_reader offsets{from.offsets, from.base};
-    const index_reader columns{from.columns, from.base};
-    const auto left_of = [&](int64_t source) { return columns[source] * from.breadth; };
-    for (int64_t block = first; block < last;) {
-      const int64_t block_row = block_rows[block];
-      const int64_t row_end = smaller(last, starts[block_row + 1]);
-      const int64_t row = block_row * to.height + down;
-      if (row >= from.rows) {
+  /// Calls move(the source's position, the target's).
+  template <class Move>
+  STIPPLE_WORKER void operator()(Word block, Word last, int down, const Move& move) const {
+    while (block < last) {
+      const Word block_row = block_rows[block];
+      const Word row_end = smaller(last, starts[block_row + 1]);
+      const Word row = block_row * to.height + down;
+      if (row >= rows) {
         return;
       }
-      const int64_t source_row = source_row_of(row);
-      const int64_t source_shift = (row - source_row * from.height) * from.row_step;
-      const int64_t shift =
-          down * to.row_step +
-          (to.compressed ? 0
-                         : block_row * to.value_row_step - starts[block_row] * to.value_slot_step);
-      const int64_t end = offsets[source_row + 1];
-      const int64_t reach = block_columns[block] * to.breadth - from.breadth;
-      int64_t source =
-          partition_point(offsets[source_row], end, [&](int64_t k) { return left_of(k) <= reach; });
+      const Word source_row = source_row_of(row);
+      const Word source_shift = (row - source_row * from.height) * from.row_step;
+      const Word shift = down * to.row_step + block_row * block_row_step;
+      const Word first_block = block_row_step == 0 ? 0 : starts[block_row];
+      const Word end = offsets[source_row + 1];
+      const Word reach = block_columns[block] * to.breadth - from.breadth;
+      Word source = partition_point<Word>(
+          offsets[source_row], end, [&](Word k) { return columns[k] * from.breadth <= reach; });
       for (; block < row_end; ++block) {
-        const int64_t left = block_columns[block] * to.breadth;
-        const int64_t right = smaller(left + to.breadth, from.cols);
-        for (; source < end && left_of(source) < right; ++source) {
-          const int64_t source_left = left_of(source);
-          const int64_t source_right = smaller(source_left + from.breadth, from.cols);
-          for (int64_t j = larger(left, source_left); j < smaller(right, source_right); ++j) {
-            mover.store(block * to.value_slot_step + shift + (j - left) * to.column_step,
-                        mover.load(source * from.value_slot_step + source_shift +
-                                   (j - source_left) * from.column_step));
+        const Word left = block_columns[block] * to.breadth;
+        const Word right = smaller(left + to.breadth, cols);
+        for (; source < end; ++source) {
+          const Word source_left = columns[source] * from.breadth;
+          if (source_left >= right) {
+            break;
+          }
+          const Word source_right = smaller(source_left + from.breadth, cols);
+          const Word first = larger(left, source_left);
+          Word read =
+              source * from.slot_step + source_shift + (first - source_left) * from.column_step;
+          Word written =
+              (block - first_block) * to.slot_step + shift + (first - left) * to.column_step;
+          STIPPLE_NO_UNROLLING
+          for (Word n = smaller(right, source_right) - first; n > 0;
+               --n, read += from.column_step, written += to.column_step) {
+            move(read, written);
           }
           if (source_right > right) {
             break;
@@ -64,11 +92,60 @@ void write_slot_columns(this_executor& ex, const target_outline& outline, const 
   const index_reader starts = outline.offsets.reader();
   const index_reader keys = outline.keys.reader();
   const index_writer columns = writer_of(to.columns, to.base);
-  for_each_cell(ex, outline.groups, to.width, [=] STIPPLE_WORKER(int64_t block_row, int64_t slot) {
-    const int64_t block = starts[block_row] + slot;
-    columns.set(to.blocks_of(block_row).columns[slot],
+  for_each(ex, to.blocks, [=] STIPPLE_WORKER(int64_t i) {
+    const int64_t block_row = i / to.width;
+    const int64_t block = starts[block_row] + i % to.width;
+    columns.set(to.blocks_of(block_row).columns[i % to.width],
                 block < starts[block_row + 1] ? keys[block] : ell_padding - to.base);
   });
+}
+
+template <class Word, class Mover>
+void copy_blocks(this_executor& ex, const block_pattern& a, const target_outline& outline,
+                 index_reader block_rows, const block_pattern& to, Mover mover) {
+  // Small blocks are put together in the team's memory, and go out in order. Others are padded
+  // where they are, just before the copy, so that they too go to memory only once.
+  using item = decltype(mover.padding());
+  constexpr int team_values = (24 << 10) / sizeof(item);
+  using staging = std::array<item, this_executor::is_serial ? 1 : team_values>;
+  const auto height = static_cast<int>(to.height);
+  const auto size = static_cast<int>(to.height * to.breadth);
+  const bool pads = to.compressed;
+  const bool stages =
+      pads && !this_executor::is_serial && size <= team_values && knob("STAGE", 1) != 0;
+  const int team_blocks = larger(1, team_values / size);
+  const int run =
+      this_executor::is_serial ? team_blocks : knob("RUN", ceil_div(team_blocks * height, 256));
+  const auto count = static_cast<Word>(outline.count);
+  const divider run_of(height);
+  const row_copier<Word> copy{static_cast<Word>(a.rows),  static_cast<Word>(a.cols),
+                              block_steps<Word>(a),       {{a.offsets, a.base}},
+                              {{a.columns, a.base}},      divider(a.height),
+                              block_steps<Word>(to),      static_cast<Word>(to.value_row_step),
+                              {outline.offsets.reader()}, {block_rows},
+                              {outline.keys.reader()}};
+  for_each_team<staging>(
+      ex, ceil_div<int64_t>(count, team_blocks),
+      [=] STIPPLE_WORKER(this_team team, staging & memory, int64_t share) {
+        const auto first = static_cast<Word>(share) * team_blocks;
+        const auto blocks = static_cast<int>(smaller<Word>(team_blocks, count - first));
+        const Word origin = first * size;
+        const auto put = [&](Word position, item value) {
+          if (!this_executor::is_serial && stages) {
+            memory[position - origin] = value;
+          } else {
+            mover.store(position, value);
+          }
+        };
+        team.for_each(pads ? blocks * size : 0, [&](int i) { put(origin + i, mover.padding()); });
+        team.for_each(ceil_div(blocks, run) * height, [&](int i) {
+          const int n = run_of(i);
+          copy(first + n * run, first + smaller((n + 1) * run, blocks), i - n * height,
+               [&](Word read, Word written) { put(written, mover.load(read)); });
+        });
+        team.for_each(stages ? blocks * size : 0,
+                      [&](int i) { mover.store(origin + i, memory[i]); });
+      });
 }
 
 }  // namespace
@@ -77,38 +154,18 @@ template <class Executor, class Mover>
 void write_target(Executor& ex, const block_pattern& a, const target_outline& outline,
                   const block_pattern& to, Mover mover) {
   const index_reader starts = outline.offsets.reader();
-  const int64_t count = outline.count;
   if (to.compressed) {
     copy_indices(ex, starts, outline.groups + 1, writer_of(to.offsets, to.base));
-    copy_indices(ex, outline.keys.reader(), count, writer_of(to.columns, to.base));
+    copy_indices(ex, outline.keys.reader(), outline.count, writer_of(to.columns, to.base));
   } else {
     write_slot_columns(ex, outline, to);
     for_each(ex, to.stored, [=] STIPPLE_WORKER(int64_t i) { mover.store(i, mover.padding()); });
   }
-  const index_buffer block_rows = ex.indices_up_to(outline.groups, count);
-  write_row_indices(ex, starts, outline.groups, count, block_rows.writer());
-
-  // A team pads its blocks just before it copies into them, so they go to memory only once.
-  constexpr int team_values = 4096;
-  const auto height = static_cast<int>(to.height);
-  const auto size = static_cast<int>(to.height * to.breadth);
-  const int team_blocks = larger(1, team_values / size);
-  const int run = Executor::is_serial ? team_blocks : 2;
-  const divider run_of(height);
-  const row_copier<Mover> copy{
-      a, to, starts, block_rows.reader(), outline.keys.reader(), divider(a.height), mover};
-  for_each_team<std::byte>(
-      ex, ceil_div<int64_t>(count, team_blocks),
-      [=] STIPPLE_WORKER(this_team team, std::byte& /*memory*/, int64_t share) {
-        const int64_t first = share * team_blocks;
-        const auto blocks = static_cast<int>(smaller<int64_t>(team_blocks, count - first));
-        team.for_each(copy.to.compressed ? blocks * size : 0,
-                      [&](int i) { copy.mover.store(first * size + i, copy.mover.padding()); });
-        team.for_each(ceil_div(blocks, run) * height, [&](int i) {
-          const int n = run_of.of_narrow(i);
-          copy(first + int64_t{n} * run, first + smaller((n + 1) * run, blocks), i - n * height);
-        });
-      });
+  const index_buffer block_rows = ex.indices_up_to(outline.groups, outline.count);
+  write_row_indices(ex, starts, outline.groups, outline.count, block_rows.writer());
+  with_word(ex, std::max({a.stored, to.stored, a.rows, a.cols}), [&]<class Word>(Word /*word*/) {
+    copy_blocks<Word>(ex, a, outline, block_rows.reader(), to, mover);
+  });
 }
 
 #define INSTANTIATE(Mover)                                                                \

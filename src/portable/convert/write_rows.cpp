@@ -1,6 +1,7 @@
 // Targets that are written entry by entry.
 #include "exec/parallel.hpp"
 #include "portable/convert/targets.hpp"
+#include "portable/rows/rows.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -10,26 +11,41 @@ void pad(this_executor& ex, int64_t count, Mover mover) {
   for_each(ex, count, [=] STIPPLE_WORKER(int64_t i) { mover.store(i, mover.padding()); });
 }
 
+void write_coordinates(this_executor& ex, const csr_pattern& a, const coo_pattern& to) {
+  const index_writer rows = writer_of(to.row_indices, to.base);
+  const index_writer columns = writer_of(to.columns, to.base);
+  if (to.step == 1) {
+    write_row_indices(ex, a.starts(), a.rows, a.stored, rows);
+    copy_indices(ex, {a.columns, a.base}, a.stored, columns);
+    return;
+  }
+  for_each_in_rows(ex, a.starts(), a.rows, a.stored, [=] STIPPLE_WORKER(int64_t row, int64_t i) {
+    columns.set(2 * i, a.column(i));
+    rows.set(2 * i, row);
+  });
+}
+
+template <class Mover>
+void move_in_order(this_executor& ex, int64_t count, Mover mover) {
+  using item = decltype(mover.padding());
+  for_each(ex, mover.is_in_place() ? 0 : count,
+           staged{[=] STIPPLE_WORKER(int64_t i) -> item { return mover.load(i); },
+                  [=] STIPPLE_WORKER(int64_t i, item loaded) { mover.store(i, loaded); }});
+}
+
 }  // namespace
 
 template <class Executor, class Mover>
 void write_target(Executor& ex, const csr_pattern& a, const csr_pattern& to, Mover mover) {
   copy_indices(ex, a.starts(), a.rows + 1, writer_of(to.offsets, to.base));
   copy_indices(ex, {a.columns, a.base}, a.stored, writer_of(to.columns, to.base));
-  for_each(ex, a.stored, [=] STIPPLE_WORKER(int64_t i) { mover.store(i, mover.load(i)); });
+  move_in_order(ex, a.stored, mover);
 }
 
 template <class Executor, class Mover>
 void write_target(Executor& ex, const csr_pattern& a, const coo_pattern& to, Mover mover) {
-  const index_writer rows = writer_of(to.row_indices, to.base);
-  const index_writer columns = writer_of(to.columns, to.base);
-  const int step = to.step;
-  for_each_in_rows(ex, a.starts(), a.rows, a.stored, [=] STIPPLE_WORKER(int64_t row, int64_t i) {
-    const int64_t column = a.column(i);
-    mover.store(i, mover.load(i));
-    rows.set(i * step, row);
-    columns.set(i * step, column);
-  });
+  write_coordinates(ex, a, to);
+  move_in_order(ex, a.stored, mover);
 }
 
 template <class Executor, class Mover>

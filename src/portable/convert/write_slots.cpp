@@ -1,29 +1,99 @@
-// Between rows and the formats that are stored slot by slot.
+// Between rows and the formats that are stored slot by slot. Columns go first, as a kind of value.
+#include <algorithm>
+
 #include "exec/parallel.hpp"
 #include "portable/convert/targets.hpp"
 
 namespace stipple::detail {
 namespace {
 
-/// A row may be past the last, and longer than the target is wide.
-template <class Mover>
-struct slot_writer {
-  index_reader offsets;
-  index_reader columns;
-  int64_t rows;
-  index_writer to_columns;
-  /// Less the base. Where rows end by their lengths, PSBLAS expects padding within the matrix.
-  int64_t padding;
+template <class Word>
+struct column_mover {
+  word_reader<Word> from;
+  index_writer to;
+  /// Less the base.
+  Word filler = 0;
+
+  STIPPLE_SHARED Word load(Word position) const { return from[position]; }
+  STIPPLE_SHARED Word padding() const { return filler; }
+  STIPPLE_SHARED void store(Word position, Word column) const { to.set(position, column); }
+};
+
+/// Calls body(word, mover) for the columns and for the values.
+template <class Mover, class Body>
+void move_both(this_executor& ex, const layout& from, index_array columns, const layout& to,
+               index_array to_columns, int64_t padding, Mover mover, const Body& body) {
+  with_word(ex, std::max({from.stored, to.stored, from.rows, from.cols}),
+            [&]<class Word>(Word word) {
+              body(word, column_mover<Word>{{{columns, from.base}},
+                                            writer_of(to_columns, to.base),
+                                            static_cast<Word>(padding)});
+              body(word, mover);
+            });
+}
+
+/// A row may be past the last, and longer than the target is wide. The source has entries.
+template <class Word, class Mover>
+struct slot_reader {
+  word_reader<Word> offsets;
+  Word rows;
   Mover mover;
 
-  STIPPLE_WORKER void operator()(int64_t row, int64_t slot, int64_t to) const {
-    const int64_t from = offsets[smaller(row, rows)] + slot;
-    const bool filled = from < offsets[smaller(row + 1, rows)];
-    const int64_t column = filled ? columns[from] : padding;
-    mover.store(to, filled ? mover.load(from) : mover.padding());
-    to_columns.set(to, column);
+  STIPPLE_WORKER auto operator()(int64_t row, int64_t slot) const {
+    const Word from = offsets[smaller(static_cast<Word>(row), rows)] + static_cast<Word>(slot);
+    const Word end = offsets[smaller(static_cast<Word>(row) + 1, rows)];
+    const auto item = mover.load(larger<Word>(smaller(from, end - 1), 0));
+    return from < end ? item : mover.padding();
   }
 };
+
+template <class Word, class Mover>
+void write_slots(this_executor& ex, const csr_pattern& a, const target_outline& outline,
+                 const ell_pattern& to, Mover mover) {
+  using item = decltype(mover.padding());
+  const slot_reader<Word, Mover> read{{a.starts()}, static_cast<Word>(a.rows), mover};
+  const auto pitch = static_cast<Word>(to.pitch);
+  const index_reader starts = outline.offsets.reader();
+  const divider by_pitch = to.by_pitch;
+  if (a.stored == 0) {
+    for_each(ex, to.stored,
+             [=] STIPPLE_WORKER(int64_t i) { mover.store(static_cast<Word>(i), mover.padding()); });
+  } else if (to.sliced) {
+    for_each_in_rows(ex, starts, outline.groups, to.stored,
+                     staged{[=] STIPPLE_WORKER(int64_t slice, int64_t position) -> item {
+                              const auto within = static_cast<Word>(position - starts[slice]);
+                              const Word slot = by_pitch(within);
+                              return read((static_cast<Word>(slice) - slot) * pitch + within, slot);
+                            },
+                            [=] STIPPLE_WORKER(int64_t /*slice*/, int64_t position, item loaded) {
+                              mover.store(static_cast<Word>(position), loaded);
+                            }});
+  } else {
+    turn_cells<cell_order::row_by_row>(
+        ex, pitch, to.width,
+        staged{read, [=] STIPPLE_WORKER(int64_t row, int64_t slot, item loaded) {
+                 mover.store(static_cast<Word>(slot) * pitch + static_cast<Word>(row), loaded);
+               }});
+  }
+}
+
+template <class Word, class Mover>
+void read_slots(this_executor& ex, const ell_pattern& a, index_reader offsets, Mover mover) {
+  using item = decltype(mover.padding());
+  const word_reader<Word> starts{offsets};
+  const auto pitch = static_cast<Word>(a.pitch);
+  turn_cells<cell_order::slot_by_slot>(
+      ex, a.rows, a.width,
+      staged{[=] STIPPLE_WORKER(int64_t row, int64_t slot) -> item {
+               return mover.load(static_cast<Word>(slot) * pitch + static_cast<Word>(row));
+             },
+             [=] STIPPLE_WORKER(int64_t row, int64_t slot, item loaded) {
+               const Word at = starts[static_cast<Word>(row)] + static_cast<Word>(slot);
+               if (at < starts[static_cast<Word>(row) + 1]) {
+                 mover.store(at, loaded);
+               }
+             }});
+}
 
 /// The columns of `a` ascend.
 void write_lengths(this_executor& ex, const csr_pattern& a, const ell_pattern& to) {
@@ -45,26 +115,14 @@ void write_lengths(this_executor& ex, const csr_pattern& a, const ell_pattern& t
 template <class Executor, class Mover>
 void write_target(Executor& ex, const csr_pattern& a, const target_outline& outline,
                   const ell_pattern& to, Mover mover) {
-  const slot_writer<Mover> write{a.starts(),
-                                 {a.columns, a.base},
-                                 a.rows,
-                                 writer_of(to.columns, to.base),
-                                 to.counted ? 0 : ell_padding - to.base,
-                                 mover};
-  const int64_t pitch = to.pitch;
   if (to.sliced) {
-    const index_reader starts = outline.offsets.reader();
-    copy_indices(ex, starts, outline.groups + 1, writer_of(to.offsets.array, to.offsets.base));
-    for_each_in_rows(ex, starts, outline.groups, to.stored,
-                     [=] STIPPLE_WORKER(int64_t slice, int64_t position) {
-                       const int64_t within = position - starts[slice];
-                       write(slice * pitch + within % pitch, within / pitch, position);
-                     });
-  } else {
-    for_each_cell(ex, pitch, to.width, [=] STIPPLE_WORKER(int64_t row, int64_t slot) {
-      write(row, slot, slot * pitch + row);
-    });
+    copy_indices(ex, outline.offsets.reader(), outline.groups + 1,
+                 writer_of(to.offsets.array, to.offsets.base));
   }
+  // Where rows end by their lengths, PSBLAS expects padding within the matrix.
+  move_both(
+      ex, a, a.columns, to, to.columns, to.counted ? 0 : ell_padding - to.base, mover,
+      [&]<class Word>(Word /*word*/, auto each) { write_slots<Word>(ex, a, outline, to, each); });
   if (to.counted) {
     write_lengths(ex, a, to);
   }
@@ -90,17 +148,9 @@ void write_target(Executor& ex, const csr_pattern& a, const target_outline& outl
 template <class Executor, class Mover>
 void write_target(Executor& ex, const ell_pattern& a, const target_outline& outline,
                   const csr_pattern& to, Mover mover) {
-  const index_reader starts = outline.offsets.reader();
-  const index_reader columns{a.columns, a.base};
-  const index_writer to_columns = writer_of(to.columns, to.base);
-  const int64_t pitch = a.pitch;
-  copy_indices(ex, starts, a.rows + 1, writer_of(to.offsets, to.base));
-  for_each_cell(ex, a.rows, a.width, [=] STIPPLE_WORKER(int64_t row, int64_t slot) {
-    if (const int64_t at = starts[row] + slot; at < starts[row + 1]) {
-      const int64_t column = columns[slot * pitch + row];
-      mover.store(at, mover.load(slot * pitch + row));
-      to_columns.set(at, column);
-    }
+  copy_indices(ex, outline.offsets.reader(), a.rows + 1, writer_of(to.offsets, to.base));
+  move_both(ex, a, a.columns, to, to.columns, 0, mover, [&]<class Word>(Word /*word*/, auto each) {
+    read_slots<Word>(ex, a, {to.offsets, to.base}, each);
   });
 }
 

@@ -112,18 +112,7 @@ void write_row_indices(Executor& ex, index_reader offsets, int64_t rows, int64_t
       record(log, fault_kind::offset, i);
     }
   };
-  // A small matrix has its offsets checked on the way, which saves a GPU a launch.
-  constexpr int64_t small_count = 1 << 21;
-  const int64_t on_the_way =
-      !Executor::is_serial && rows < count && count < small_count ? rows + 1 : 0;
-  for_each(ex, rows + 1 - on_the_way, check);
-  for_each_in_rows(ex, offsets, rows, rows == 0 ? 0 : count,
-                   [=] STIPPLE_WORKER(int64_t row, int64_t position) {
-                     row_indices.set(position, row);
-                     if (!Executor::is_serial && position < on_the_way) {
-                       check(position);
-                     }
-                   });
+  spread_rows(ex, offsets, rows, count, row_indices, check);
 }
 
 template void write_offsets(this_executor&, const coo_pattern&, index_writer);

@@ -1,5 +1,6 @@
 // Questions about CSR that one pass answers.
 #include "exec/parallel.hpp"
+#include "portable/batches.hpp"
 #include "portable/rows/rows.hpp"
 
 namespace stipple::detail {
@@ -14,18 +15,25 @@ STIPPLE_SHARED bool same_bits(R a, R b) {
 template <class I>
 bool ascend_within_rows(this_executor& ex, const csr_pattern& a, const I* columns, I least_rise) {
   const index_reader offsets = a.starts();
-  const int64_t rows = a.rows;
-  const int64_t pairs = a.stored - 1;
-  const auto falls = [=] STIPPLE_WORKER(int64_t pair) {
-    return columns[pair + 1] - columns[pair] < least_rise ? 1 : 0;
-  };
+  const int64_t count = a.stored;
+  const auto batches = ceil_div<int64_t>(count, batch_size);
   // Counting every fall, less those from one row to the next, needs no entry to know its row.
-  return total(ex, larger(pairs, rows), [=] STIPPLE_WORKER(int64_t i) {
-           int count = falls(smaller(i, pairs - 1)) * (i < pairs ? 1 : 0);
-           if (i < rows && offsets[i] > 0 && offsets[i] < offsets[i + 1]) {
-             count -= falls(offsets[i] - 1);
+  return total(ex, batches + a.rows, [=] STIPPLE_WORKER(int64_t i) {
+           if (i >= batches) {
+             const int64_t first = offsets[i - batches];
+             const bool follows = first > 0 && first < offsets[i - batches + 1];
+             return follows && columns[first] - columns[first - 1] < least_rise ? -1 : 0;
            }
-           return count;
+           const int64_t first = i * batch_size;
+           const auto present = static_cast<int>(smaller<int64_t>(count - first, batch_size));
+           I previous = columns[i == 0 ? 0 : first - 1];
+           const index_batch<I> own = load_batch(columns, first, count);
+           int falls = i == 0 ? -static_cast<int>(least_rise) : 0;
+           for (int k = 0; k < batch_size; ++k) {
+             falls += k < present && own.at[k] - previous < least_rise ? 1 : 0;
+             previous = own.at[k];
+           }
+           return falls;
          }) == 0;
 }
 

@@ -68,30 +68,50 @@ void transpose_entries(cpu_executor& ex, const csr_pattern& a, const csr_pattern
 
 #else
 
-/// The position of (column, row), or -1. In a regular pattern it lies as far from the end of its
-/// row as (row, column) does from the start of its own.
+/// Finds the position of (column, row). In a regular pattern it lies as far from the end of its row
+/// as (row, column) does from the start of its own.
 template <class O, class I>
 struct mirror_finder {
   const O* offsets;
   const I* columns;
   int base;
 
-  __device__ int64_t operator()(int64_t row, int64_t position) const {
+  struct guessed {
+    I column;
+    O position;
+    /// The column at that position, or -1 if the entry does not follow a smaller one.
+    I found;
+  };
+
+  __device__ guessed guess(int64_t row, int64_t position) const {
     const I column = columns[position];
-    const int64_t depth = position - (offsets[row] - base);
-    const int64_t first = offsets[column - base] - base;
-    const int64_t last = offsets[column - base + 1] - base;
-    if (first == last || (depth > 0 && columns[position - 1] >= column)) {
-      return -1;
-    }
-    const int64_t guess = larger(first, last - 1 - depth);
-    if (columns[guess] == row + base) {
-      return guess;
-    }
-    const int64_t found = partition_point_near(first, last, guess,
-                                               [&](int64_t i) { return columns[i] < row + base; });
-    return found < last && columns[found] == row + base ? found : -1;
+    const O depth = static_cast<O>(position) - (offsets[row] - base);
+    const I earlier = columns[position - (depth > 0 ? 1 : 0)];
+    const O first = offsets[column - base] - base;
+    const O last = offsets[column - base + 1] - base;
+    const O at = larger<O>(smaller(larger(first, last - 1 - depth), last - 1), 0);
+    const I found = columns[at];
+    return {column, at, first == last || (depth > 0 && earlier >= column) ? -1 : found};
   }
+
+  /// -1 if there is none.
+  __device__ O confirm(int64_t row, guessed tried) const {
+    const auto wanted = static_cast<I>(row + base);
+    if (tried.found == wanted || tried.found < 0) {
+      return tried.found < 0 ? -1 : tried.position;
+    }
+    const O last = offsets[tried.column - base + 1] - base;
+    const O at = partition_point<O>(
+        tried.found < wanted ? tried.position + 1 : offsets[tried.column - base] - base,
+        tried.found < wanted ? last : tried.position, [&](O i) { return columns[i] < wanted; });
+    return at < last && columns[at] == wanted ? at : -1;
+  }
+};
+
+template <class Guess, class Item>
+struct guessed_item {
+  Guess guess;
+  Item item;
 };
 
 /// Returns whether the pattern proved to be symmetric, with strictly ascending columns.
@@ -106,7 +126,7 @@ bool transpose_by_mirror(cuda_executor& ex, const csr_pattern& a, mirror_finder<
   if (!none(ex, samples, [=] __device__(int64_t i) {
         const int64_t row =
             partition_point(0, rows, [&](int64_t r) { return starts[r + 1] <= i * stride; });
-        return mirror_of(row, i * stride) < 0;
+        return mirror_of.confirm(row, mirror_of.guess(row, i * stride)) < 0;
       })) {
     return false;
   }
@@ -116,46 +136,74 @@ bool transpose_by_mirror(cuda_executor& ex, const csr_pattern& a, mirror_finder<
   int* const flag = unsymmetric.data();
   ex.clear(flag, sizeof *flag);
   for_each(ex, rows + 1, [=] __device__(int64_t row) { offsets.set(row, starts[row]); });
-  for_each_in_rows(ex, starts, rows, a.stored, [=] __device__(int64_t row, int64_t position) {
-    const I column = mirror_of.columns[position];
-    if (const int64_t mirror = mirror_of(row, position); mirror < 0) {
-      raise_flag(*flag);
-    } else {
-      mover.store(position, mover.load(mirror));
-      row_indices.set(position, column);
-    }
-  });
+  using attempt = guessed_item<typename mirror_finder<O, I>::guessed, decltype(mover.padding())>;
+  for_each_in_rows(ex, starts, rows, a.stored,
+                   staged{[=] __device__(int64_t row, int64_t position) -> attempt {
+                            const auto guess = mirror_of.guess(row, position);
+                            return {guess, mover.load(guess.position)};
+                          },
+                          [=] __device__(int64_t row, int64_t position, attempt tried) {
+                            if (const O mirror = mirror_of.confirm(row, tried.guess); mirror < 0) {
+                              raise_flag(*flag);
+                            } else {
+                              mover.store(position, mirror == tried.guess.position
+                                                        ? tried.item
+                                                        : mover.load(mirror));
+                              row_indices.set(position, tried.guess.column);
+                            }
+                          }});
   return ex.read(flag) == 0;
+}
+
+/// Sorts the positions by column, and writes the transpose's indices.
+index_buffer sort_by_column(cuda_executor& ex, const csr_pattern& a, const csr_pattern& to) {
+  const auto column_bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(a.cols - 1) | 1U));
+  // Rows ride along above the bits that are sorted, if there is room.
+  const bool shared = column_bits + std::bit_width(static_cast<uint64_t>(a.rows)) < 64;
+  index_buffer positions = ex.indices_up_to(a.stored, a.stored);
+  index_buffer key_buffer = ex.allocate_indices(a.stored, true);
+  const index_reader starts = a.starts();
+  {
+    const index_writer keys = key_buffer.writer();
+    const index_writer items = positions.writer();
+    for_each_in_rows(
+        ex, starts, a.rows, a.stored,
+        staged{[=] __device__(int64_t /*row*/, int64_t i) -> int64_t { return a.column(i); },
+               [=] __device__(int64_t row, int64_t i, int64_t column) {
+                 keys.set(i, (shared ? row << column_bits : 0) + column);
+                 items.set(i, i);
+               }});
+  }
+  sort_by_key(ex, key_buffer, positions, a.stored, column_bits);
+  const index_buffer sorted_columns = ex.indices_up_to(a.cols, a.stored);
+  const index_reader keys = key_buffer.reader();
+  const index_reader items = positions.reader();
+  const index_writer columns = sorted_columns.writer();
+  const index_writer row_indices = writer_of(to.columns, to.base);
+  const int64_t rows = a.rows;
+  for_each(ex, a.stored,
+           staged{[=] __device__(int64_t i) -> int64_t { return keys[i]; },
+                  [=] __device__(int64_t i, int64_t key) {
+                    columns.set(i, key & ((int64_t{1} << column_bits) - 1));
+                    row_indices.set(
+                        i, shared ? key >> column_bits : partition_point(0, rows, [&](int64_t r) {
+                          return starts[r + 1] <= items[i];
+                        }));
+                  }});
+  write_offsets(ex, coo_pattern{{a.cols, a.rows, a.stored}, sorted_columns.array()},
+                writer_of(to.offsets, to.base));
+  return positions;
 }
 
 template <class Mover>
 void transpose_by_sorting(cuda_executor& ex, const csr_pattern& a, const csr_pattern& to,
                           Mover mover) {
-  index_buffer positions = ex.indices_up_to(a.stored, a.stored);
-  index_buffer columns = ex.indices_up_to(larger(a.stored, a.cols), a.stored);
-  const index_buffer rows = ex.indices_up_to(a.rows, a.stored);
-  {
-    const index_writer keys = columns.writer();
-    const index_writer items = positions.writer();
-    const index_writer row_of = rows.writer();
-    for_each_in_rows(ex, a.starts(), a.rows, a.stored, [=] __device__(int64_t row, int64_t i) {
-      keys.set(i, a.column(i));
-      items.set(i, i);
-      row_of.set(i, row);
-    });
-  }
-  sort_by_key(ex, columns, positions, a.stored,
-              static_cast<int>(std::bit_width(static_cast<uint64_t>(a.cols - 1) | 1U)));
-  write_offsets(ex, coo_pattern{{a.cols, a.rows, a.stored}, columns.array()},
-                writer_of(to.offsets, to.base));
+  using item = decltype(mover.padding());
+  const index_buffer positions = sort_by_column(ex, a, to);
   const index_reader items = positions.reader();
-  const index_reader row_of = rows.reader();
-  const index_writer row_indices = writer_of(to.columns, to.base);
-  for_each(ex, a.stored, [=] __device__(int64_t i) {
-    const int64_t row = row_of[items[i]];
-    mover.store(i, mover.load(items[i]));
-    row_indices.set(i, row);
-  });
+  for_each(ex, a.stored,
+           staged{[=] __device__(int64_t i) -> item { return mover.load(items[i]); },
+                  [=] __device__(int64_t i, item loaded) { mover.store(i, loaded); }});
 }
 
 template <class Mover>
