@@ -5,6 +5,7 @@ add_library(stipple SHARED
   exec/context.cpp
   exec/executor.cpp
   exec/cpu/executor.cpp
+  exec/cpu/host_pool.cpp
   exec/cpu/primitives.cpp
   kernels/cpu/blocks.cpp
   kernels/cpu/diagonals.cpp
@@ -36,6 +37,7 @@ add_library(stipple::stipple ALIAS stipple)
 set(portable_sources
   assemble
   constrain
+  convert/merge
   convert/outline
   convert/unite
   convert/write_blocks

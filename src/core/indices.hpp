@@ -35,18 +35,23 @@ struct index_reader {
   }
 };
 
-/// Below this, sums of a few sizes and indices fit in 32 bits.
-inline constexpr int64_t small_size = int64_t{1} << 30;
+/// Loops that are bound by their arithmetic are built twice: for any matrix, and in 32 bits for one
+/// whose sizes leave room for sums of a few. Calls body(Word{}).
+template <class Body>
+void with_word(int64_t largest_size, const Body& body) {
+  largest_size < (int64_t{1} << 30) ? body(int32_t{}) : body(int64_t{});
+}
 
-/// For loops that a GPU's arithmetic bounds, and so are built twice: for any matrix, and in 32 bits
-/// for one whose sizes are all small. Those need only the low half of a wide index.
+/// A narrow word needs only the low half of a wide index.
 template <class Word>
 struct word_reader : index_reader {
   STIPPLE_SHARED Word operator[](Word position) const {
+    static_assert(std::endian::native == std::endian::little);
     if constexpr (sizeof(Word) == sizeof(int64_t)) {
       return index_reader::operator[](position);
     } else {
-      return static_cast<const int32_t*>(array.data)[position << (array.wide ? 1 : 0)] - base;
+      using half [[gnu::may_alias]] = int32_t;
+      return static_cast<const half*>(array.data)[position << (array.wide ? 1 : 0)] - base;
     }
   }
 };

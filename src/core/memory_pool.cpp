@@ -19,7 +19,7 @@ void* memory_pool::take(std::size_t bytes) {
 
 void memory_pool::give_back(void* block, std::size_t bytes, std::uint64_t taken_in_call) noexcept {
   in_use_ -= bytes;
-  release(block, taken_in_call != 0 && taken_in_call == running_call());
+  release(block, bytes, taken_in_call != 0 && taken_in_call == running_call());
 }
 
 void block_deleter::operator()(void* block) const noexcept { pool->give_back(block, bytes, call); }

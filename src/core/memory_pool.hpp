@@ -47,7 +47,7 @@ class memory_pool {
   /// Null when the memory is exhausted.
   virtual void* acquire(std::size_t bytes) = 0;
   /// A block that is not temporary may be in use on any stream.
-  virtual void release(void* block, bool temporary) noexcept = 0;
+  virtual void release(void* block, std::size_t bytes, bool temporary) noexcept = 0;
   [[nodiscard]] virtual const char* name() const noexcept = 0;
 
   std::uint64_t calls_ = 0;

@@ -13,7 +13,8 @@
 //   sort_by_key(ex, keys, items, count, key_bits)                      stable
 //   raise_flag(flag), raise_to(cell, value), record(log, kind, at)     from many bodies at once
 //
-// The bodies of for_each and for_each_in_rows may be `staged`. Wide items need wide keys.
+// The bodies of for_each and for_each_in_rows may be `staged`, and the latter's `per_row`. Wide
+// items need wide keys.
 //
 // A team is a GPU block or one CPU thread, with a Memory of its own that starts unwritten. All its
 // members run the body; team.for_each(count, step(i)) shares steps among them and ends in a
@@ -27,14 +28,6 @@
 #endif
 
 namespace stipple::detail {
-
-/// Calls body(Word{}) with the type for a loop's arithmetic, given the largest of its sizes. Only a
-/// GPU gains from 32 bits.
-template <class Body>
-void with_word(this_executor& /*ex*/, int64_t largest_size, const Body& body) {
-  using narrow = std::conditional_t<this_executor::is_serial, int64_t, int32_t>;
-  largest_size < small_size ? body(narrow{}) : body(int64_t{});
-}
 
 /// The first position where `holds` is true, or `count`. Waits.
 template <class Predicate>

@@ -26,6 +26,20 @@ inline constexpr bool is_staged = false;
 template <class Load, class Store>
 inline constexpr bool is_staged<staged<Load, Store>> = true;
 
+/// The body of a loop over rows' entries, of which a CPU does the first stage once for each row.
+template <class Open, class Visit>
+struct per_row {
+  Open open;
+  Visit visit;
+
+  STIPPLE_WORKER void operator()(int64_t row, int64_t position) const {
+    visit(open(row), position);
+  }
+};
+
+template <class Open, class Visit>
+per_row(Open, Visit) -> per_row<Open, Visit>;
+
 /// The way that an array of cells runs in memory.
 enum class cell_order : std::uint8_t { row_by_row, slot_by_slot };
 

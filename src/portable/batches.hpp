@@ -1,11 +1,13 @@
-// Reading indices several at a time, which a GPU needs to keep its memory busy.
+// Reading indices several at a time, which keeps a GPU's memory busy and a CPU's vectors full.
 #pragma once
 
-#include "core/indices.hpp"
+#include "exec/parallel.hpp"
 
 namespace stipple::detail {
+// Each back end has its own.
+namespace {
 
-inline constexpr int batch_size = 8;
+inline constexpr int batch_size = this_executor::is_serial ? 64 : 8;
 
 template <class I>
 struct alignas(16) index_batch {
@@ -51,4 +53,5 @@ struct index_bounds {
   }
 };
 
+}  // namespace
 }  // namespace stipple::detail

@@ -6,7 +6,7 @@
 namespace stipple::detail {
 namespace {
 
-STIPPLE_SHARED bool is_bad(const offset_rule& rule, int64_t i) {
+STIPPLE_SHARED inline bool is_bad(const offset_rule& rule, int64_t i) {
   const int64_t offset = rule.offsets[i];
   return (i == 0 ? offset != 0 : offset < rule.offsets[i - 1]) ||
          (i == rule.groups && offset != rule.total) || (rule.step > 1 && offset % rule.step != 0);

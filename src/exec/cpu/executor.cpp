@@ -1,53 +1,20 @@
 #include "exec/cpu/executor.hpp"
 
 #include <omp.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include <cstdlib>
 #include <cstring>
 #include <fstream>
 
 #include "core/fail.hpp"
+#include "exec/cpu/host_pool.hpp"
 #include "exec/cpu/parallel.hpp"
 
 namespace stipple::detail {
-namespace {
-
-class host_pool final : public memory_pool {
-  void* acquire(std::size_t bytes) override {
-    // Linux may promise more than it has and kill the process later, so ask for no more than
-    // exists.
-    constexpr std::size_t huge_page = std::size_t{2} << 20U;
-    const bool huge = bytes >= huge_page;
-    void* block = nullptr;
-    if (bytes > installed_memory() ||
-        posix_memalign(&block, huge ? huge_page : cache_line, bytes) != 0) {
-      return nullptr;
-    }
-    if (huge) {
-      // Gathers from a large x would otherwise miss the TLB on nearly every entry.
-      madvise(block, bytes, MADV_HUGEPAGE);
-    }
-    return block;
-  }
-
-  void release(void* block, bool /*temporary*/) noexcept override { std::free(block); }
-  [[nodiscard]] const char* name() const noexcept override { return "host"; }
-};
-
-}  // namespace
 
 int default_thread_count() { return omp_get_max_threads(); }
 
-std::size_t installed_memory() {
-  static const auto bytes =
-      static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE));
-  return bytes;
-}
-
 cpu_executor::cpu_executor(int thread_count)
-    : executor(std::make_shared<host_pool>(), no_device, thread_count) {}
+    : executor(make_host_pool(), no_device, thread_count) {}
 
 std::string cpu_executor::hardware() const {
   std::ifstream processors("/proc/cpuinfo");

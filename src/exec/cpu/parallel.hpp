@@ -99,8 +99,15 @@ template <class Offsets, class Body>
 void walk_rows(const Offsets offsets, int64_t rows, int64_t first, int64_t last, const Body body) {
   int64_t row = partition_point(0, rows, [&](int64_t r) { return offsets[r + 1] <= first; });
   for (int64_t position = first; position < last && row < rows; ++row) {
-    for (const int64_t end = smaller(last, offsets[row + 1]); position < end; ++position) {
-      body(row, position);
+    const int64_t end = smaller(last, offsets[row + 1]);
+    if constexpr (requires { body.open; }) {
+      for (const auto opened = body.open(row); position < end; ++position) {
+        body.visit(opened, position);
+      }
+    } else {
+      for (; position < end; ++position) {
+        body(row, position);
+      }
     }
   }
 }

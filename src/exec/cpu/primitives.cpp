@@ -70,20 +70,47 @@ void sort_by_insertion(const Pairs from, const Pairs to, int64_t count) {
   }
 }
 
-/// Sorts `from` into `result`, which is either it or `spare`. The highest digit comes first, so
-/// that all later passes stay in cache, and runs that have become short need no more of them.
+using digit_counts = std::array<int64_t, std::size_t{1} << widest_digit>;
+
+template <class Pairs>
+void sort_from_lowest_digit(Pairs from, Pairs spare, Pairs result, int64_t count, int key_bits,
+                            int passes) {
+  digit_counts next;  // NOLINT(*-member-init)
+  for (int shift = 0; passes > 0; --passes) {
+    const digit by{shift, ceil_div(key_bits - shift, passes)};
+    sort_by_digit(from, spare, count, by, 1, next.data());
+    std::swap(from, spare);
+    shift += by.bits;
+  }
+  if (from.keys != result.keys) {
+    std::copy_n(from.keys, count, result.keys);
+    std::copy_n(from.items, count, result.items);
+  }
+}
+
+/// Sorts `from` into `result`, which is either it or `spare`. The highest digits come first, until
+/// the runs fit in cache and need few passes, or have become short.
 template <class Pairs>
 // NOLINTNEXTLINE(misc-no-recursion): at most a level for each four bits
 void sort_low_bits(Pairs from, Pairs spare, Pairs result, int64_t count, int key_bits, int parts) {
   constexpr int64_t short_run = 32;
+  constexpr int64_t cached_run = 1 << 15;
+  constexpr int few_passes = 4;
   if (count <= short_run || key_bits == 0) {
     sort_by_insertion(from, result, count);
     return;
   }
-  const int bits = std::min(
-      {key_bits, widest_digit, static_cast<int>(std::bit_width(static_cast<uint64_t>(count))) - 1});
+  const auto bits_for = [&](int64_t runs) {
+    return std::min({key_bits, widest_digit, std::bit_width(static_cast<uint64_t>(runs))});
+  };
+  const int passes = ceil_div(key_bits, bits_for(count / 2));
+  if (count <= cached_run && passes <= few_passes && parts == 1) {
+    sort_from_lowest_digit(from, spare, result, count, key_bits, passes);
+    return;
+  }
+  const int bits = bits_for(passes > few_passes ? count / 2 : larger<int64_t>(count / 4096, 8));
   const digit by{key_bits - bits, bits};
-  std::array<int64_t, std::size_t{1} << widest_digit> of_one;  // NOLINT(*-member-init)
+  digit_counts of_one;  // NOLINT(*-member-init)
   std::vector<int64_t> of_many(parts > 1 ? static_cast<std::size_t>(parts * by.values()) : 0);
   int64_t* const next = parts > 1 ? of_many.data() : of_one.data();
   sort_by_digit(from, spare, count, by, parts, next);

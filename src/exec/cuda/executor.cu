@@ -124,7 +124,7 @@ class device_pool final : public memory_pool {
     return block;
   }
 
-  void release(void* block, bool temporary) noexcept override {
+  void release(void* block, std::size_t /*bytes*/, bool temporary) noexcept override {
     const device_scope scope(device_);
     if (temporary) {
       cudaFreeAsync(block, stream);

@@ -103,10 +103,15 @@ class counter {
       return true;
     }
     const auto* const blocks = std::get_if<block_pattern>(&job_.source);
-    if (blocks != nullptr && blocks->compressed && is_any<block_pattern>(shape_) &&
+    if (blocks != nullptr && blocks->compressed && is_any<block_pattern, csr_pattern>(shape_) &&
         columns_ascend(ex_, pattern_of_blocks(*blocks), true)) {
       job_.route = route::blocks;
-      outline_blocks(std::get<block_pattern>(shape_), *blocks);
+      if (const auto* const target = std::get_if<block_pattern>(&shape_)) {
+        outline_blocks(*target, *blocks);
+      } else {
+        job_.outline = outline_rows(ex_, *blocks);
+        job_.target.nnz = job_.outline.count;
+      }
       return true;
     }
     return false;

@@ -20,6 +20,8 @@ void write_by_route(Executor& ex, const conversion_job& job, const Target& to, M
   } else if constexpr (std::is_same_v<Target, csr_pattern>) {
     if (job.route == route::slots) {
       write_target(ex, std::get<ell_pattern>(job.source), job.outline, to, mover);
+    } else if (job.route == route::blocks) {
+      write_target(ex, std::get<block_pattern>(job.source), job.outline, to, mover);
     } else if (job.route == route::transposed_rows) {
       transpose(ex, rows, to, mover);
     } else {

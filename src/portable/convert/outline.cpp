@@ -56,6 +56,23 @@ target_outline outline_rows(Executor& ex, const ell_pattern& a) {
 }
 
 template <class Executor>
+target_outline outline_rows(Executor& ex, const block_pattern& a) {
+  const csr_pattern blocks = pattern_of_blocks(a);
+  const divider by_height(a.height);
+  const int64_t breadth = a.breadth;
+  const int64_t overhang = blocks.cols * breadth - a.cols;
+  return outline_of(lay_out(ex, a.rows,
+                            [=] STIPPLE_WORKER(int64_t row) {
+                              const int64_t first = blocks.starts()[by_height(row)];
+                              const int64_t last = blocks.starts()[by_height(row) + 1];
+                              const bool overhangs = overhang > 0 && first < last &&
+                                                     blocks.column(last - 1) == blocks.cols - 1;
+                              return (last - first) * breadth - (overhangs ? overhang : 0);
+                            }),
+                    a.rows);
+}
+
+template <class Executor>
 void copy_indices(Executor& ex, index_reader from, int64_t count, index_writer to) {
   if (from.array.wide == to.wide && from.base == to.base) {
     ex.copy({from.array.data, count * index_bytes(to.wide), ex.space()}, to.data, ex.space());
@@ -67,6 +84,7 @@ void copy_indices(Executor& ex, index_reader from, int64_t count, index_writer t
 template target_outline outline_slices(this_executor&, const csr_pattern&, int64_t);
 template target_outline outline_overflow(this_executor&, const csr_pattern&, int64_t);
 template target_outline outline_rows(this_executor&, const ell_pattern&);
+template target_outline outline_rows(this_executor&, const block_pattern&);
 template void copy_indices(this_executor&, index_reader, int64_t, index_writer);
 
 }  // namespace stipple::detail

@@ -24,6 +24,10 @@ target_outline outline_overflow(Executor& ex, const csr_pattern& a, int64_t widt
 template <class Executor>
 target_outline outline_rows(Executor& ex, const ell_pattern& a);
 
+/// The same for compressed blocks whose block columns ascend strictly.
+template <class Executor>
+target_outline outline_rows(Executor& ex, const block_pattern& a);
+
 template <class Executor>
 void copy_indices(Executor& ex, index_reader from, int64_t count, index_writer to);
 
@@ -65,5 +69,9 @@ void write_target(Executor& ex, const ell_pattern& a, const target_outline& outl
 template <class Executor, class Mover>
 void write_target(Executor& ex, const block_pattern& a, const target_outline& outline,
                   const block_pattern& to, Mover mover);
+
+template <class Executor, class Mover>
+void write_target(Executor& ex, const block_pattern& a, const target_outline& outline,
+                  const csr_pattern& to, Mover mover);
 
 }  // namespace stipple::detail

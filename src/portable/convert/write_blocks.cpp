@@ -1,4 +1,4 @@
-// Cutting a matrix of blocks, or of entries, into blocks of another shape.
+// Cutting a matrix of blocks, or of entries, into blocks of another shape or into entries.
 #include <algorithm>
 
 #include "core/knob.hpp"
@@ -56,34 +56,47 @@ struct row_copier {
       const Word source_shift = (row - source_row * from.height) * from.row_step;
       const Word shift = down * to.row_step + block_row * block_row_step;
       const Word first_block = block_row_step == 0 ? 0 : starts[block_row];
-      const Word end = offsets[source_row + 1];
-      const Word reach = block_columns[block] * to.breadth - from.breadth;
-      Word source = partition_point<Word>(
-          offsets[source_row], end, [&](Word k) { return columns[k] * from.breadth <= reach; });
-      for (; block < row_end; ++block) {
-        const Word left = block_columns[block] * to.breadth;
-        const Word right = smaller(left + to.breadth, cols);
-        for (; source < end; ++source) {
-          const Word source_left = columns[source] * from.breadth;
-          if (source_left >= right) {
-            break;
-          }
-          const Word source_right = smaller(source_left + from.breadth, cols);
-          const Word first = larger(left, source_left);
-          Word read =
-              source * from.slot_step + source_shift + (first - source_left) * from.column_step;
-          Word written =
-              (block - first_block) * to.slot_step + shift + (first - left) * to.column_step;
-          STIPPLE_NO_UNROLLING
-          for (Word n = smaller(right, source_right) - first; n > 0;
-               --n, read += from.column_step, written += to.column_step) {
-            move(read, written);
-          }
-          if (source_right > right) {
-            break;
-          }
-        }
+      if (from.breadth == 1) {
+        copy_row<true>(block, row_end, source_row, source_shift, shift - first_block * to.slot_step,
+                       move);
+      } else {
+        copy_row<false>(block, row_end, source_row, source_shift,
+                        shift - first_block * to.slot_step, move);
       }
+      block = row_end;
+    }
+  }
+
+  /// One loop takes both sides' steps, so that a GPU's lanes stay together.
+  template <bool OfEntries, class Move>
+  STIPPLE_WORKER void copy_row(Word block, Word last, Word source_row, Word source_shift,
+                               Word shift, const Move& move) const {
+    const Word breadth = OfEntries ? 1 : from.breadth;
+    const Word end = offsets[source_row + 1];
+    Word left = block_columns[block] * to.breadth;
+    Word source = offsets[source_row];
+    const auto is_before = [&](Word k) { return (columns[k] + 1) * breadth <= left; };
+    if (source < end && is_before(source)) {
+      source = partition_point<Word>(source + 1, end, is_before);
+    }
+    for (Word across =
+             !OfEntries && source < end ? larger<Word>(0, left - columns[source] * breadth) : 0;
+         source < end;) {
+      const Word column = columns[source] * breadth + across;
+      while (column >= left + to.breadth) {
+        if (++block == last) {
+          return;
+        }
+        left = block_columns[block] * to.breadth;
+      }
+      if (!OfEntries && column >= cols) {
+        return;
+      }
+      move(source * from.slot_step + source_shift + across * from.column_step,
+           block * to.slot_step + shift + (column - left) * to.column_step);
+      const bool ends_block = ++across == breadth;
+      source += ends_block ? 1 : 0;
+      across = ends_block ? 0 : across;
     }
   }
 };
@@ -138,7 +151,7 @@ void copy_blocks(this_executor& ex, const block_pattern& a, const target_outline
           }
         };
         team.for_each(pads ? blocks * size : 0, [&](int i) { put(origin + i, mover.padding()); });
-        team.for_each(ceil_div(blocks, run) * height, [&](int i) {
+        team.for_each(ceil_div(blocks, run) * height, [&, copy](int i) {
           const int n = run_of(i);
           copy(first + n * run, first + smaller((n + 1) * run, blocks), i - n * height,
                [&](Word read, Word written) { put(written, mover.load(read)); });
@@ -148,7 +161,50 @@ void copy_blocks(this_executor& ex, const block_pattern& a, const target_outline
       });
 }
 
+/// Where a row's entries lie in the source.
+template <class Word>
+struct row_in_blocks {
+  Word start;
+  Word first_block;
+  Word shift;
+};
+
+template <class Word, class Mover>
+void copy_entries(this_executor& ex, const block_pattern& a, const csr_pattern& to, Mover mover) {
+  const block_steps<Word> from(a);
+  const word_reader<Word> starts{to.starts()};
+  const word_reader<Word> offsets{{a.offsets, a.base}};
+  const word_reader<Word> columns{{a.columns, a.base}};
+  const index_writer to_columns = writer_of(to.columns, to.base);
+  const divider by_height(a.height);
+  const divider by_breadth(a.breadth);
+  for_each_in_rows(ex, to.starts(), to.rows, to.stored,
+                   per_row{[=] STIPPLE_WORKER(int64_t any_row) -> row_in_blocks<Word> {
+                             const auto row = static_cast<Word>(any_row);
+                             const Word block_row = by_height(row);
+                             return {starts[row], offsets[block_row],
+                                     (row - block_row * from.height) * from.row_step};
+                           },
+                           [=] STIPPLE_WORKER(row_in_blocks<Word> row, int64_t position) {
+                             const Word n = static_cast<Word>(position) - row.start;
+                             const Word block = row.first_block + by_breadth(n);
+                             const Word across = n - (block - row.first_block) * from.breadth;
+                             const Word column = columns[block] * from.breadth + across;
+                             mover.store(position, mover.load(block * from.slot_step + row.shift +
+                                                              across * from.column_step));
+                             to_columns.set(position, column);
+                           }});
+}
+
 }  // namespace
+
+template <class Executor, class Mover>
+void write_target(Executor& ex, const block_pattern& a, const target_outline& outline,
+                  const csr_pattern& to, Mover mover) {
+  copy_indices(ex, outline.offsets.reader(), a.rows + 1, writer_of(to.offsets, to.base));
+  with_word(std::max({a.stored, a.rows, a.cols}),
+            [&]<class Word>(Word /*word*/) { copy_entries<Word>(ex, a, to, mover); });
+}
 
 template <class Executor, class Mover>
 void write_target(Executor& ex, const block_pattern& a, const target_outline& outline,
@@ -163,12 +219,14 @@ void write_target(Executor& ex, const block_pattern& a, const target_outline& ou
   }
   const index_buffer block_rows = ex.indices_up_to(outline.groups, outline.count);
   write_row_indices(ex, starts, outline.groups, outline.count, block_rows.writer());
-  with_word(ex, std::max({a.stored, to.stored, a.rows, a.cols}), [&]<class Word>(Word /*word*/) {
+  with_word(std::max({a.stored, to.stored, a.rows, a.cols}), [&]<class Word>(Word /*word*/) {
     copy_blocks<Word>(ex, a, outline, block_rows.reader(), to, mover);
   });
 }
 
 #define INSTANTIATE(Mover)                                                                \
+  template void write_target(this_executor&, const block_pattern&, const target_outline&, \
+                             const csr_pattern&, Mover);                                  \
   template void write_target(this_executor&, const block_pattern&, const target_outline&, \
                              const block_pattern&, Mover);
 STIPPLE_FOR_EACH_MOVER(INSTANTIATE)

@@ -21,15 +21,14 @@ struct column_mover {
 
 /// Calls body(word, mover) for the columns and for the values.
 template <class Mover, class Body>
-void move_both(this_executor& ex, const layout& from, index_array columns, const layout& to,
-               index_array to_columns, int64_t padding, Mover mover, const Body& body) {
-  with_word(ex, std::max({from.stored, to.stored, from.rows, from.cols}),
-            [&]<class Word>(Word word) {
-              body(word, column_mover<Word>{{{columns, from.base}},
-                                            writer_of(to_columns, to.base),
-                                            static_cast<Word>(padding)});
-              body(word, mover);
-            });
+void move_both(const layout& from, index_array columns, const layout& to, index_array to_columns,
+               int64_t padding, Mover mover, const Body& body) {
+  with_word(std::max({from.stored, to.stored, from.rows, from.cols}), [&]<class Word>(Word word) {
+    body(word,
+         column_mover<Word>{
+             {{columns, from.base}}, writer_of(to_columns, to.base), static_cast<Word>(padding)});
+    body(word, mover);
+  });
 }
 
 /// A row may be past the last, and longer than the target is wide. The source has entries.
@@ -149,7 +148,7 @@ template <class Executor, class Mover>
 void write_target(Executor& ex, const ell_pattern& a, const target_outline& outline,
                   const csr_pattern& to, Mover mover) {
   copy_indices(ex, outline.offsets.reader(), a.rows + 1, writer_of(to.offsets, to.base));
-  move_both(ex, a, a.columns, to, to.columns, 0, mover, [&]<class Word>(Word /*word*/, auto each) {
+  move_both(a, a.columns, to, to.columns, 0, mover, [&]<class Word>(Word /*word*/, auto each) {
     read_slots<Word>(ex, a, {to.offsets, to.base}, each);
   });
 }

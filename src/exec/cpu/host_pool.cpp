@@ -1,0 +1,113 @@
+#include "exec/cpu/host_pool.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <list>
+#include <mutex>
+#include <unordered_map>
+
+#include "exec/cpu/executor.hpp"
+
+namespace stipple::detail {
+namespace {
+
+constexpr std::size_t huge_page = std::size_t{2} << 20U;
+
+/// malloc reuses smaller blocks by itself.
+constexpr std::size_t smallest_kept = std::size_t{128} << 10U;
+
+struct host_block {
+  std::unique_ptr<void, decltype([](void* block) { std::free(block); })> start;
+  std::size_t bytes = 0;
+};
+
+class host_pool final : public memory_pool {
+  void* acquire(std::size_t bytes) override {
+    if (bytes < smallest_kept) {
+      return fresh(bytes);
+    }
+    const std::scoped_lock lock(mutex_);
+    const auto fits = [&](const host_block& block) {
+      return bytes <= block.bytes && block.bytes - bytes <= bytes / 4;
+    };
+    if (const auto found = std::ranges::find_if(kept_, fits); found != kept_.end()) {
+      auto& lent = lent_[found->start.get()];
+      lent.splice(lent.begin(), kept_, found);
+      kept_bytes_ -= found->bytes;
+      return found->start.get();
+    }
+    // What is kept must not be the reason that memory runs out.
+    keep_at_most(installed_memory() / 2 - std::min(installed_memory() / 2, bytes_in_use() + bytes));
+    host_block block{decltype(host_block::start)(fresh(bytes)), bytes};
+    if (!block.start) {
+      keep_at_most(0);
+      block.start.reset(fresh(bytes));
+    }
+    void* const start = block.start.get();
+    if (start != nullptr) {
+      std::list<host_block> lent;
+      lent.push_back(std::move(block));
+      lent_.emplace(start, std::move(lent));
+    }
+    return start;
+  }
+
+  void release(void* block, std::size_t bytes, bool /*temporary*/) noexcept override {
+    if (bytes < smallest_kept) {
+      std::free(block);
+      return;
+    }
+    const std::scoped_lock lock(mutex_);
+    const auto lent = lent_.extract(block);
+    kept_bytes_ += lent.mapped().front().bytes;
+    kept_.splice(kept_.begin(), lent.mapped());
+    keep_at_most(installed_memory() / 8);
+  }
+
+  [[nodiscard]] const char* name() const noexcept override { return "host"; }
+
+  static void* fresh(std::size_t bytes) {
+    // Linux may promise more than it has and kill the process later, so ask for no more than
+    // exists.
+    const bool huge = bytes >= huge_page;
+    void* block = nullptr;
+    if (bytes > installed_memory() ||
+        posix_memalign(&block, huge ? huge_page : cache_line, bytes) != 0) {
+      return nullptr;
+    }
+    if (huge) {
+      // Gathers from a large x would otherwise miss the TLB on nearly every entry.
+      madvise(block, bytes, MADV_HUGEPAGE);
+    }
+    return block;
+  }
+
+  void keep_at_most(std::size_t bytes) noexcept {
+    constexpr std::size_t most_blocks = 64;
+    for (; kept_bytes_ > bytes || kept_.size() > most_blocks; kept_.pop_back()) {
+      kept_bytes_ -= kept_.back().bytes;
+    }
+  }
+
+  std::mutex mutex_;
+  /// A list of one for each, so that giving it back allocates nothing.
+  std::unordered_map<void*, std::list<host_block>> lent_;
+  /// The latest first.
+  std::list<host_block> kept_;
+  std::size_t kept_bytes_ = 0;
+};
+
+}  // namespace
+
+std::size_t installed_memory() {
+  static const auto bytes =
+      static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE));
+  return bytes;
+}
+
+std::shared_ptr<memory_pool> make_host_pool() { return std::make_shared<host_pool>(); }
+
+}  // namespace stipple::detail
