@@ -120,7 +120,7 @@ void write_target(Executor& ex, const csr_pattern& a, const target_outline& outl
   }
   // Where rows end by their lengths, PSBLAS expects padding within the matrix.
   move_both(
-      ex, a, a.columns, to, to.columns, to.counted ? 0 : ell_padding - to.base, mover,
+      a, a.columns, to, to.columns, to.counted ? 0 : ell_padding - to.base, mover,
       [&]<class Word>(Word /*word*/, auto each) { write_slots<Word>(ex, a, outline, to, each); });
   if (to.counted) {
     write_lengths(ex, a, to);
