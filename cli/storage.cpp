@@ -14,8 +14,8 @@ bool has_blocks(format kind) {
 std::optional<block_shape> block_named(std::string_view text) {
   const auto size_in = [](std::string_view digits) -> std::int64_t {
     std::int64_t size = 0;
-    const char* const end = digits.data() + digits.size();
-    return std::from_chars(digits.data(), end, size).ptr == end ? size : 0;
+    const char* const end = std::to_address(digits.end());
+    return std::from_chars(std::to_address(digits.begin()), end, size).ptr == end ? size : 0;
   };
   const std::size_t cross = text.find('x');
   const block_shape block{size_in(text.substr(0, cross)),

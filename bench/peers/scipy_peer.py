@@ -11,7 +11,11 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+    from scipy.sparse import spmatrix
 
 LEAST_RUNS = 3
 # A conversion that takes longer is not repeated.
@@ -61,7 +65,7 @@ class Layout(NamedTuple):
         return Layout(name, *map(int, numbers))
 
 
-def source_matrix(arrays: list[Any], source: Layout, target: Layout) -> Any:
+def source_matrix(arrays: list[Any], source: Layout, target: Layout) -> "spmatrix":
     """SciPy needs sizes that both blocks divide, and blocks stored by row."""
     import numpy as np
     import scipy.sparse
@@ -81,9 +85,11 @@ def source_matrix(arrays: list[Any], source: Layout, target: Layout) -> Any:
     return scipy.sparse.bsr_matrix((blocks, inner, outer), (rows, cols))
 
 
-def result_arrays(result: Any, target: Layout) -> list[Any]:
+def result_arrays(result: "spmatrix | NDArray[Any]", target: Layout) -> list[Any]:
     """In the benchmark's layout. SciPy is not charged for sorting its blocks."""
-    if not hasattr(result, "format"):
+    import numpy as np
+
+    if isinstance(result, np.ndarray):
         return [result]
     if target.format == "coo":
         return [result.row]

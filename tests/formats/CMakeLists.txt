@@ -3,6 +3,7 @@ stipple_add_test(formats_test
   constrain_test.cpp
   convert_test.cpp
   edit_test.cpp
+  huge_test.cpp
   layout_test.cpp
   norms_test.cpp
   product_test.cpp

@@ -94,9 +94,9 @@ TEST_P(Edit, ExtractsTrianglesAndDiagonalsInEveryLayout) {
 TEST_P(Edit, ExtractsRowsAndWindowsInEveryLayout) {
   for_each_sample<T>(ctx(), [&](const sample& a, const elements& whole) {
     const int base = a.view().base;
-    std::vector<int64_t> list;
+    std::vector<int64_t> list(2 * a.rows());
     for (int64_t i = 0; i < 2 * a.rows(); ++i) {
-      list.push_back(i * i % a.rows() + base);
+      list[i] = i * i % a.rows() + base;
     }
     const int64_t top = a.rows() / 3;
     const int64_t left = a.cols() / 4;

@@ -118,6 +118,49 @@ TEST_F(Stream, EverythingWaitsForTheKernelThatWritesTheValues) {
   EXPECT_EQ(result(st::convert<st::ell_matrix>(ctx(), csr)), row_sums(5));
 }
 
+TEST_F(Stream, DenseToCsrWaitsForTheKernelThatWritesIt) {
+  st::vector<double> values(ctx(), 12);
+  const st::dense_view<double> dense{
+      .rows = 3, .cols = 4, .values = values.data(), .space = st::memory::device};
+  EXPECT_EQ(st::convert<st::csr_matrix>(ctx(), dense).nnz(), 0);
+  for (const auto& [position, value] : {std::pair{0, 2}, {2, 1}, {9, 3}, {11, 4}}) {
+    fill_late({values.data() + position, 1}, value, 25'000'000);
+  }
+  const auto csr = st::convert<st::csr_matrix>(ctx(), dense);
+  EXPECT_EQ(st::to_host(ctx(), csr.offsets()), (std::vector{0, 2, 2, 4}));
+  EXPECT_EQ(st::to_host(ctx(), csr.values()), (reals{2, 1, 3, 4}));
+}
+
+TEST_F(Stream, ATimeStepIsOneGraph) {
+  st::assembler<double> parts(ctx(), 3, 3);
+  const std::vector nodes{0, 1, 1, 2};
+  st::vector<double> elements(ctx(), 8);
+  parts.insert_blocks(ctx(), {2, 2}, nodes, nodes, reals(8));
+  auto csr = parts.freeze<st::csr_matrix>(ctx());
+  const st::constraints fixed(ctx(), csr, st::vector<int>(ctx(), 1, 0));
+  const auto job = st::count_conversion<st::bsr_matrix>(ctx(), csr, {.block = {2, 2}});
+  auto bsr = job.make(ctx());
+  const st::value_plan plan = job.plan(ctx());
+  const st::vector<double> prescribed(ctx(), 1, 5.0);
+  st::vector<double> b(ctx(), 3);
+  st::vector<double> y(ctx(), 3);
+  capture(
+      [&] {
+        parts.refill(ctx(), elements, csr.values());
+        fixed.apply(ctx(), csr.values(), prescribed, b);
+        plan.apply(ctx(), csr.values(), bsr.values());
+        st::multiply(ctx(), bsr, b, y);
+      },
+      [&](const auto& launch) {
+        for (const double value : {1, 2}) {
+          fill_late(b.view(), 0);
+          fill_late(elements.view(), value);
+          launch();
+          EXPECT_EQ(st::to_host(ctx(), y), (reals{5, -10 * value * value, -5 * value * value}));
+        }
+      });
+}
+
 TEST_F(Stream, AChainOfProductsSeesEachResult) {
   constexpr int64_t size = 50000;
   constexpr int64_t shift = 7919;

@@ -14,6 +14,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace stipple::detail::HWY_NAMESPACE {
 
+/// Also the words that a slot of such codes takes.
+template <class Code>
+inline constexpr std::ptrdiff_t bits_in = 8 * sizeof(Code);
+
 using namespace packed;
 
 /// One code of any width in each lane's stream.
@@ -73,7 +77,7 @@ class gathered_factors {
 
   HWY_INLINE coded_elements<T, Code> next_slot() {
     return {x_ + static_cast<int32_t>(column_header{*header_++}.base()),
-            std::exchange(field_, field_ + 8 * sizeof(Code))};
+            std::exchange(field_, field_ + bits_in<Code>)};
   }
 
  private:
@@ -153,7 +157,7 @@ struct table_values : value_sections<T> {
 
   [[nodiscard]] HWY_INLINE coded_elements<T, Code> at_slot(int64_t slot) const {
     return {this->whole_values() + table_header{this->headers[slot]}.base(),
-            this->stream + slot * 8 * sizeof(Code)};
+            this->stream + slot * bits_in<Code>};
   }
 };
 

@@ -2,7 +2,6 @@
 // the lanes.
 #include <algorithm>
 
-#include "core/knob.hpp"
 #include "core/types.hpp"
 #include "kernels/cuda/lines.cuh"
 
@@ -92,21 +91,20 @@ int lanes_across(const line_pattern& a, int loads) {
 
 line_shape shape_for(const cuda_executor& ex, const line_pattern& a, std::size_t value_bytes) {
   const int loads = loads_for(value_bytes);
-  line_shape shape{knob("ACROSS", lanes_across(a, loads))};
+  line_shape shape{lanes_across(a, loads)};
   const int64_t slots = a.mean_slots();
   const int64_t lanes_at_one = larger<int64_t>(a.lines(), 1) * shape.across;
   const int64_t resident_threads = int64_t{ex.multiprocessors} * 1024;
   // Slots go abreast to fill the GPU, or so that a warp reads long runs of small blocks.
   const int64_t to_fill = smaller(resident_threads / lanes_at_one, ceil_div<int64_t>(slots, 4));
   const bool small_blocks = a.height * a.breadth < warp_size && a.value_slot_step < warp_size;
-  const int64_t to_join = small_blocks ? slots / (knob("ROUNDS", rounds) * loads) : 1;
+  const int64_t to_join = small_blocks ? slots / (rounds * loads) : 1;
   const int fewest_lines =
       a.column_step == 1 && a.breadth > 1 ? 1 : static_cast<int>(smaller<int64_t>(a.height, 4));
   const auto abreast = static_cast<int>(std::clamp<int64_t>(
       larger(to_fill, to_join), 1, larger(1, warp_size / (shape.across * fewest_lines))));
   // As many as leave a warp the same number of lines.
-  shape.abreast =
-      knob("ABREAST", warp_size / (warp_size / (abreast * shape.across)) / shape.across);
+  shape.abreast = warp_size / (warp_size / (abreast * shape.across)) / shape.across;
 
   const int64_t along = ceil_div<int64_t>(slots, shape.abreast);
   const int64_t across = ceil_div<int64_t>(a.breadth, shape.across);
@@ -199,10 +197,9 @@ void launch_lines(cuda_executor& ex, const line_pattern& a, const line_shape& sh
                     : line_kernel<loads, resident, false, A, Word, X, Y>;
   if constexpr (sizeof(Word) == 4 && loads > 7) {
     // Shorter rounds waste less on short lines, and take fewer registers.
-    if (const int64_t steps = knob("STEPS", shape.steps);
-        a.key != key_meaning::transposed_diagonal && steps <= 7) {
-      kernel = steps <= 5 ? line_kernel<5, 10, false, A, Word, X, Y>
-                          : line_kernel<7, 9, false, A, Word, X, Y>;
+    if (a.key != key_meaning::transposed_diagonal && shape.steps <= 7) {
+      kernel = shape.steps <= 5 ? line_kernel<5, 10, false, A, Word, X, Y>
+                                : line_kernel<7, 9, false, A, Word, X, Y>;
     }
   }
   launch(ex,
@@ -225,7 +222,7 @@ template <class A, class X, class Y>
 void sum_lines(cuda_executor& ex, const line_pattern& a, const A* values, const product<X, Y>& p) {
   const line_shape shape = shape_for(ex, a, sizeof(A));
   Y* const part_sums = reinterpret_cast<Y*>(reserve_parts(ex, a, shape, sizeof(Y)));
-  if (fits_narrow_words(a, p.x_size, sizeof(A)) && knob("WIDE", 0) == 0) {
+  if (fits_narrow_words(a, p.x_size, sizeof(A))) {
     launch_lines<uint32_t>(ex, a, shape, values, p, part_sums);
   } else {
     launch_lines<uint64_t>(ex, a, shape, values, p, part_sums);
