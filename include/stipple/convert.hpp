@@ -21,7 +21,7 @@ enum class repeats : std::uint8_t {
 
 /// What becomes of stored zeros, before repeats are dealt with.
 enum class zeros : std::uint8_t {
-  /// They are dropped from dense and DIA sources, which cannot tell them from holes, and else kept.
+  /// They are dropped on leaving a dense or DIA format, which cannot tell them from holes.
   automatic,
   keep,
   drop
@@ -30,11 +30,12 @@ enum class zeros : std::uint8_t {
 struct convert_options {
   /// The source's, unless given.
   std::optional<int> base{};
-  /// For block formats; the source's, unless given.
+  /// For block formats; the source's, unless given. `by_column` alone keeps the source's sizes.
   block_shape block{};
   /// For sliced formats.
   std::int64_t slice_rows = 32;
-  /// For ELL and pitched ELL, the longest row unless given; for HYB, the mean, rounded up.
+  /// For plain, pitched and blocked ELL, the longest row unless given; for HYB, the mean, rounded
+  /// up.
   std::optional<std::int64_t> width{};
   /// For dense and blocked ELL.
   stipple::order order = order::by_row;
@@ -165,7 +166,7 @@ class conversion {
   std::shared_ptr<const detail::conversion_job> job_;
 };
 
-/// `convert<bsr_matrix>(ctx, a, {.block = {3, 3}})` keeps the index types,
+/// `convert<bsr_matrix>(ctx, a, {.block = {3, 3}})` keeps the index types of a typed source,
 /// `convert<csr_matrix<double, std::int64_t>>(ctx, a)` names them, and
 /// `convert(ctx, a, {format::dia})` chooses at run time.
 template <matrix_owner Target, sparse_matrix M>
@@ -213,6 +214,16 @@ conversion<any_view<T>> count_conversion(context& ctx, const M& a, any_format ta
                                          const convert_options& options = {}) {
   return conversion<any_view<T>>(detail::converter<T>::count(ctx, as_any(a), target, options));
 }
+
+// A conversion would outlive the arrays of a temporary owner.
+template <matrix_owner Target>
+void count_conversion(context& ctx, detail::temporary_owner auto&& a,
+                      const convert_options& options = {}) = delete;
+template <template <class...> class Target>
+void count_conversion(context& ctx, detail::temporary_owner auto&& a,
+                      const convert_options& options = {}) = delete;
+void count_conversion(context& ctx, detail::temporary_owner auto&& a, any_format target,
+                      const convert_options& options = {}) = delete;
 
 /// A pitched ELL matrix without entries, as PSBLAS allocates it: wide enough for `expected_entries`
 /// spread evenly over the rows, by default seven for each row or column, whichever are more.

@@ -17,6 +17,8 @@ struct dense_view {
   /// From one row to the next, or from one column to the next. Zero means no gaps.
   std::int64_t pitch = 0;
   const T* values = nullptr;
+  /// For the rows and columns that calls name.
+  int base = 0;
   memory space = memory::host;
   stipple::structure structure = structure::general;
 };

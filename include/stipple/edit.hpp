@@ -157,6 +157,20 @@ auto count_permute(context& ctx, const M& a, const V& permutation,
                             options);
 }
 
+// A conversion would outlive the arrays of a temporary owner.
+void count_drop_small(context&, detail::temporary_owner auto&&, double,
+                      const edit_options& = {}) = delete;
+void count_drop_percentage(context&, detail::temporary_owner auto&&, double,
+                           const edit_options& = {}) = delete;
+void count_extract_triangle(context&, detail::temporary_owner auto&&, triangle, std::int64_t = 0,
+                            const edit_options& = {}) = delete;
+void count_extract_rows(context&, detail::temporary_owner auto&&, const auto&,
+                        const edit_options& = {}) = delete;
+void count_extract_window(context&, detail::temporary_owner auto&&, interval, interval,
+                          const edit_options& = {}) = delete;
+void count_permute(context&, detail::temporary_owner auto&&, const auto&,
+                   const edit_options& = {}) = delete;
+
 /// The elements whose column less row is `offset`: repeats added, and zero where none is stored.
 template <sparse_matrix M, dense_vector V>
 void extract_diagonal(context& ctx, const M& a, V&& diagonal, std::int64_t offset = 0) {

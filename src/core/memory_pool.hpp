@@ -38,6 +38,9 @@ class memory_pool {
   void* take(std::size_t bytes);
   void give_back(void* block, std::size_t bytes, std::uint64_t taken_in_call) noexcept;
 
+  /// The context is gone, and only owners are left.
+  virtual void stop_keeping() noexcept {}
+
   /// Zero between calls.
   [[nodiscard]] std::uint64_t running_call() const noexcept { return running_call_; }
   [[nodiscard]] std::size_t bytes_in_use() const noexcept { return in_use_; }

@@ -47,7 +47,7 @@ struct context_state {
   context_state(context_state&&) = delete;
   context_state& operator=(const context_state&) = delete;
   context_state& operator=(context_state&&) = delete;
-  virtual ~context_state() = default;
+  virtual ~context_state() { pool->stop_keeping(); }
 
   [[nodiscard]] memory space() const noexcept {
     return device == no_device ? memory::host : memory::device;

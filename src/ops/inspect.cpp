@@ -56,7 +56,7 @@ std::shared_ptr<const product_plan> plan_product(context& ctx, const any_pattern
   dispatch(ctx, [&](auto& ex) {
     if (has_plain_rows(a)) {
       plan->rows[0] = plan_rows(ctx, as_rows(ex, a), value_bytes);
-    } else if (layout_of(a).stored > 0) {
+    } else if (layout_of(a).stored > 0 && layout_of(a).cols > 0) {
       reserve_scratch(ex, a, value_bytes);
     }
     for (const bool transposed : {false, true}) {

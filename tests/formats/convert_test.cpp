@@ -230,6 +230,10 @@ TEST_P(Convert, BadRowIndicesAndOffsetsAreThrownByTheNextWait) {
     st::expand_rows(ctx(), offsets, rows);
     ctx().synchronize();
   }));
+  EXPECT_TRUE(fails_with(errc::overflow, "32-bit offsets", [&] {
+    st::vector<int32_t> offsets(ctx(), 2);
+    st::compress_rows(ctx(), st::vector_view{offsets.data(), INT32_MAX, ctx().space()}, offsets, 1);
+  }));
   EXPECT_NO_THROW(compressing({0, 2, 2})());
 }
 
@@ -283,6 +287,64 @@ TEST_P(Convert, EachBlockSizeIsCheckedByItself) {
   EXPECT_TRUE(fails_with(errc::invalid_argument, "block.rows is 0", converting({2, 2}, {0, 1})));
   EXPECT_TRUE(fails_with(errc::invalid_argument, "block.cols is -1", converting({2, 2}, {3, -1})));
 }
+
+TEST_P(Convert, NoOptionIsIgnored) {
+  const auto a = as_csr(ctx(), grid(3, 3), doubles(33, -0.0), 1);
+  const auto bsr = st::convert<st::bsr_matrix>(ctx(), a, {.block = {2, 3}});
+  const auto turned =
+      st::convert<st::bsr_matrix>(ctx(), bsr, {.block = {.order = st::order::by_column}});
+  EXPECT_EQ(std::pair(turned.view().block.cols, turned.view().block.order),
+            std::pair(int64_t{3}, st::order::by_column));
+  EXPECT_TRUE(fails_with(errc::invalid_argument, "block.order", [&] {
+    st::convert<st::bsr_matrix>(ctx(), bsr, {.order = st::order::by_column});
+  }));
+
+  auto blocked = st::convert<st::blocked_ell_matrix>(ctx(), bsr, {.width = 5});
+  st::convert_into(ctx(), a, blocked);
+  EXPECT_EQ(blocked.width(), 5);
+  auto pitched = st::empty_pitched_ell<double>(ctx(), 60, 60);
+  st::convert_into(ctx(), a, pitched);
+  EXPECT_EQ(pitched.view().pitch, 64);
+
+  const auto dense = st::convert<st::dense_matrix>(ctx(), a);
+  const auto by_column = st::convert<st::dense_matrix>(
+      ctx(), dense, {.order = st::order::by_column, .padding_limit = 0});
+  EXPECT_EQ(by_column.view().base, 1);
+  EXPECT_TRUE(std::signbit(st::to_host(ctx(), by_column.values()).front()));
+}
+
+TEST_P(Convert, BlockedEllWhoseSlotsLieFarApart) {
+  const sparsity a = grid(400, 300);
+  const auto csr = as_csr(ctx(), a, summable_values<double>(a.nnz(), 1));
+  const auto blocked = st::convert<st::blocked_ell_matrix>(
+      ctx(), csr, {.block = {2, 2}, .order = st::order::by_column});
+  const auto x = summable_values<double>(a.cols, 2);
+  EXPECT_EQ(product_of(ctx(), blocked, x, x), product_of(ctx(), csr, x, x));
+}
+
+TEST_P(Convert, ScratchStaysUnderTwiceSourceAndResult) {
+  const sparsity a = grid(70, 60);
+  const auto coo = as_coo(ctx(), a, random_values<float>(a.nnz(), 1), 0, true);
+  for (const layout_choice& from : every_layout()) {
+    const auto source = from.format == st::format::dense
+                            ? st::any_matrix<float>(ctx(), st::as_any(coo))
+                            : st::convert(ctx(), coo, {from.format}, from.options);
+    for (const auto to : {st::format::csr, st::format::csc, st::format::hacked_ell, st::format::bsr,
+                          st::format::dia, st::format::sliced_dia}) {
+      ctx().take_peak_bytes();
+      const auto result = st::convert(ctx(), source, {to}, {.block = {2, 2}});
+      EXPECT_LE(ctx().take_peak_bytes() - ctx().bytes_in_use(),
+                2 * (st::bytes_of(source.view(), 4) + st::bytes_of(result.view(), 4)))
+          << from.name << " to " << name_of(to);
+    }
+  }
+}
+
+template <class M>
+concept countable =
+    requires(st::context& ctx) { st::count_conversion<st::csc_matrix>(ctx, std::declval<M>()); };
+static_assert(countable<st::csr_matrix<float>&> && countable<st::csr_view<float>>);
+static_assert(!countable<st::csr_matrix<float>>);
 
 TEST_P(Convert, VectorsOfAnyItemAreFilled) {
   using item = std::array<char, 3>;

@@ -138,14 +138,30 @@ TEST_P(FormatProduct, ForbiddenAtomicsGiveTheSameBits) {
 TEST_P(FormatProduct, DenseWithGapsBetweenItsLines) {
   const double gap = not_a_number<double>;
   const st::vector<double> values(ctx(), {1, 2, 3, gap, 4, 5, 6});
-  const st::dense_view<double> a{2, 3, st::order::by_row, 4, values.data(), ctx().space()};
-  const st::dense_view<double> b{3, 2, st::order::by_column, 4, values.data(), ctx().space()};
+  const st::dense_view<double> a{2, 3, st::order::by_row, 4, values.data(), 0, ctx().space()};
+  const st::dense_view<double> b{3, 2, st::order::by_column, 4, values.data(), 0, ctx().space()};
   EXPECT_EQ(product_of<double>(ctx(), a, {1, 10, 100}, {gap, gap}),
             (std::vector<double>{321, 654}));
   EXPECT_EQ(product_of<double>(ctx(), b, {1, 10}, {gap, gap, gap}),
             (std::vector<double>{41, 52, 63}));
   EXPECT_EQ(st::to_host(ctx(), st::convert<st::csr_matrix>(ctx(), b).values()),
             (std::vector<double>{1, 4, 2, 5, 3, 6}));
+}
+
+TEST_P(FormatProduct, StepsPast32Bits) {
+  const st::vector<double> values(ctx(), {1, 2, 3});
+  const st::dense_view<double> a{
+      1, 3, st::order::by_row, int64_t{1} << 33, values.data(), 0, ctx().space()};
+  EXPECT_EQ(product_of<double>(ctx(), a, {1, 10, 100}, {0}), std::vector<double>{321});
+  EXPECT_EQ(product_of<double>(ctx(), st::transposed(a), {2}, {0, 0, 0}),
+            (std::vector<double>{2, 4, 6}));
+}
+
+TEST_P(FormatProduct, ADiagonalWithoutColumns) {
+  const std::int32_t below = -1;
+  const auto values = poisoned<double>(5);
+  const st::dia_matrix<double> a(ctx(), {5, 0, 1, &below, values.data()});
+  EXPECT_EQ(product_of<double>(ctx(), st::inspect(ctx(), a), {}, values), std::vector<double>(5));
 }
 
 TEST_P(FormatProduct, ChosenBlockRowsLeaveTheOthersAlone) {

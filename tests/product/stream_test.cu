@@ -144,12 +144,16 @@ TEST_F(Stream, ATimeStepIsOneGraph) {
   const st::vector<double> prescribed(ctx(), 1, 5.0);
   st::vector<double> b(ctx(), 3);
   st::vector<double> y(ctx(), 3);
+  st::vector<int> rows(ctx(), csr.nnz());
+  st::vector<int> offsets(ctx(), 4);
   capture(
       [&] {
         parts.refill(ctx(), elements, csr.values());
         fixed.apply(ctx(), csr.values(), prescribed, b);
         plan.apply(ctx(), csr.values(), bsr.values());
         st::multiply(ctx(), bsr, b, y);
+        st::expand_rows(ctx(), csr.offsets(), rows);
+        st::compress_rows(ctx(), rows, offsets);
       },
       [&](const auto& launch) {
         for (const double value : {1, 2}) {
@@ -157,6 +161,7 @@ TEST_F(Stream, ATimeStepIsOneGraph) {
           fill_late(elements.view(), value);
           launch();
           EXPECT_EQ(st::to_host(ctx(), y), (reals{5, -10 * value * value, -5 * value * value}));
+          EXPECT_EQ(st::to_host(ctx(), offsets), (std::vector{0, 2, 5, 7}));
         }
       });
 }

@@ -39,8 +39,10 @@ class host_pool final : public memory_pool {
       kept_bytes_ -= found->bytes;
       return found->start.get();
     }
-    // What is kept must not be the reason that memory runs out.
-    keep_at_most(installed_memory() / 2 - std::min(installed_memory() / 2, bytes_in_use() + bytes));
+    // What is kept follows the needs of the job, which may have far less than the machine's memory.
+    const std::size_t needed = bytes_in_use() + bytes;
+    most_needed_ = std::max(most_needed_, needed);
+    keep_at_most(std::max(needed, std::min(2 * most_needed_, installed_memory() / 2)) - needed);
     host_block block{decltype(host_block::start)(fresh(bytes)), bytes};
     if (!block.start) {
       keep_at_most(0);
@@ -64,7 +66,13 @@ class host_pool final : public memory_pool {
     const auto lent = lent_.extract(block);
     kept_bytes_ += lent.mapped().front().bytes;
     kept_.splice(kept_.begin(), lent.mapped());
-    keep_at_most(installed_memory() / 8);
+    keep_at_most(limit_);
+  }
+
+  void stop_keeping() noexcept override {
+    const std::scoped_lock lock(mutex_);
+    limit_ = 0;
+    keep_at_most(limit_);
   }
 
   [[nodiscard]] const char* name() const noexcept override { return "host"; }
@@ -98,6 +106,8 @@ class host_pool final : public memory_pool {
   /// The latest first.
   std::list<host_block> kept_;
   std::size_t kept_bytes_ = 0;
+  std::size_t limit_ = installed_memory() / 8;
+  std::size_t most_needed_ = 0;
 };
 
 }  // namespace

@@ -152,8 +152,9 @@ int64_t largest(cpu_executor& ex, int64_t count, Number number) {
   return result;
 }
 
-inline void raise_flag(int& flag) {
-  const std::atomic_ref<int> shared(flag);
+template <class Flag>
+void raise_flag(Flag& flag) {
+  const std::atomic_ref<Flag> shared(flag);
   if (shared.load(std::memory_order_relaxed) == 0) {
     shared.store(1, std::memory_order_relaxed);
   }

@@ -14,6 +14,13 @@ __device__ inline void raise_flag(int& flag) {
   }
 }
 
+/// Every writer stores the same byte.
+__device__ inline void raise_flag(std::uint8_t& flag) {
+  if (flag == 0) {
+    flag = 1;
+  }
+}
+
 __device__ inline void raise_to(uint64_t& cell, uint64_t value) {
   if (__ldcg(&cell) < value) {
     atomicMax(reinterpret_cast<unsigned long long*>(&cell), value);

@@ -17,18 +17,29 @@ bool is_any(const pattern& a) {
 /// The target as it would be without entries.
 any_pattern empty_target(const any_pattern& a, const conversion_request& request,
                          int64_t pitch_step) {
-  const auto& [kind, options, least_width] = request;
+  const auto& [kind, options, least_width, least_pitch] = request;
   check_enumerator("repeats", options.repeats, repeats::refuse);
   check_enumerator("zeros", options.zeros, zeros::drop);
-  const bool names_block = options.block.rows != 0 || options.block.cols != 0;
+  if (options.order != order::by_row && kind.format != format::dense &&
+      kind.format != format::blocked_ell) {
+    fail(errc::invalid_argument,
+         "order is for dense and blocked ELL, not {}; blocks have block.order",
+         name_of(kind.format));
+  }
+  block_shape block = options.block;
+  if (block.rows == 0 && block.cols == 0) {
+    block = {a.block.rows, a.block.cols,
+             block.order == order::by_row ? a.block.order : block.order};
+  }
+  const int64_t pitch = least_pitch >= a.rows ? least_pitch : round_up(a.rows, pitch_step);
   return {.format = kind.format,
           .wide_indices = kind.wide_indices,
           .wide_offsets = kind.wide_offsets,
           .rows = a.rows,
           .cols = a.cols,
-          .pitch = kind.format == format::pitched_ell ? round_up(a.rows, pitch_step) : 0,
+          .pitch = kind.format == format::pitched_ell ? pitch : 0,
           .slice_rows = options.slice_rows,
-          .block = names_block ? options.block : a.block,
+          .block = block,
           .order = options.order,
           .base = options.base.value_or(a.base),
           .space = a.space,
@@ -53,7 +64,8 @@ void check_padding(const conversion_job& job, int64_t entries, std::size_t limit
   constexpr int64_t most_slots_per_entry = 20;
   const int64_t slots = lengths_of(job.target).values;
   const std::size_t bytes = bytes_of(job.target, job.value_bytes);
-  if (slots > most_slots_per_entry * entries && bytes > limit) {
+  if (slots > larger(most_slots_per_entry * entries, layout_of(job.source).stored) &&
+      bytes > limit) {
     fail(errc::over_limit,
          "{} would pad {} entries to {} slots and take {} bytes; the padding limit is {} bytes",
          name_of(job.target.format), entries, slots, bytes, limit);
@@ -163,7 +175,10 @@ class counter {
       job_.target.slots = job_.outline.count;
       return;
     }
-    const int64_t longest = longest_row(ex_, rows);
+    choose_width(longest_row(ex_, rows));
+  }
+
+  void choose_width(int64_t longest) {
     job_.target.width = request_.options.width.value_or(larger(longest, request_.least_width));
     if (check_size("width", job_.target.width) < longest) {
       fail(errc::invalid_argument, "width is {}, and the longest row has {} entries",
@@ -187,8 +202,8 @@ class counter {
     if (target.compressed) {
       job_.target.blocks = job_.outline.count;
     } else {
-      job_.target.width =
-          longest_row(ex_, csr_pattern{{job_.outline.groups}, job_.outline.offsets.array()});
+      choose_width(
+          longest_row(ex_, csr_pattern{{job_.outline.groups}, job_.outline.offsets.array()}));
     }
   }
 
@@ -228,7 +243,8 @@ conversion_job count_job(context& ctx, const any_view<T>& a, const pattern& sour
       .source_arrays = check_header(a, a.values, sizeof(T)),
       .value_bytes = sizeof(T),
       .drops_zeros = policy == zeros::drop || (policy == zeros::automatic &&
-                                               is_any<diagonal_pattern, dense_pattern>(source)),
+                                               is_any<diagonal_pattern, dense_pattern>(source) &&
+                                               request.format.format != a.format),
       .target = empty_target(shape, request, psblas_pitch_step)};
   dispatch(ctx, [&](auto& ex) {
     std::function<row_order()> some;

@@ -146,9 +146,9 @@ void converter<T>::convert_into(context& ctx, const any_view<T>& a, storage& tar
     options.width = kind.width;
   }
   const memory_pool::call_scope call(*ctx.state().pool);
-  const conversion_job job =
-      count_job(ctx, a, validated(ctx, a, a.values),
-                {{kind.format, kind.wide_indices, kind.wide_offsets}, options, kind.width});
+  const conversion_job job = count_job(
+      ctx, a, validated(ctx, a, a.values),
+      {{kind.format, kind.wide_indices, kind.wide_offsets}, options, kind.width, kind.pitch});
   if (can_take_result(*target, job)) {
     target->plan = nullptr;
     target->pattern = write_result<T>(ctx, job, ranges_of(*target));

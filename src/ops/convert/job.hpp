@@ -40,8 +40,9 @@ struct conversion_job {
 struct conversion_request {
   any_format format;
   convert_options options;
-  /// For ELL and pitched ELL.
+  /// For the kinds of ELL that have them.
   int64_t least_width = 0;
+  int64_t least_pitch = 0;
 };
 
 /// A matrix of any size that is made of a source's entries, and is transposed if the source is.

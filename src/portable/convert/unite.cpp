@@ -2,6 +2,7 @@
 
 #include "exec/parallel.hpp"
 #include "portable/convert/merge.hpp"
+#include "portable/selection.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -92,23 +93,22 @@ grouped_keys cover_columns(this_executor& ex, const block_pattern& a, const grou
 grouped_keys mark_diagonals(this_executor& ex, const csr_pattern& a) {
   const int64_t lowest = 1 - a.rows;
   const int64_t count = a.cols - lowest;
-  const auto marks = ex.allocate<int>(count);
-  int* const is_stored = marks.data();
-  ex.clear(is_stored, marks.bytes());
+  const keep_flags flags = allocate_flags(ex, count);
+  std::uint8_t* const is_stored = flags.data();
+  ex.clear(is_stored, flags.bytes());
   for_each_in_rows(ex, a.starts(), a.rows, a.stored, [=] STIPPLE_WORKER(int64_t row, int64_t i) {
     raise_flag(is_stored[a.column(i) - row - lowest]);
   });
-  const run_starts before =
-      lay_out(ex, count, [=] STIPPLE_WORKER(int64_t i) { return is_stored[i]; });
+  const selection stored = select(ex, flags, count);
   grouped_keys result{ex.allocate_indices(2, true),
-                      ex.indices_up_to(larger(a.rows, a.cols), before.total), 1, before.total};
-  const index_reader places = before.offsets.reader();
+                      ex.indices_up_to(larger(a.rows, a.cols), stored.count), 1, stored.count};
+  const selection_view kept = stored.view();
   const index_writer offsets = result.offsets.writer();
   const index_writer keys = result.keys.writer();
-  for_each(ex, 2, [=] STIPPLE_WORKER(int64_t end) { offsets.set(end, places[end * count]); });
+  for_each(ex, 2, [=] STIPPLE_WORKER(int64_t end) { offsets.set(end, kept.rank(end * count)); });
   for_each(ex, count, [=] STIPPLE_WORKER(int64_t i) {
-    if (is_stored[i] != 0) {
-      keys.set(places[i], lowest + i);
+    if (kept.has(i)) {
+      keys.set(kept.rank(i), lowest + i);
     }
   });
   return result;

@@ -42,6 +42,13 @@ struct row_copier {
   word_reader<Word> block_rows;
   word_reader<Word> block_columns;
 
+  /// Blocks of one block row, and where the row being copied begins in the first.
+  struct target_run {
+    Word block;
+    Word last;
+    Word position;
+  };
+
   /// Calls move(the source's position, the target's).
   template <class Move>
   STIPPLE_WORKER void operator()(Word block, Word last, int down, const Move& move) const {
@@ -55,22 +62,20 @@ struct row_copier {
       const Word source_row = source_row_of(row);
       const Word source_shift = (row - source_row * from.height) * from.row_step;
       const Word shift = down * to.row_step + block_row * block_row_step;
-      const Word first_block = block_row_step == 0 ? 0 : starts[block_row];
-      if (from.breadth == 1) {
-        copy_row<true>(block, row_end, source_row, source_shift, shift - first_block * to.slot_step,
-                       move);
-      } else {
-        copy_row<false>(block, row_end, source_row, source_shift,
-                        shift - first_block * to.slot_step, move);
-      }
+      const target_run run{
+          block, row_end,
+          shift + (block_row_step == 0 ? block : block - starts[block_row]) * to.slot_step};
+      from.breadth == 1 ? copy_row<true>(run, source_row, source_shift, move)
+                        : copy_row<false>(run, source_row, source_shift, move);
       block = row_end;
     }
   }
 
   /// One loop takes both sides' steps, so that a GPU's lanes stay together.
   template <bool OfEntries, class Move>
-  STIPPLE_WORKER void copy_row(Word block, Word last, Word source_row, Word source_shift,
-                               Word shift, const Move& move) const {
+  STIPPLE_WORKER void copy_row(target_run run, Word source_row, Word source_shift,
+                               const Move& move) const {
+    auto [block, last, position] = run;
     const Word breadth = OfEntries ? 1 : from.breadth;
     const Word end = offsets[source_row + 1];
     Word left = block_columns[block] * to.breadth;
@@ -87,13 +92,14 @@ struct row_copier {
         if (++block == last) {
           return;
         }
+        position += to.slot_step;
         left = block_columns[block] * to.breadth;
       }
       if (!OfEntries && column >= cols) {
         return;
       }
       move(source * from.slot_step + source_shift + across * from.column_step,
-           block * to.slot_step + shift + (column - left) * to.column_step);
+           position + (column - left) * to.column_step);
       const bool ends_block = ++across == breadth;
       source += ends_block ? 1 : 0;
       across = ends_block ? 0 : across;
