@@ -172,6 +172,8 @@ inline void record(fault_log log, fault_kind kind, int64_t position) {
 }
 
 struct cpu_team {
+  static constexpr int threads = 1;
+
   template <class Step>
   void for_each(int count, const Step& step) const {
     for (int i = 0; i < count; ++i) {

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/knob.hpp"
 #include "exec/parallel.hpp"
 #include "portable/selection.hpp"
 
@@ -74,7 +73,7 @@ struct pair_merger {
 
 template <class Word, class Key>
 void merge_round(this_executor& ex, const key_runs& runs, int64_t span, const Key* from, Key* to) {
-  const int64_t grain = knob("GRAIN", 16);
+  constexpr int64_t grain = 16;
   const pair_merger<Key, Word> unopened{
       from,
       {runs.starts},

@@ -1,7 +1,6 @@
 // Cutting a matrix of blocks, or of entries, into blocks of another shape or into entries.
 #include <algorithm>
 
-#include "core/knob.hpp"
 #include "exec/parallel.hpp"
 #include "portable/convert/targets.hpp"
 #include "portable/rows/rows.hpp"
@@ -130,11 +129,9 @@ void copy_blocks(this_executor& ex, const block_pattern& a, const target_outline
   const auto height = static_cast<int>(to.height);
   const auto size = static_cast<int>(to.height * to.breadth);
   const bool pads = to.compressed;
-  const bool stages =
-      pads && !this_executor::is_serial && size <= team_values && knob("STAGE", 1) != 0;
+  const bool stages = pads && !this_executor::is_serial && size <= team_values;
   const int team_blocks = larger(1, team_values / size);
-  const int run =
-      this_executor::is_serial ? team_blocks : knob("RUN", ceil_div(team_blocks * height, 256));
+  const int run = smaller(team_blocks, ceil_div(team_blocks * height, this_team::threads));
   const auto count = static_cast<Word>(outline.count);
   const divider run_of(height);
   const row_copier<Word> copy{static_cast<Word>(a.rows),  static_cast<Word>(a.cols),
