@@ -99,7 +99,7 @@ TEST_P(Assemble, EachFormatIsFrozenAndRefilledToTheBit) {
 
 TEST_P(Assemble, ManyTriplets) {
   const triplets all(20'000, 1'300'000, 3);
-  st::assembler<double> parts(ctx(), 20'000, 20'000);
+  st::assembler<double> parts(ctx(), 20'000, 20'000, {.skip_negative = true});
   all.insert_into(ctx(), parts);
   EXPECT_TRUE(elements_of(ctx(), parts.assemble<st::csr_matrix>(ctx())) == all.merged());
 }

@@ -29,6 +29,8 @@ void ell_range(const ell_pattern& a, const I* columns, const T* values, int64_t 
   };
   const epilogue<T> ending = p.ending();
   const T* const x = p.x - a.base;
+  // A slice is one stream. Otherwise the next slot is far away, where no prefetcher would look.
+  const int64_t ahead = a.sliced ? larger<int64_t>(a.pitch, 512) : a.pitch;
   T sums[band_rows];
   open_rows open[band_rows / vector::size];
   for (int64_t band = first_row, end = band; band < last_row; band = end) {
@@ -45,6 +47,8 @@ void ell_range(const ell_pattern& a, const I* columns, const T* values, int64_t 
       for (auto [first, lanes] : std::span(open, was_open)) {
         const I* const column = columns + slots[slot] + first;
         const T* const value = values + slots[slot] + first;
+        __builtin_prefetch(value + ahead);
+        __builtin_prefetch(column + ahead);
         const auto is_entry = [&, row = band + first](int i) {
           return Counted ? slot < static_cast<const I*>(a.lengths.data)[row + i]
                          : is_inside(column[i], a.base, a.cols);

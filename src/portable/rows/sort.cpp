@@ -47,7 +47,37 @@ struct place_list {
 
 int bits_for(int64_t most) { return static_cast<int>(std::bit_width(static_cast<uint64_t>(most))); }
 
+/// While the entries stay in a CPU's cache, two transpositions are faster than sorting keys.
+bool suits_counting(const place_list& list) {
+  constexpr int64_t cached_entries = 1 << 21;
+  const coo_pattern& a = list.entries;
+  return this_executor::is_serial && !list.is_triangle() && !a.has_gaps && a.step == 1 &&
+         a.stored <= cached_entries && a.rows + a.cols <= 4 * a.stored;
+}
+
+row_order sort_by_counting(this_executor& ex, const place_list& list) {
+  const coo_pattern& a = list.entries;
+  const int64_t count = a.stored;
+  const index_array columns = list.transposed ? a.row_indices : a.columns;
+  const index_buffer ends = ex.allocate_indices(2, columns.wide);
+  const index_writer to_ends = writer_of(ends.array(), a.base);
+  for_each(ex, 2, [=] STIPPLE_WORKER(int64_t end) { to_ends.set(end, end * count); });
+  const csr_pattern one_row{{1, list.cols(), count, a.base}, ends.array(), columns};
+  row_order by_column = order_rows(ex, row_order{one_row}, structure::general, true);
+
+  const word_reader<int32_t> rows{{list.transposed ? a.columns : a.row_indices, a.base}};
+  const word_reader<int32_t> positions{by_column.sources.reader()};
+  auto* const to = static_cast<int32_t*>(by_column.columns.writer().data);
+  for_each(ex, count,
+           [=] STIPPLE_WORKER(int64_t i) { to[i] = rows[positions[static_cast<int32_t>(i)]]; });
+  by_column.pattern.cols = list.rows();
+  return order_rows(ex, std::move(by_column), structure::general, true);
+}
+
 row_order sort_places(this_executor& ex, const place_list& list) {
+  if (suits_counting(list)) {
+    return sort_by_counting(ex, list);
+  }
   const int64_t count = list.count();
   const int64_t rows = list.rows();
   const int row_bits = bits_for(rows);
