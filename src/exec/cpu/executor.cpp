@@ -45,9 +45,8 @@ void cpu_executor::copy(const byte_range& from, void* to, memory to_space) {
   }
   const auto bytes = static_cast<int64_t>(from.bytes);
   for_each_range(*this, bytes, bytes / 64, [&](int64_t first, int64_t last) {
-    std::memcpy(static_cast<std::byte*>(to) + first,
-                static_cast<const std::byte*>(from.data) + first,
-                static_cast<std::size_t>(last - first));
+    std::copy_n(static_cast<const std::byte*>(from.data) + first, last - first,
+                static_cast<std::byte*>(to) + first);
   });
 }
 
