@@ -137,6 +137,10 @@ class counter {
       coo_pattern entries = *coo;
       entries.structure = kind;
       rows = order_rows(ex_, entries, flips_);
+    } else if (const auto* const blocks = std::get_if<block_pattern>(&job_.source);
+               blocks != nullptr && blocks->height * blocks->breadth > 1 && flips_ && !expands_ &&
+               !some) {
+      rows = order_rows(ex_, as_columns(ex_, *blocks), kind, false);
     } else {
       rows = some ? some() : as_rows(ex_, job_.source);
       const auto* const ell = std::get_if<ell_pattern>(&shape_);

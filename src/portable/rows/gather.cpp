@@ -54,6 +54,21 @@ STIPPLE_SHARED place place_at(const block_pattern& a, int64_t row, int64_t n) {
           index_reader{a.columns, a.base}[blocks.columns[slot]] * a.breadth + across};
 }
 
+/// The transpose of a matrix of blocks. Only its sizes and steps within a block count.
+struct turned_blocks : block_pattern {
+  csr_pattern index;
+  index_reader positions;
+};
+STIPPLE_SHARED int64_t places_in(const turned_blocks& a, int64_t row) {
+  return places_in(a.index, row / a.height) * a.breadth;
+}
+STIPPLE_SHARED place place_at(const turned_blocks& a, int64_t row, int64_t n) {
+  const place block = place_at(a.index, row / a.height, n / a.breadth);
+  const int64_t across = n % a.breadth;
+  return {a.positions[block.position] + row % a.height * a.row_step + across * a.column_step,
+          block.column * a.breadth + across};
+}
+
 STIPPLE_SHARED int64_t places_in(const diagonal_pattern& a, int64_t row) {
   return a.start_of(row / a.slice_rows + 1) - a.start_of(row / a.slice_rows);
 }
@@ -161,6 +176,18 @@ row_order as_rows(Executor& ex, const pattern& a) {
   return list_entries_of(ex, a, nullptr);
 }
 
+template <class Executor>
+row_order as_columns(Executor& ex, const block_pattern& a) {
+  block_pattern corners = a;
+  corners.rows = a.block_rows();
+  corners.cols = a.block_cols();
+  corners.height = corners.breadth = 1;
+  const row_order blocks = order_rows(ex, as_rows(ex, corners), structure::general, true);
+  const block_pattern shape{layout{a.cols, a.rows, a.stored}, a.breadth, a.height, a.column_step,
+                            a.row_step};
+  return list_entries(ex, turned_blocks{shape, blocks.pattern, blocks.sources.reader()}, nullptr);
+}
+
 template <class Executor, class T>
 row_order as_rows_without_zeros(Executor& ex, const pattern& a, const T* values) {
   const keep_flags flags = allocate_flags(ex, layout_of(a).stored);
@@ -197,6 +224,7 @@ void compose(Executor& ex, row_order& outer, const value_map& inner) {
 }
 
 template row_order as_rows(this_executor&, const pattern&);
+template row_order as_columns(this_executor&, const block_pattern&);
 template row_order keep_entries(this_executor&, const row_order&, const keep_flags&);
 template void compose(this_executor&, row_order&, const value_map&);
 #define INSTANTIATE(T) \

@@ -40,7 +40,11 @@ struct row_order {
 template <class Executor>
 row_order as_rows(Executor& ex, const pattern& a);
 
-/// The same without the entries whose value is zero. Waits.
+/// The same for the transpose of blocks, which are sorted in place of their entries. Waits.
+template <class Executor>
+row_order as_columns(Executor& ex, const block_pattern& a);
+
+/// As as_rows, without the entries whose value is zero. Waits.
 template <class Executor, class T>
 row_order as_rows_without_zeros(Executor& ex, const pattern& a, const T* values);
 

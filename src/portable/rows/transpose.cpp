@@ -155,13 +155,15 @@ bool transpose_by_mirror(cuda_executor& ex, const csr_pattern& a, mirror_finder<
   return ex.read(flag) == 0;
 }
 
-/// Sorts the positions by column, and writes the transpose's indices.
-index_buffer sort_by_column(cuda_executor& ex, const csr_pattern& a, const csr_pattern& to) {
+/// Sorts the positions by column, and writes the transpose's indices. With scratch `to_spare`, rows
+/// ride along above the bits that are sorted, which saves gathering them.
+index_buffer sort_by_column(cuda_executor& ex, const csr_pattern& a, const csr_pattern& to,
+                            bool to_spare) {
   const auto column_bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(a.cols - 1) | 1U));
-  // Rows ride along above the bits that are sorted, if there is room.
-  const bool shared = column_bits + std::bit_width(static_cast<uint64_t>(a.rows)) < 64;
+  const bool shared = to_spare && column_bits + std::bit_width(static_cast<uint64_t>(a.rows)) < 64;
   index_buffer positions = ex.indices_up_to(a.stored, a.stored);
-  index_buffer key_buffer = ex.allocate_indices(a.stored, true);
+  index_buffer key_buffer =
+      ex.allocate_indices(a.stored, shared || larger(a.stored, a.cols) >= narrow_max);
   const index_reader starts = a.starts();
   {
     const index_writer keys = key_buffer.writer();
@@ -180,15 +182,18 @@ index_buffer sort_by_column(cuda_executor& ex, const csr_pattern& a, const csr_p
   const index_reader items = positions.reader();
   const index_writer columns = sorted_columns.writer();
   const index_writer row_indices = writer_of(to.columns, to.base);
-  const int64_t rows = a.rows;
+  const index_buffer rows = ex.indices_up_to(a.rows, shared ? 0 : a.stored);
+  if (!shared) {
+    write_row_indices(ex, starts, a.rows, a.stored, rows.writer());
+  }
+  const index_reader row_of = rows.reader();
   for_each(ex, a.stored,
-           staged{[=] __device__(int64_t i) -> int64_t { return keys[i]; },
-                  [=] __device__(int64_t i, int64_t key) {
-                    columns.set(i, key & ((int64_t{1} << column_bits) - 1));
-                    row_indices.set(
-                        i, shared ? key >> column_bits : partition_point(0, rows, [&](int64_t r) {
-                          return starts[r + 1] <= items[i];
-                        }));
+           staged{[=] __device__(int64_t i) -> int64_t {
+                    return shared ? keys[i] >> column_bits : row_of[items[i]];
+                  },
+                  [=] __device__(int64_t i, int64_t row) {
+                    columns.set(i, keys[i] & ((int64_t{1} << column_bits) - 1));
+                    row_indices.set(i, row);
                   }});
   write_offsets(ex, coo_pattern{{a.cols, a.rows, a.stored}, sorted_columns.array()},
                 writer_of(to.offsets, to.base));
@@ -199,7 +204,8 @@ template <class Mover>
 void transpose_by_sorting(cuda_executor& ex, const csr_pattern& a, const csr_pattern& to,
                           Mover mover) {
   using item = decltype(mover.padding());
-  const index_buffer positions = sort_by_column(ex, a, to);
+  const index_buffer positions =
+      sort_by_column(ex, a, to, !std::is_integral_v<item> && sizeof(item) >= 8);
   const index_reader items = positions.reader();
   for_each(ex, a.stored,
            staged{[=] __device__(int64_t i) -> item { return mover.load(items[i]); },
