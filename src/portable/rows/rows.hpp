@@ -44,7 +44,7 @@ row_order as_rows(Executor& ex, const pattern& a);
 template <class Executor>
 row_order as_columns(Executor& ex, const block_pattern& a);
 
-/// As as_rows, without the entries whose value is zero. Waits.
+/// The stored entries whose value is not zero, in their order within each row. Waits.
 template <class Executor, class T>
 row_order as_rows_without_zeros(Executor& ex, const pattern& a, const T* values);
 
