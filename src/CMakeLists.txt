@@ -2,6 +2,7 @@ add_library(stipple SHARED
   core/fail.cpp
   core/fault.cpp
   core/memory_pool.cpp
+  core/pivot_fault.cpp
   core/short_floats.cpp
   exec/context.cpp
   exec/executor.cpp

@@ -17,18 +17,23 @@ enum class errc : std::uint8_t {
   no_device,     ///< no usable GPU, or a build without CUDA
   device_fault,  ///< an error reported by the CUDA runtime
   io,            ///< a file that cannot be opened, read or written
-  bad_file       ///< a file whose contents are malformed
+  bad_file,      ///< a file whose contents are malformed
+  bad_pivot      ///< a diagonal that is missing or zero, or that a factorisation cannot use
 };
 
 /// The one exception type. Inputs are intact and the context is usable after it is thrown.
 class STIPPLE_API error : public std::runtime_error {
  public:
-  error(errc code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  error(errc code, const std::string& message, std::int64_t row = -1)
+      : std::runtime_error(message), code_(code), row_(row) {}
 
   [[nodiscard]] errc code() const noexcept { return code_; }
+  /// With errc::bad_pivot, the row that the message names. Otherwise -1.
+  [[nodiscard]] std::int64_t row() const noexcept { return row_; }
 
  private:
   errc code_;
+  std::int64_t row_;
 };
 
 }  // namespace stipple

@@ -1,16 +1,21 @@
 #include "core/fault.hpp"
 
 #include "core/fail.hpp"
+#include "core/pivot_fault.hpp"
 #include "core/vector_fault.hpp"
 
 namespace stipple::detail {
 
 void throw_fault(uint64_t word) {
   const uint64_t position = ~word >> 7U;
-  if (const auto kind = static_cast<int>(~word & 127U); kind >= first_vector_fault) {
+  const auto kind = static_cast<int>(~word & 127U);
+  if (kind >= first_vector_fault) {
     throw_vector_fault(kind, position);
   }
-  if (static_cast<fault_kind>(~word & 127U) == fault_kind::row_index) {
+  if (kind >= first_pivot_fault) {
+    throw_pivot_fault(kind, static_cast<int64_t>(position));
+  }
+  if (static_cast<fault_kind>(kind) == fault_kind::row_index) {
     fail(errc::invalid_matrix,
          "compress_rows: the row index at position {} is outside the matrix, or smaller than the "
          "one before it",

@@ -18,6 +18,9 @@ struct complex {
   STIPPLE_SHARED friend complex operator+(complex a, complex b) {
     return {a.real + b.real, a.imag + b.imag};
   }
+  STIPPLE_SHARED friend complex operator-(complex a, complex b) {
+    return {a.real - b.real, a.imag - b.imag};
+  }
   STIPPLE_SHARED friend complex operator*(complex a, complex b) {
     return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
   }
@@ -50,6 +53,10 @@ using native_t = typename scalar_traits<T>::native;
 
 template <class T>
 inline constexpr bool is_complex = !std::is_same_v<T, real_t<T>>;
+
+/// The unsigned integer as wide as a real number.
+template <class R>
+using bits_of = std::conditional_t<sizeof(R) == sizeof(uint32_t), uint32_t, uint64_t>;
 
 template <class T>
 STIPPLE_SHARED T conjugate_if(bool wanted, T value) {

@@ -5,9 +5,6 @@
 
 namespace stipple::detail {
 
-template <class R>
-using word_of = std::conditional_t<sizeof(R) == sizeof(uint32_t), uint32_t, uint64_t>;
-
 /// Hands a number to another block through a box that holds zero bits. The number is its own flag,
 /// so neither side needs a fence, which would also empty the L1 cache.
 template <class T>
@@ -17,8 +14,8 @@ __device__ void post(T* box, T value) {
     post(&box->imag, value.imag);
   } else {
     // Inverted, only one NaN has zero bits, and it becomes the next NaN.
-    *reinterpret_cast<volatile word_of<T>*>(box) =
-        larger<word_of<T>>(~bits_as<word_of<T>>(value), 1);
+    *reinterpret_cast<volatile bits_of<T>*>(box) =
+        larger<bits_of<T>>(~bits_as<bits_of<T>>(value), 1);
   }
 }
 
@@ -29,9 +26,9 @@ __device__ T collect(T* first, int stride) {
   using R = real_t<T>;
   constexpr int parts = sizeof(T) / sizeof(R);
   const auto box = [&](int i) {
-    return reinterpret_cast<volatile word_of<R>*>(first + i / parts * stride) + i % parts;
+    return reinterpret_cast<volatile bits_of<R>*>(first + i / parts * stride) + i % parts;
   };
-  word_of<R> words[Count * parts];
+  bits_of<R> words[Count * parts];
   for (bool missing = true; missing;) {
     missing = false;
 #pragma unroll

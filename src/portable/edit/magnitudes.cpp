@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "exec/parallel.hpp"
-#include "portable/vectors/arithmetic.hpp"
+#include "core/arithmetic.hpp"
 #include "portable/vectors/reductions.hpp"
 
 namespace stipple::detail {

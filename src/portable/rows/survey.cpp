@@ -8,8 +8,7 @@ namespace {
 
 template <class R>
 STIPPLE_SHARED bool same_bits(R a, R b) {
-  using word = std::conditional_t<sizeof(R) == sizeof(uint32_t), uint32_t, uint64_t>;
-  return bits_as<word>(a) == bits_as<word>(b);
+  return bits_as<bits_of<R>>(a) == bits_as<bits_of<R>>(b);
 }
 
 template <class I>

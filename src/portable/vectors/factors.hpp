@@ -1,7 +1,7 @@
 // Factors that kernels work out from numbers in memory, and the vectors that they scale.
 #pragma once
 
-#include "portable/vectors/arithmetic.hpp"
+#include "core/arithmetic.hpp"
 
 namespace stipple::detail {
 

@@ -3,7 +3,7 @@
 
 #include "exec/fold_rules.hpp"
 #include "exec/results.hpp"
-#include "portable/vectors/arithmetic.hpp"
+#include "core/arithmetic.hpp"
 
 namespace stipple::detail {
 

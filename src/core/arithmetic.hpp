@@ -9,9 +9,6 @@
 
 namespace stipple::detail {
 
-template <class R>
-using bits_of = std::conditional_t<sizeof(R) == sizeof(uint32_t), uint32_t, uint64_t>;
-
 /// first ? a : b. g++ would copy the arithmetic that follows into both arms of that, and then have
 /// each vector work through both.
 template <class T>
