@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "exec/parallel.hpp"
 #include "core/arithmetic.hpp"
+#include "exec/parallel.hpp"
 #include "portable/vectors/reductions.hpp"
 
 namespace stipple::detail {

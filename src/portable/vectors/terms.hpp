@@ -1,9 +1,9 @@
 // The terms that dots and 2-norms fold, for any pass that wants one of them.
 #pragma once
 
+#include "core/arithmetic.hpp"
 #include "exec/fold_rules.hpp"
 #include "exec/results.hpp"
-#include "core/arithmetic.hpp"
 
 namespace stipple::detail {
 
