@@ -14,6 +14,7 @@ add_library(stipple_bench_parts OBJECT
   options.cpp
   peers/mkl_combine.cpp
   peers/mkl_products.cpp
+  peers/mkl_triangular.cpp
   peers/scipy.cpp
   read/read_case.cpp
   report/means.cpp
@@ -23,7 +24,9 @@ add_library(stipple_bench_parts OBJECT
   spmv/product_peers.cpp
   spmv/spmv_cases.cpp
   suite.cpp
-  trial.cpp)
+  trial.cpp
+  triangular/systems.cpp
+  triangular/triangular_cases.cpp)
 target_include_directories(stipple_bench_parts PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(stipple_bench_parts PRIVATE
   STIPPLE_BENCH_CUDA=$<BOOL:${STIPPLE_HAS_CUDA}>
@@ -38,7 +41,7 @@ file(CONFIGURE OUTPUT scipy_peer.py.inc CONTENT "R\"python(@script@)python\"" @O
 
 if(STIPPLE_HAS_CUDA)
   set(cusparse_peers peers/cusparse_combine.cpp peers/cusparse_convert.cpp peers/cusparse_spmm.cpp
-    peers/cusparse_spmv.cpp)
+    peers/cusparse_spmv.cpp peers/cusparse_triangular.cpp)
   target_sources(stipple_bench_parts PRIVATE machine/cuda.cpp machine/kernels.cu ${cusparse_peers})
   target_link_libraries(stipple_bench_parts PRIVATE CUDA::cudart_static)
   set_property(SOURCE ${cusparse_peers} PROPERTY

@@ -8,9 +8,10 @@
 namespace stipple::bench {
 
 const std::vector<family>& families() {
-  static const std::vector<family> list{spmv_family(),          transposed_spmv_family(),
-                                        read_family(),          conversion_family(),
-                                        dense_product_family(), combination_family()};
+  static const std::vector<family> list{
+      spmv_family(),          transposed_spmv_family(), read_family(),       conversion_family(),
+      dense_product_family(), combination_family(),     triangular_family(),
+  };
   return list;
 }
 

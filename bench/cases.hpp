@@ -46,6 +46,7 @@ family transposed_spmv_family();
 family conversion_family();
 family dense_product_family();
 family combination_family();
+family triangular_family();
 family read_family();
 
 const std::vector<family>& families();

@@ -121,4 +121,5 @@ target_link_libraries(stipple PRIVATE
 
 add_subdirectory(io)
 add_subdirectory(ops/combine)
+add_subdirectory(ops/triangular)
 add_subdirectory(ops/vectors)

@@ -2,6 +2,7 @@
 // called, so that a build without MKL's headers can still load it.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string_view>
 
@@ -48,6 +49,18 @@ Function* sparse_function(const std::string& name) {
 }
 
 inline void set_mkl_threads(int threads) { mkl().find<void(int)>("MKL_Set_Num_Threads")(threads); }
+
+/// For hints.
+inline constexpr int expected_calls = 1'000'000;
+
+/// After the hint that names the operation.
+template <class I>
+void optimize_hinted(void* matrix) {
+  constexpr int aggressive_memory = 81;
+  check_mkl(sparse_function<int(void*, int), I>("set_memory_hint")(matrix, aggressive_memory),
+            "mkl_sparse_set_memory_hint");
+  check_mkl(sparse_function<int(void*), I>("optimize")(matrix), "mkl_sparse_optimize");
+}
 
 /// Owns one of MKL's matrices.
 template <class I>

@@ -5,20 +5,9 @@
 namespace stipple::bench {
 namespace {
 
-constexpr int expected_calls = 1'000'000;
-
 template <class I>
 std::shared_ptr<void> matrix_of(const product& job) {
   return mkl_csr<I>(job.type, job.base, job.rows, job.cols, job.offsets, job.columns, job.values);
-}
-
-/// After the hint that names the operation.
-template <class I>
-void optimize(void* matrix) {
-  constexpr int aggressive_memory = 81;
-  check_mkl(sparse_function<int(void*, int), I>("set_memory_hint")(matrix, aggressive_memory),
-            "mkl_sparse_set_memory_hint");
-  check_mkl(sparse_function<int(void*), I>("optimize")(matrix), "mkl_sparse_optimize");
 }
 
 template <class T, class I>
@@ -29,7 +18,7 @@ call prepare(const product& job, bool optimized) {
     using hint = int(void*, int, general_matrix, I);
     check_mkl(sparse_function<hint, I>("set_mv_hint")(matrix.get(), op, {}, expected_calls),
               "mkl_sparse_set_mv_hint");
-    optimize<I>(matrix.get());
+    optimize_hinted<I>(matrix.get());
   }
   using function = int(int, T, void*, general_matrix, const void*, T, void*);
   return [job, op, matrix, multiply = sparse_function<function, I>(job.type + std::string("_mv"))] {
@@ -51,7 +40,7 @@ call prepare(const dense_product& job, bool optimized) {
     check_mkl(sparse_function<hint, I>("set_mm_hint")(matrix.get(), op, {}, layout, width,
                                                       expected_calls),
               "mkl_sparse_set_mm_hint");
-    optimize<I>(matrix.get());
+    optimize_hinted<I>(matrix.get());
   }
   using function = int(int, T, void*, general_matrix, int, const void*, I, I, T, void*, I);
   return [=, multiply = sparse_function<function, I>(job.type + std::string("_mm"))] {

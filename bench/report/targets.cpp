@@ -141,10 +141,27 @@ void add_matrix_product_targets(std::vector<target>& list, char type) {
   }
 }
 
+void add_triangular_targets(std::vector<target>& list) {
+  using enum rule;
+  using scopes::suite;
+  const auto add = [&](const char* device, const char* name, double mean) {
+    list.push_back({device, name, "ratio", suite, mean_at_least, mean});
+    list.push_back({device, name, "ratio", suite, each_at_least, 1.0});
+  };
+  add("cuda", "trsv/solve", 2);
+  add("cuda", "trsv/analysis", 2);
+  add("cpu", "trsv/solve", 1.3);
+  for (const char* device : {"cuda", "cpu"}) {
+    add(device, "trsv/inspected", 1);
+    list.push_back({device, "trsv", "plan_share", suite, each_at_most, 1.5});
+  }
+}
+
 std::vector<target> targets_in_double() {
   auto list = product_and_read_targets();
   add_format_targets(list);
   add_conversion_targets(list);
+  add_triangular_targets(list);
   return list;
 }
 

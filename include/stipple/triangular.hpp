@@ -17,17 +17,29 @@ struct prepared_triangle {
   const triangle_values* packed = nullptr;
 };
 
-template <value T>
-struct STIPPLE_API triangle_solver {
-  static std::shared_ptr<const triangle_plan> analyse(context& ctx, const triangle_view<T>& a);
-  static std::shared_ptr<const triangle_values> pack(context& ctx, const triangle_plan& plan,
-                                                     const T* values);
-  static void update(context& ctx, const prepared_triangle& a, vector_view<const T> values);
-  static void solve(context& ctx, const prepared_triangle& a,
-                    const term_for<T, vector_view<const T>>& b, vector_view<T> x);
-  static void solve(context& ctx, const prepared_triangle& a, const term_for<T, operand>& b,
-                    const operand& x);
+struct packed_triangle {
+  std::shared_ptr<const triangle_plan> plan;
+  std::shared_ptr<const triangle_values> values{};
 };
+
+template <value T>
+STIPPLE_API std::shared_ptr<const triangle_plan> inspect_triangle(context& ctx,
+                                                                  const triangle_view<T>& a);
+
+template <value T>
+STIPPLE_API packed_triangle optimize_triangle(context& ctx, const triangle_view<T>& a);
+
+template <value T>
+STIPPLE_API void update_triangle(context& ctx, const prepared_triangle& a,
+                                 vector_view<const T> values);
+
+template <value T>
+STIPPLE_API void solve_vector(context& ctx, const prepared_triangle& a,
+                              const term_for<T, vector_view<const T>>& b, vector_view<T> x);
+
+template <value T>
+STIPPLE_API void solve_matrix(context& ctx, const prepared_triangle& a,
+                              const term_for<T, operand>& b, const operand& x);
 
 struct triangle_figures {
   std::int64_t rows = 0;
@@ -47,7 +59,7 @@ class inspected_triangle {
   using value_type = T;
 
   inspected_triangle(context& ctx, const triangle_view<T>& a)
-      : plan_(detail::triangle_solver<T>::analyse(ctx, a)), values_(a.whole.values) {}
+      : plan_(detail::inspect_triangle(ctx, a)), values_(a.whole.values) {}
 
   [[nodiscard]] std::int64_t rows() const noexcept { return figures_of(prepared()).rows; }
   /// The longest chain of rows that each need the one before.
@@ -71,8 +83,7 @@ class optimized_triangle {
   using value_type = T;
 
   optimized_triangle(context& ctx, const triangle_view<T>& a)
-      : plan_(detail::triangle_solver<T>::analyse(ctx, a)),
-        packed_(detail::triangle_solver<T>::pack(ctx, *plan_, a.whole.values)) {}
+      : state_(detail::optimize_triangle(ctx, a)) {}
   optimized_triangle(optimized_triangle&&) noexcept = default;
   optimized_triangle& operator=(optimized_triangle&&) noexcept = default;
   optimized_triangle(const optimized_triangle&) = delete;
@@ -88,16 +99,15 @@ class optimized_triangle {
   template <dense_vector V>
     requires std::same_as<element_t<V>, T>
   void update_values(context& ctx, const V& values) {
-    detail::triangle_solver<T>::update(ctx, prepared(), view_of(values));
+    detail::update_triangle<T>(ctx, prepared(), view_of(values));
   }
 
   [[nodiscard]] detail::prepared_triangle prepared() const noexcept {
-    return {plan_.get(), nullptr, packed_.get()};
+    return {state_.plan.get(), nullptr, state_.values.get()};
   }
 
  private:
-  std::shared_ptr<const detail::triangle_plan> plan_;
-  std::shared_ptr<const detail::triangle_values> packed_;
+  detail::packed_triangle state_;
 };
 
 /// Validates a triangle of a matrix in any format, and plans its solve. Throws errc::bad_pivot if
@@ -124,8 +134,8 @@ concept prepared_triangle = requires(const A& a) {
 template <prepared_triangle A, detail::vector_term B, dense_vector X>
 void solve_triangular(context& ctx, const A& a, const B& b, X&& x) {
   using T = typename A::value_type;
-  detail::triangle_solver<T>::solve(ctx, a.prepared(), detail::as_term<T, vector_view<const T>>(b),
-                                    view_of(std::forward<X>(x)));
+  detail::solve_vector<T>(ctx, a.prepared(), detail::as_term<T, vector_view<const T>>(b),
+                          view_of(std::forward<X>(x)));
 }
 
 /// Solves A X = alpha * op(B), under the same rules. X is a dense_span or a dense_matrix.
@@ -135,8 +145,7 @@ void solve_triangular(context& ctx, const A& a, const B& b, X&& x) {
   using T = typename A::value_type;
   const detail::dense_output<T> output = detail::output_of(x);
   static_assert(std::same_as<detail::term_value<B>, T>, "B must hold the type of the matrix");
-  detail::triangle_solver<T>::solve(ctx, a.prepared(), detail::as_term<T, detail::operand>(b),
-                                    output);
+  detail::solve_matrix<T>(ctx, a.prepared(), detail::as_term<T, detail::operand>(b), output);
 }
 
 /// For one call: inspects the triangle first, and so waits.

@@ -65,6 +65,12 @@ dense_cells dense_operand::from(int64_t matrix, int64_t column) const {
           conjugated};
 }
 
+bool dense_operand::has_cells_of(const dense_operand& other) const {
+  return data == other.data && (shape.rows <= 1 || steps.row == other.steps.row) &&
+         (shape.width <= 1 || steps.column == other.steps.column) &&
+         steps.matrix == other.steps.matrix;
+}
+
 void dense_operand::check_apart_from(const dense_operand& output) const {
   if (!overlap(bytes(), output.bytes())) {
     return;

@@ -32,6 +32,9 @@ struct dense_operand : dense_cells {
   /// The cells from one matrix and one column on.
   [[nodiscard]] dense_cells from(int64_t matrix, int64_t column) const;
 
+  /// Whether each element is where the other, of the same shape, has its own.
+  [[nodiscard]] bool has_cells_of(const dense_operand& other) const;
+
   /// Matrices that lie in the gaps of one another's rows or columns are apart.
   void check_apart_from(const dense_operand& output) const;
 

@@ -40,12 +40,7 @@ void check_product(const matrix_product& product, bool is_turned) {
   check_count(addend.name, addend.shape.count, c);
   c.check_writable();
   b.check_apart_from(c);
-  const auto same_step = [](int64_t count, int64_t first, int64_t second) {
-    return count <= 1 || first == second;
-  };
-  if (addend.data != c.data || !same_step(c.shape.rows, addend.steps.row, c.steps.row) ||
-      !same_step(c.shape.width, addend.steps.column, c.steps.column) ||
-      addend.steps.matrix != c.steps.matrix) {
+  if (!addend.has_cells_of(c)) {
     addend.check_apart_from(c);
   }
 }

@@ -1,0 +1,105 @@
+// A triangular solve as kernels take it. Rows are solved place by place, in an order where each
+// comes after all that it needs.
+#pragma once
+
+#include "core/arithmetic.hpp"
+#include "core/panel.hpp"
+#include "core/pattern.hpp"
+#include "core/pivot_fault.hpp"
+
+namespace stipple::detail {
+
+/// A GPU warp's places, up to where the next slice begins. They are of one level.
+struct warp_slice {
+  int32_t first;
+  /// An earlier slice, or -1. Until that is solved there is no point in looking for this one's
+  /// needs.
+  int32_t gate;
+};
+
+/// A GPU lane holds this many entries of a row at a time.
+inline constexpr int entries_per_lane = 4;
+
+/// A CPU thread takes a range of turns, by level, and looks at the others' progress once a step.
+struct thread_step {
+  static constexpr int64_t places = 256;
+
+  int32_t first_level;
+  int32_t last_level;
+};
+
+struct solve_order {
+  int64_t count = 0;
+  /// The row at each place, from zero.
+  const int32_t* rows = nullptr;
+  /// Where each place's entries begin among `needs`, from the farthest to the nearest.
+  index_reader offsets;
+  /// What each entry multiplies: on a GPU a place, and on the CPU a row.
+  const int32_t* needs = nullptr;
+  int64_t entries = 0;
+  /// For the rows that errors name.
+  int base = 0;
+
+  /// On a GPU. One more ends the last.
+  const warp_slice* slices = nullptr;
+  int64_t slice_count = 0;
+
+  /// On the CPU. A range is whole steps.
+  const thread_step* steps = nullptr;
+  int64_t range_places = 0;
+};
+
+/// The values of a triangle: as `needs` runs and then the diagonal place by place, or else in the
+/// rows of a matrix.
+template <class T>
+struct solve_values {
+  const T* values = nullptr;
+  /// For the latter, where each place has its diagonal, which its entries run up to or down to.
+  index_array anchors;
+  bool upper = false;
+  bool unit = false;
+  bool conjugated = false;
+
+  /// Given where the place's entries begin among `needs`, and how many they are.
+  [[nodiscard]] STIPPLE_SHARED strided_run run_of(int64_t place, int64_t offset,
+                                                  int64_t count) const {
+    if (anchors.data == nullptr) {
+      return {offset, 1, count};
+    }
+    const int64_t step = upper ? -1 : 1;
+    return {index_reader{anchors}[place] - step * count, step, count};
+  }
+
+  [[nodiscard]] STIPPLE_SHARED T operator[](int64_t position) const {
+    return conjugate_if(conjugated, values[position]);
+  }
+
+  [[nodiscard]] STIPPLE_SHARED int64_t diagonal_of(const solve_order& order, int64_t place) const {
+    return anchors.data == nullptr ? order.entries + place : index_reader{anchors}[place];
+  }
+};
+
+/// The columns of alpha * B and of X, which may be the same cells.
+template <class T>
+struct solve_sides {
+  factor<T> alpha;
+  dense_cells b;
+  T* x = nullptr;
+  cell_steps steps;
+  int64_t width = 1;
+
+  [[nodiscard]] STIPPLE_SHARED T right_side(T factor, int64_t row, int64_t column) const {
+    if (is_zero(factor)) {
+      return T{};
+    }
+    const T given = static_cast<const T*>(b.data)[b.steps(0, row, column)];
+    return factor == T{1} ? conjugate_if(b.conjugated, given)
+                          : factor * conjugate_if(b.conjugated, given);
+  }
+};
+
+STIPPLE_SHARED inline fault_kind zero_diagonal_fault() {
+  return pivot_fault(pivot_call::triangular_solve, pivot_problem::zero);
+}
+
+}  // namespace stipple::detail

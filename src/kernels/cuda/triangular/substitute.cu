@@ -1,0 +1,221 @@
+// A warp loads a slice, waits for the unknowns that it needs, and posts its own: to its block
+// through shared memory, and to later blocks through L2.
+//
+// Blocks take their slices by ticket, so all that one waits for has started. No number is posted as
+// the bits of an empty box, so no NaN can be mistaken for one.
+#include <cstdlib>
+
+#include "core/types.hpp"
+#include "exec/cuda/mailbox.cuh"
+#include "exec/cuda/memory_access.cuh"
+#include "exec/cuda/parallel.cuh"
+#include "kernels/triangular.hpp"
+
+namespace stipple::detail {
+namespace {
+
+constexpr int solve_threads = 1024;
+
+/// Boxes follow the counter of tickets, and all are cleared in units of this.
+using unit = uint4;
+
+/// The contents of a box of exec/cuda/mailbox.cuh.
+template <class T>
+struct box_contents {
+  using word = bits_of<real_t<T>>;
+  static constexpr int parts = sizeof(T) / sizeof(word);
+
+  word words[parts];
+
+  __device__ static box_contents filled_with(word bits) {
+    box_contents result;
+    for (word& each : result.words) {
+      each = bits;
+    }
+    return result;
+  }
+
+  __device__ static box_contents of(const T* box) {
+    box_contents result;
+    for (int i = 0; i < parts; ++i) {
+      result.words[i] = reinterpret_cast<const volatile word*>(box)[i];
+    }
+    return result;
+  }
+
+  [[nodiscard]] __device__ bool is_empty() const { return words[0] == 0 || words[parts - 1] == 0; }
+
+  [[nodiscard]] __device__ T number() const {
+    box_contents inverted;
+    for (int i = 0; i < parts; ++i) {
+      inverted.words[i] = ~words[i];
+    }
+    return bits_as<T>(inverted);
+  }
+};
+
+/// Division, with its long part done while the dividend is awaited.
+template <class T>
+struct early_divisor {
+  T divisor;
+  T inverse;
+
+  __device__ explicit early_divisor(T given) : divisor(given), inverse(divided(T{1}, given)) {}
+
+  [[nodiscard]] __device__ T into(T dividend) const {
+    const T estimate = dividend * inverse;
+    const T quotient =
+        multiply_add(estimate, multiply_add(dividend, negated(divisor), estimate), inverse);
+    return is_zero(quotient - quotient) ? quotient : divided(dividend, divisor);
+  }
+};
+
+template <class T, int Blocks>
+__global__ void __launch_bounds__(solve_threads, Blocks)
+    substitute_kernel(solve_order order, solve_values<T> values, solve_sides<T> sides,
+                      unit* scratch, fault_log faults) {
+  using contents = box_contents<T>;
+  __shared__ T near_boxes[solve_threads];
+  __shared__ uint32_t ticket;
+  near_boxes[threadIdx.x] = T{};
+  await_previous_kernel();
+  if (threadIdx.x == 0) {
+    ticket = atomicAdd(&scratch->x, 1U);
+  }
+  __syncthreads();
+  const auto width = static_cast<uint32_t>(sides.width);
+  const uint32_t column = ticket % width;
+  const uint32_t first_slice = ticket / width * (blockDim.x / warp_size);
+  const uint32_t slice = first_slice + warp_in_block();
+  if (slice >= order.slice_count) {
+    return;
+  }
+  T* const boxes = reinterpret_cast<T*>(scratch + 1) + column * order.count;
+  const int32_t block_first = order.slices[first_slice].first;
+  const warp_slice own = order.slices[slice];
+  const int rows = order.slices[slice + 1].first - own.first;
+  const int lane_bits = 5 - bit_width(rows - 1);
+  const int lanes = 1 << lane_bits;
+  const bool present = lane_in_warp() >> lane_bits < rows;
+  const int part = lane_in_warp() & (lanes - 1);
+  const int32_t place = own.first + (present ? lane_in_warp() >> lane_bits : 0);
+  const bool leads = present && part == 0;
+
+  const T* const gate = own.gate < 0 ? nullptr : boxes + order.slices[own.gate].first;
+  const int32_t row = order.rows[place];
+  T* const x = sides.x + sides.steps(0, row, column);
+  const T alpha = sides.alpha.get();
+  if (is_zero(alpha)) {
+    if (leads) {
+      *x = T{};
+    }
+    return;
+  }
+  const int64_t offset = order.offsets[place];
+  const auto count = static_cast<int32_t>(present ? order.offsets[place + 1] - offset : 0);
+  const strided_run run = values.run_of(place, offset, count);
+  T diagonal = values.unit ? T{1} : values[values.diagonal_of(order, place)];
+  T sum = leads ? sides.right_side(alpha, row, column) : T{};
+
+  // Only a row that has the warp to itself takes several rounds. The last is the full one, since
+  // the nearest unknowns tend to arrive last.
+  const int round_entries = entries_per_lane * lanes;
+  int32_t left = lanes == warp_size ? larger(count - 1, 0) / round_entries * round_entries : 0;
+  const T* awaited[entries_per_lane];
+  contents unknowns[entries_per_lane];
+  T factors[entries_per_lane];
+  const auto load_round = [&] {
+#pragma unroll
+    for (int i = 0; i < entries_per_lane; ++i) {
+      const int32_t k = count - left - round_entries + i * lanes + part;
+      const int32_t need = k >= 0 ? order.needs[offset + k] : 0;
+      factors[i] = k >= 0 ? negated(values[run[k]]) : T{};
+      awaited[i] = need >= block_first ? near_boxes + (need - block_first) : boxes + need;
+      unknowns[i] = contents::filled_with(k >= 0 ? 0 : ~typename contents::word{});
+    }
+  };
+  const auto finish_round = [&] {
+    for (bool missing = true; lanes_where(missing) != 0;) {
+#pragma unroll
+      for (int i = 0; i < entries_per_lane; ++i) {
+        if (unknowns[i].is_empty()) {
+          unknowns[i] = contents::of(awaited[i]);
+        }
+      }
+      missing = false;
+#pragma unroll
+      for (int i = 0; i < entries_per_lane; ++i) {
+        missing |= unknowns[i].is_empty();
+      }
+    }
+#pragma unroll
+    for (int i = 0; i < entries_per_lane; ++i) {
+      sum = multiply_add(sum, factors[i], unknowns[i].number());
+    }
+  };
+  for (load_round(); left > 0; load_round()) {
+    finish_round();
+    left -= round_entries;
+  }
+  if (is_zero(diagonal)) {
+    record(faults, zero_diagonal_fault(), int64_t{row} + order.base);
+    diagonal = T{1};
+  }
+  const early_divisor<T> pivot(diagonal);
+  while (gate != nullptr && contents::of(gate).is_empty()) {
+  }
+  finish_round();
+  sum = group_sum(sum, lanes);
+  if (leads) {
+    const T unknown = values.unit ? sum : pivot.into(sum);
+    post(near_boxes + (place - block_first), unknown);
+    post(boxes + place, unknown);
+    *x = unknown;
+  }
+}
+
+int64_t units_for(int64_t boxes, std::size_t value_bytes) {
+  return 1 + ceil_div<int64_t>(boxes * static_cast<int64_t>(value_bytes), sizeof(unit));
+}
+
+int knob(const char* name, int otherwise) {
+  const char* const text = std::getenv(name);
+  return text == nullptr ? otherwise : std::atoi(text);
+}
+
+}  // namespace
+
+void reserve_substitution(cuda_executor& ex, const solve_order& order, std::size_t value_bytes) {
+  ex.scratch<unit>(scratch_area::second_factor, units_for(order.count, value_bytes));
+}
+
+template <class T>
+void substitute(cuda_executor& ex, const solve_order& order, const solve_values<T>& values,
+                const solve_sides<T>& sides) {
+  // Columns go side by side, and so share the time of the chain of levels.
+  constexpr int64_t most_boxes = int64_t{1} << 25;
+  const int64_t most_columns = larger<int64_t>(most_boxes / order.count, 1);
+  const int threads = knob("TR_THREADS", solve_threads);
+  for (int64_t first = 0; first < sides.width; first += most_columns) {
+    solve_sides<T> panel = sides;
+    panel.width = smaller(most_columns, sides.width - first);
+    panel.b.data = static_cast<const T*>(sides.b.data) + sides.b.steps(0, 0, first);
+    panel.x += sides.steps(0, 0, first);
+    const int64_t units = units_for(order.count * panel.width, sizeof(T));
+    unit* const scratch = ex.scratch<unit>(scratch_area::second_factor, units);
+    for_each(ex, units, [=] __device__(int64_t i) { scratch[i] = {}; });
+    launch(ex,
+           {.blocks = ceil_div<int64_t>(order.slice_count, threads / warp_size) * panel.width,
+            .threads = threads,
+            .early = true},
+           knob("TR_TIGHT", 0) != 0 ? substitute_kernel<T, 2> : substitute_kernel<T, 1>, order,
+           values, panel, scratch, ex.faults());
+  }
+}
+
+#define INSTANTIATE(T)                                                                 \
+  template void substitute(cuda_executor&, const solve_order&, const solve_values<T>&, \
+                           const solve_sides<T>&);
+STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
+
+}  // namespace stipple::detail

@@ -1,0 +1,54 @@
+// Planning a triangular solve, and laying out its values.
+#pragma once
+
+#include "core/substitution.hpp"
+#include "portable/gather.hpp"
+#include "portable/triangular/levels.hpp"
+
+namespace stipple::detail {
+
+struct solve_schedule {
+  /// Points into the buffers.
+  solve_order order;
+  int64_t depth = 0;
+  bool upper = false;
+  bool unit = false;
+  index_buffer rows;
+  index_buffer offsets;
+  buffer<int32_t> needs;
+  buffer<warp_slice> slices;
+  buffer<thread_step> steps;
+  /// If the source's values lie in rows as they are; else `gather` lays them out.
+  index_buffer anchors;
+  value_gather gather;
+
+  [[nodiscard]] bool is_anchored() const { return anchors.array().data != nullptr; }
+  [[nodiscard]] int64_t value_count() const { return order.entries + (unit ? 0 : order.count); }
+
+  [[nodiscard]] std::size_t bytes() const {
+    return rows.storage.bytes() + offsets.storage.bytes() + needs.bytes() + slices.bytes() +
+           steps.bytes() + anchors.storage.bytes() + gather.sources.storage.bytes() +
+           gather.runs.storage.bytes();
+  }
+
+  template <class T>
+  [[nodiscard]] solve_values<T> values_from(const T* values, bool laid_out) const {
+    return {values, laid_out ? index_array{} : anchors.array(), upper, unit};
+  }
+};
+
+/// `a` is a triangle of `rows`, which are at least one and have a diagonal unless it is `unit`.
+/// Waits.
+template <class Executor>
+solve_schedule schedule_solve(Executor& ex, const row_order& rows, const triangle_pattern& a,
+                              bool unit);
+
+/// Copies the source's values into the order of the solve.
+template <class Executor, class T>
+void lay_out_values(Executor& ex, const solve_schedule& schedule, const T* from, T* to);
+
+/// The first row from zero whose stored diagonal is zero, or the number of rows. Waits.
+template <class Executor, class T>
+int64_t first_zero_diagonal(Executor& ex, const solve_order& order, const solve_values<T>& values);
+
+}  // namespace stipple::detail

@@ -1,0 +1,158 @@
+// Solutions against their backward error.
+#include <filesystem>
+
+#include "support/layouts.hpp"
+#include "support/shapes.hpp"
+#include "triangular/systems.hpp"
+
+namespace {
+
+ON_EACH_BACKEND(TriangularOracle);
+
+int64_t longest_chain(const sparsity& a, const triangle_choice& choice) {
+  std::vector<std::vector<int64_t>> needs(a.rows);
+  for_each_chosen(a, std::vector<exact_number>(a.nnz()), choice,
+                  [&](int64_t row, int64_t column, exact_number) { needs[row].push_back(column); });
+  const bool downwards = (choice.part == st::triangle::lower) != choice.op.transposed;
+  std::vector<int64_t> lengths(a.rows);
+  for (int64_t turn = 0; turn < a.rows; ++turn) {
+    const int64_t row = downwards ? turn : a.rows - 1 - turn;
+    int64_t before = 0;
+    for (const int64_t column : needs[row]) {
+      before = std::max(before, lengths[column]);
+    }
+    lengths[row] = before + 1;
+  }
+  return lengths.empty() ? 0 : std::ranges::max(lengths);
+}
+
+template <class T>
+void check_triangles(st::context& ctx, const sparsity& a, const std::vector<T>& values,
+                     const st::any_view<T>& matrix,
+                     std::span<const triangle_choice> choices = every_triangle()) {
+  const auto b = random_values<T>(a.rows, 2);
+  const T alpha = random_values<T>(1, 3)[0];
+  for (const triangle_choice& choice : choices) {
+    const auto inspected = st::inspect(ctx, choice.of(matrix));
+    const auto x = solution_of(ctx, inspected, b, alpha);
+    EXPECT_TRUE(solves(a, values, choice, b, x, alpha));
+    st::vector<T> in_place(ctx, b);
+    st::solve_triangular(ctx, st::optimize(ctx, choice.of(matrix)), in_place, in_place);
+    EXPECT_TRUE(solves(a, values, choice, b, st::to_host(ctx, in_place)));
+    if (matrix.format == st::format::csr) {
+      EXPECT_EQ(inspected.levels(), longest_chain(a, choice)) << a.name << ", " << choice.name();
+    }
+  }
+}
+
+template <class T, class I = std::int32_t, class O = I>
+void check_csr(st::context& ctx, const sparsity& a, int base = 0,
+               std::span<const triangle_choice> choices = every_triangle()) {
+  const auto values = tame_values<T>(a, 1);
+  const auto matrix = as_csr<T, I, O>(ctx, a, values, base);
+  check_triangles(ctx, a, values, st::as_any(matrix), choices);
+}
+
+TEST_P(TriangularOracle, ChainsOfEveryKind) {
+  for (const sparsity& a : dependent_shapes()) {
+    check_csr<double>(ctx(), a);
+  }
+}
+
+TEST_P(TriangularOracle, UnsortedRowsAndRepeats) {
+  for (std::uint64_t seed = 0; seed < 12; ++seed) {
+    check_csr<double>(ctx(), with_diagonal(random_shape(seed)), static_cast<int>(seed % 2));
+  }
+  check_csr<double>(ctx(), with_diagonal(skewed(4000)));
+}
+
+TEST_P(TriangularOracle, EveryType) {
+  for (const sparsity& a : {dependent_shapes()[6], grid(45, 30)}) {
+    check_csr<float, std::int64_t>(ctx(), a, 1);
+    check_csr<std::complex<float>>(ctx(), a);
+    check_csr<std::complex<double>, std::int32_t, std::int64_t>(ctx(), a, 1);
+  }
+}
+
+TEST_P(TriangularOracle, EveryFormat) {
+  const sparsity a = grid(13, 17);
+  const auto values = tame_values<double>(a, 1);
+  const auto csr = as_csr(ctx(), a, values);
+  for (const layout_choice& layout : every_layout()) {
+    SCOPED_TRACE(layout.name);
+    const auto matrix = st::convert(ctx(), csr, {layout.format}, layout.options);
+    check_triangles(ctx(), a, values, matrix.view());
+  }
+}
+
+TEST_P(TriangularOracle, AMatrixGivenByOneTriangleCountsAsTheWhole) {
+  using enum st::structure;
+  for (const auto kind : {symmetric_lower, symmetric_upper, hermitian_lower, hermitian_upper}) {
+    sparsity a = grid(9, 8);
+    a.structure = kind;
+    check_csr<double>(ctx(), a);
+    const auto values = tame_values<std::complex<double>>(a, 1);
+    const auto csr = as_csr(ctx(), a, values);
+    check_triangles(ctx(), a, values, st::as_any(csr));
+    const auto csc = st::convert<st::csc_matrix>(ctx(), csr);
+    check_triangles(ctx(), a, values, st::as_any(csc));
+  }
+}
+
+TEST_P(TriangularOracle, LargeEnoughForEveryProcessorToWait) {
+  check_csr<double>(ctx(), grid(500, 700), 0, std::span(every_triangle()).first(2));
+}
+
+TEST_P(TriangularOracle, ManyRightHandSides) {
+  using T = std::complex<float>;
+  const sparsity& a = dependent_shapes()[6];
+  const auto values = tame_values<T>(a, 1);
+  const auto matrix = as_csr(ctx(), a, values);
+  const triangle_choice choice{.part = st::triangle::upper};
+  const auto inspected = st::inspect(ctx(), choice.of(matrix));
+  const T alpha(2, -1);
+  for (const auto order : {st::order::by_row, st::order::by_column}) {
+    for (const int64_t width : {0, 1, 3, 21}) {
+      const bool by_row = order == st::order::by_row;
+      const int64_t pitch = (by_row ? width : a.rows) + 2;
+      const auto given = random_values<T>(width * a.rows, 2);
+      const st::vector<T> b(ctx(), given);
+      st::vector<T> x(ctx(), pitch * (by_row ? a.rows : width), T{7});
+      const st::dense_view<T> turned{
+          .rows = width, .cols = a.rows, .values = b.data(), .space = ctx().space()};
+      st::solve_triangular(ctx(), inspected, st::scaled(alpha, st::adjoint(turned)),
+                           st::dense_span<T>{a.rows, width, order, pitch, x.data(), x.space()});
+      auto found = st::to_host(ctx(), x);
+      for (int64_t column = 0; column < width; ++column) {
+        std::vector<T> right(a.rows);
+        std::vector<T> unknowns(a.rows);
+        for (int64_t row = 0; row < a.rows; ++row) {
+          right[row] = std::conj(given[column * a.rows + row]);
+          unknowns[row] =
+              std::exchange(found[by_row ? row * pitch + column : column * pitch + row], T{7});
+        }
+        EXPECT_TRUE(solves(a, values, choice, right, unknowns, alpha));
+      }
+      EXPECT_EQ(std::ranges::count(found, T{7}), std::ssize(found)) << "the gaps were written";
+    }
+  }
+}
+
+TEST_P(TriangularOracle, RealMatricesWithTheirOwnValues) {
+  const char* const folder = std::getenv("STIPPLE_MATRICES");
+  if (folder == nullptr) {
+    GTEST_SKIP() << "STIPPLE_MATRICES is not set";
+  }
+  for (const std::string name : {"bcsstk16", "bcsstk28", "wang4", "cage11", "G2_circuit"}) {
+    const auto matrix =
+        st::read_matrix<double>(ctx(), std::filesystem::path(folder) / "real" / (name + ".mtx.gz"));
+    sparsity a{name, matrix.rows(), matrix.cols(), {}};
+    for (const auto& entry : stored_entries(ctx(), st::as_any(matrix))) {
+      a.entries.push_back({entry.row, entry.column});
+    }
+    check_triangles(ctx(), a, st::to_host(ctx(), matrix.values()), st::as_any(matrix),
+                    std::span(every_triangle()).first(2));
+  }
+}
+
+}  // namespace
