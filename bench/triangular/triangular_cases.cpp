@@ -118,8 +118,7 @@ sparse_arrays upload(const workbench& bench, const element_types& types, const h
   }
   const any_view<T> source{pattern_of(csr, types, ctx.space()), static_cast<const T*>(csr.values)};
   const auto owner = std::make_shared<any_matrix<T>>(
-      convert(ctx, source, {format::bsr, source.wide_indices},
-              {.block = bench.chosen.block}));
+      convert(ctx, source, {format::bsr, source.wide_indices}, {.block = bench.chosen.block}));
   const any_view<T> bsr = owner->view();
   // NOLINTBEGIN(cppcoreguidelines-pro-type-const-cast): nothing writes them
   return {format::bsr,
