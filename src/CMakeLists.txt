@@ -97,7 +97,8 @@ if(STIPPLE_HAS_CUDA)
     kernels/cuda/panels/scatter.cu
     kernels/cuda/panels/slices.cu
     kernels/cuda/panels/tiles.cu
-    kernels/cuda/scatter.cu)
+    kernels/cuda/scatter.cu
+    kernels/cuda/small_blocks.cu)
   target_compile_definitions(stipple PRIVATE STIPPLE_HAS_CUDA)
 endif()
 

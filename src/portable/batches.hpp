@@ -9,9 +9,9 @@ namespace {
 
 inline constexpr int batch_size = this_executor::is_serial ? 64 : 8;
 
-template <class I>
+template <class I, int Size = batch_size>
 struct alignas(16) index_batch {
-  I at[batch_size];
+  I at[Size];
 };
 
 /// From `first` on, in an array of `count` indices. Places past the last repeat it.

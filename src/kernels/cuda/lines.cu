@@ -4,6 +4,7 @@
 
 #include "core/types.hpp"
 #include "kernels/cuda/lines.cuh"
+#include "kernels/cuda/small_blocks.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -257,7 +258,9 @@ void reserve_lines(cuda_executor& ex, const pattern& a, std::size_t sum_bytes) {
 template <class A, class X, class Y>
 void multiply_blocks(cuda_executor& ex, const block_pattern& a, const A* values,
                      const product<X, Y>& p) {
-  sum_lines(ex, {a}, values, p);
+  if (!multiply_small_blocks(ex, a, values, p)) {
+    sum_lines(ex, {a}, values, p);
+  }
 }
 
 template <class A, class X, class Y>

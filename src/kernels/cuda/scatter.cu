@@ -98,20 +98,19 @@ void scatter_transposed(cuda_executor& ex, const csr_pattern& a, const I* column
   });
 }
 
-template <class A, class I, class X, class Y>
+template <int Loads, class A, class I, class X, class Y>
 __global__ void __launch_bounds__(ell_threads)
     ell_scatter_kernel(ell_arrays<A, I> a, scatterer<X, Y> add) {
-  constexpr int loads = 8;
   admit_next_kernel();
   await_previous_kernel();
   if (add.idle()) {
     return;
   }
-  walk_ell<loads, int>(a, [&](int64_t row, const I* column, const A* value, int count) {
+  walk_ell<Loads, int>(a, [&](int64_t row, const I* column, const A* value, int count) {
     const bool general = add.form.kind == structure::general;
     const X factor = general && count > 0 ? load_cached(add.p.x, row) : X{};
 #pragma unroll
-    for (int i = 0; i < loads; ++i) {
+    for (int i = 0; i < Loads; ++i) {
       if (i < count && general) {
         add_in_runs(add.p.y - a.pattern.base, column[i],
                     add.term(conjugate_if(add.p.conjugate, value[i]), factor));
@@ -128,7 +127,11 @@ void scatter_entries(cuda_executor& ex, const ell_pattern& a, const A* values,
                      scatterer<X, Y> add) {
   with_typed(a.columns, [&]<class I>(const I* /*columns*/) {
     const auto arrays = arrays_of<A, I>(ex, a, values);
-    launch(ex, arrays.shape(), ell_scatter_kernel<A, I, X, Y>, arrays, add);
+    // Long rounds shorten the longest row's time, and short ones leave room for more warps.
+    launch(
+        ex, arrays.shape(),
+        a.width > warp_size ? ell_scatter_kernel<8, A, I, X, Y> : ell_scatter_kernel<4, A, I, X, Y>,
+        arrays, add);
   });
 }
 

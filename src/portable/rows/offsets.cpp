@@ -1,5 +1,6 @@
 // Between sorted row indices and offsets.
 #include "exec/parallel.hpp"
+#include "portable/batches.hpp"
 #include "portable/rows/rows.hpp"
 
 namespace stipple::detail {
@@ -58,21 +59,20 @@ STIPPLE_WORKER void fill_band_if_empty(const coo_pattern& a, const I* indices, i
   out.fill(first_row, first_row + band_rows, first);
 }
 
-template <class I>
+template <int Batch, class I>
 void write_offsets_of(this_executor& ex, const coo_pattern& a, const I* indices,
                       offset_filler out) {
-  constexpr int batch = this_executor::is_serial ? 16 : 8;
   const fault_log log = ex.faults();
   const int64_t bands = a.rows / band_rows;
   // One place past the entries stands for the row past the last.
-  const int64_t batches = a.stored / batch + 1;
+  const int64_t batches = a.stored / Batch + 1;
   const bool in_batches = a.step == 1 && reinterpret_cast<std::uintptr_t>(indices) % 16 == 0;
   for_each(ex, bands + batches, [=] STIPPLE_WORKER(int64_t step) {
     if (step < bands) {
       fill_band_if_empty(a, indices, step, out);
       return;
     }
-    const int64_t first = (step - bands) * batch;
+    const int64_t first = (step - bands) * Batch;
     const auto row_at = [&](int64_t position) {
       return position < a.stored ? index_reader{erase(indices), a.base}[position * a.step] : a.rows;
     };
@@ -85,17 +85,14 @@ void write_offsets_of(this_executor& ex, const coo_pattern& a, const I* indices,
     };
     // Where there is a change of row, the first index of all counting as one.
     uint32_t changes = first == 0 ? 1 : 0;
-    if (in_batches && first + batch <= a.stored) {
-      struct alignas(16) index_batch {
-        I at[batch];
-      };
-      const index_batch own = *reinterpret_cast<const index_batch*>(indices + first);
+    if (in_batches && first + Batch <= a.stored) {
+      const auto own = *reinterpret_cast<const index_batch<I, Batch>*>(indices + first);
       changes |= own.at[0] != indices[first == 0 ? 0 : first - 1] ? 1 : 0;
-      for (int i = 1; i < batch; ++i) {
+      for (int i = 1; i < Batch; ++i) {
         changes |= own.at[i] != own.at[i - 1] ? 1U << i : 0;
       }
     } else {
-      changes = low_bits(~0U, smaller<int64_t>(batch, a.stored + 1 - first));
+      changes = low_bits(~0U, smaller<int64_t>(Batch, a.stored + 1 - first));
     }
     for (; changes != 0; changes &= changes - 1) {
       const int64_t position = first + bit_width(changes & -changes) - 1;
@@ -108,8 +105,16 @@ void write_offsets_of(this_executor& ex, const coo_pattern& a, const I* indices,
 
 template <class Executor>
 void write_offsets(Executor& ex, const coo_pattern& a, index_writer offsets) {
-  with_typed(a.row_indices,
-             [&](const auto* indices) { write_offsets_of(ex, a, indices, {offsets}); });
+  with_typed(a.row_indices, [&](const auto* indices) {
+    if constexpr (Executor::is_serial) {
+      write_offsets_of<16>(ex, a, indices, {offsets});
+    } else if (a.stored < int64_t{ex.multiprocessors} << 14U) {
+      // In one or two waves of threads, the time is that of the thread with the most rows.
+      write_offsets_of<4>(ex, a, indices, {offsets});
+    } else {
+      write_offsets_of<8>(ex, a, indices, {offsets});
+    }
+  });
 }
 
 template <class Executor>
