@@ -9,13 +9,8 @@
 
 namespace stipple::detail {
 
-/// A GPU warp's places, up to where the next slice begins. They are of one level.
-struct warp_slice {
-  int32_t first;
-  /// An earlier slice, or -1. Until that is solved there is no point in looking for this one's
-  /// needs.
-  int32_t gate;
-};
+/// Neighbouring slices share the distance to their gates.
+inline constexpr int slices_per_gate = 4;
 
 /// A GPU lane holds this many entries of a row at a time.
 inline constexpr int entries_per_lane = 4;
@@ -40,9 +35,12 @@ struct solve_order {
   /// For the rows that errors name.
   int base = 0;
 
-  /// On a GPU. One more ends the last.
-  const warp_slice* slices = nullptr;
+  /// On a GPU, the first place of each warp's slice of a level, and then the number of places.
+  const int32_t* slices = nullptr;
   int64_t slice_count = 0;
+  /// How many slices earlier a slice has its gate, if it has one: until that is solved, there is no
+  /// point in looking for what it needs.
+  const uint32_t* gates = nullptr;
 
   /// On the CPU. A range is whole steps.
   const thread_step* steps = nullptr;

@@ -6,6 +6,10 @@
 #include "exec/chains.hpp"
 #include "exec/cuda/parallel.cuh"
 
+static int knob(const char* name, int otherwise) {
+  const char* t = std::getenv(name);
+  return t ? std::atoi(t) : otherwise;
+}
 namespace stipple::detail {
 namespace {
 
@@ -32,7 +36,7 @@ struct length_board {
   volatile uint32_t* in_block;
   uint32_t block_first;
 
-  [[nodiscard]] __device__ uint32_t operator[](uint32_t turn) const {
+  [[nodiscard]] __device__ volatile uint32_t& operator[](uint32_t turn) const {
     return turn >= block_first ? in_block[turn - block_first] : everywhere[turn];
   }
 };
@@ -80,6 +84,22 @@ struct outer_entries {
       longest = larger(longest, seen[i]);
     }
     return longest;
+  }
+
+  /// Waits until the first awaited length of some lane has appeared, and returns this lane's if it
+  /// has. The short loop leaves the scheduler's time to the warp that is being waited for.
+  __device__ uint32_t await_any(const length_board& board, int nap) {
+    const uint32_t turn = first_awaited();
+    const volatile uint32_t* const box = turn == unknown ? nullptr : &board[turn];
+    uint32_t seen = 0;
+    while (lanes_where((seen = box == nullptr ? 0 : *box) != 0) == 0) {
+      if (nap) __nanosleep(nap);
+    }
+#pragma unroll
+    for (uint32_t& each : awaited) {
+      each = seen != 0 && each == turn ? unknown : each;
+    }
+    return seen;
   }
 
   /// If few of the warp's rows are long, it takes each a long step on, as far as lengths are known.
@@ -161,7 +181,7 @@ struct inner_entries {
 };
 
 __global__ void __launch_bounds__(chain_threads, 2048 / chain_threads)
-    chains_kernel(triangle_pattern a, uint32_t* lengths, chain_words* words) {
+    chains_kernel(triangle_pattern a, uint32_t* lengths, chain_words* words, int nap) {
   __shared__ uint32_t in_block[chain_threads];
   __shared__ uint32_t ticket;
   in_block[threadIdx.x] = 0;
@@ -169,7 +189,7 @@ __global__ void __launch_bounds__(chain_threads, 2048 / chain_threads)
     ticket = atomicAdd(&words->tickets, 1U);
   }
   __syncthreads();
-  const length_board board{lengths, in_block, ticket * chain_threads};
+  const length_board board{lengths, in_block, ticket * blockDim.x};
   const uint32_t turn = board.block_first + threadIdx.x;
   const uint32_t warp_first = turn - lane_in_warp();
   const bool present = turn < a.rows.rows;
@@ -190,8 +210,7 @@ __global__ void __launch_bounds__(chain_threads, 2048 / chain_threads)
   for (uint32_t settled = 0; settled != whole_warp;) {
     length = larger(length, outer.hasten_long_rows(board) + 1);
     length = larger(length, outer.poll(board) + 1);
-    const uint32_t awaited = outer.first_awaited();
-    const bool open = awaited == unknown && outer.fetched == outer.count;
+    const bool open = outer.first_awaited() == unknown && outer.fetched == outer.count;
     if (const uint32_t now_open = lanes_where(open); now_open != opened) {
       const uint32_t fresh = inner.settle(open, settled, length) & ~settled;
       if ((fresh >> lane_in_warp()) % 2 != 0 && present) {
@@ -200,11 +219,8 @@ __global__ void __launch_bounds__(chain_threads, 2048 / chain_threads)
       }
       settled |= fresh;
       opened = now_open;
-    } else if (lanes_where(outer.can_fetch() || awaited < board.block_first) == 0) {
-      // A short loop leaves the scheduler's time to the warp that is being waited for.
-      const uint32_t slot = open ? 0 : awaited - board.block_first;
-      while (lanes_where(board.in_block[slot] != 0 && !open) == 0) {
-      }
+    } else if (lanes_where(outer.can_fetch()) == 0) {
+      length = larger(length, outer.await_any(board, nap) + 1);
     }
   }
   const uint32_t longest = warp_maximum(length);
@@ -227,8 +243,9 @@ int64_t measure_chains(cuda_executor& ex, const triangle_pattern& a, uint32_t* l
       *words = {};
     }
   });
-  launch(ex, {.blocks = ceil_div<int64_t>(a.rows.rows, chain_threads), .threads = chain_threads},
-         chains_kernel, a, lengths, words);
+  launch(ex,
+         {.blocks = ceil_div<int64_t>(a.rows.rows, knob("CT", 1024)), .threads = knob("CT", 1024)},
+         chains_kernel, a, lengths, words, knob("NAP", 0));
   return static_cast<int64_t>(ex.read(&words->longest));
 }
 

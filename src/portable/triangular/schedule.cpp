@@ -96,28 +96,33 @@ STIPPLE_SHARED int64_t rows_per_slice(int64_t group) {
   });
   const index_reader starts = counted.offsets.reader();
   const int64_t total = counted.total;
-  schedule.slices = ex.allocate<warp_slice>(total + 1);
-  warp_slice* const slices = schedule.slices.data();
+  schedule.slices = ex.allocate<int32_t>(total + 1 + ceil_div<int64_t>(total, slices_per_gate));
+  int32_t* const slices = schedule.slices.data();
+  auto* const gates = reinterpret_cast<uint32_t*>(slices + total + 1);
   // Warps that poll for all their needs long before the front reaches them would slow it. Where
   // levels are thin, the front crosses several in the time that a gate takes to be seen.
-  const int64_t gate_levels = knob("TR_GATE", 2);
-  const int64_t gate_slices = knob("TR_SLICES", 12);
+  const int64_t gate_levels = knob("TR_GATE", 3);
+  const int64_t gate_slices = knob("TR_SLICES", 6);
   for_each_in_rows(ex, starts, groups, total, [=] STIPPLE_WORKER(int64_t group, int64_t slice) {
     const int64_t level = group >> class_bits;
     const auto start_of = [&](int64_t of_level) { return starts[of_level << class_bits]; };
-    int64_t gate = -1;
+    int64_t gate = -slices_per_gate;
     if (level >= gate_levels) {
       const int64_t back = start_of(level) - start_of(level - gate_levels);
       gate = smaller(slice - larger(back, gate_slices), start_of(level - gate_levels + 1) - 1);
     }
     const int64_t first = places[group] + (slice - starts[group]) * rows_per_slice(group);
-    slices[slice] = {static_cast<int32_t>(first), static_cast<int32_t>(larger<int64_t>(gate, -1))};
+    slices[slice] = static_cast<int32_t>(first);
+    if (slice % slices_per_gate == 0) {
+      gates[slice / slices_per_gate] = static_cast<uint32_t>(slice - gate);
+    }
     if (slice == 0) {
-      slices[total] = {static_cast<int32_t>(count), -1};
+      slices[total] = static_cast<int32_t>(count);
     }
   });
   schedule.order.slices = slices;
   schedule.order.slice_count = total;
+  schedule.order.gates = gates;
 }
 
 /// Runs body(position among the needs, position among the values) for each entry.

@@ -16,7 +16,8 @@ struct solve_schedule {
   index_buffer rows;
   index_buffer offsets;
   buffer<int32_t> needs;
-  buffer<warp_slice> slices;
+  /// The gates follow them.
+  buffer<int32_t> slices;
   buffer<thread_step> steps;
   /// If the source's values lie in rows as they are; else `gather` lays them out.
   index_buffer anchors;

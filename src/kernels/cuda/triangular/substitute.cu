@@ -54,6 +54,14 @@ struct box_contents {
   }
 };
 
+/// Keeps nvcc from putting off these computations until their results are used.
+template <class T>
+__device__ void compute_now(T number, const T* first, const T* second) {
+  const auto [words] = bits_as<box_contents<T>>(number);
+  asm volatile("" ::"l"(uint64_t{words[0] ^ words[box_contents<T>::parts - 1] << 1U}), "l"(first),
+               "l"(second));
+}
+
 /// Division, with its long part done while the dividend is awaited.
 template <class T>
 struct early_divisor {
@@ -70,10 +78,10 @@ struct early_divisor {
   }
 };
 
-template <class T, int Blocks>
-__global__ void __launch_bounds__(solve_threads, Blocks)
+template <class T>
+__global__ void __launch_bounds__(solve_threads)
     substitute_kernel(solve_order order, solve_values<T> values, solve_sides<T> sides,
-                      unit* scratch, fault_log faults) {
+                      unit* scratch, fault_log faults, int nap) {
   using contents = box_contents<T>;
   __shared__ T near_boxes[solve_threads];
   __shared__ uint32_t ticket;
@@ -91,17 +99,19 @@ __global__ void __launch_bounds__(solve_threads, Blocks)
     return;
   }
   T* const boxes = reinterpret_cast<T*>(scratch + 1) + column * order.count;
-  const int32_t block_first = order.slices[first_slice].first;
-  const warp_slice own = order.slices[slice];
-  const int rows = order.slices[slice + 1].first - own.first;
+  const int32_t block_first = order.slices[first_slice];
+  const int32_t first = order.slices[slice];
+  const uint32_t gate_distance = order.gates[slice / slices_per_gate];
+  const int rows = order.slices[slice + 1] - first;
   const int lane_bits = 5 - bit_width(rows - 1);
   const int lanes = 1 << lane_bits;
   const bool present = lane_in_warp() >> lane_bits < rows;
   const int part = lane_in_warp() & (lanes - 1);
-  const int32_t place = own.first + (present ? lane_in_warp() >> lane_bits : 0);
+  const int32_t place = first + (present ? lane_in_warp() >> lane_bits : 0);
   const bool leads = present && part == 0;
 
-  const T* const gate = own.gate < 0 ? nullptr : boxes + order.slices[own.gate].first;
+  const T* const gate =
+      gate_distance > slice ? nullptr : boxes + order.slices[slice - gate_distance];
   const int32_t row = order.rows[place];
   T* const x = sides.x + sides.steps(0, row, column);
   const T alpha = sides.alpha.get();
@@ -162,14 +172,23 @@ __global__ void __launch_bounds__(solve_threads, Blocks)
     diagonal = T{1};
   }
   const early_divisor<T> pivot(diagonal);
+  T* const near_box = in_register(near_boxes + (place - block_first));
+  T* const box = in_register(boxes + place);
+  compute_now(pivot.inverse, near_box, box);
   while (gate != nullptr && contents::of(gate).is_empty()) {
+    if (nap) __nanosleep(nap);
   }
   finish_round();
-  sum = group_sum(sum, lanes);
+#pragma unroll
+  for (int step = 1; step < warp_size; step *= 2) {
+    if (step < lanes) {
+      sum += from_lane(sum, lane_in_warp() ^ step);
+    }
+  }
   if (leads) {
     const T unknown = values.unit ? sum : pivot.into(sum);
-    post(near_boxes + (place - block_first), unknown);
-    post(boxes + place, unknown);
+    post(near_box, unknown);
+    post(box, unknown);
     *x = unknown;
   }
 }
@@ -195,7 +214,7 @@ void substitute(cuda_executor& ex, const solve_order& order, const solve_values<
   // Columns go side by side, and so share the time of the chain of levels.
   constexpr int64_t most_boxes = int64_t{1} << 25;
   const int64_t most_columns = larger<int64_t>(most_boxes / order.count, 1);
-  const int threads = knob("TR_THREADS", solve_threads);
+  const int threads = knob("TR_THREADS", 512);
   for (int64_t first = 0; first < sides.width; first += most_columns) {
     solve_sides<T> panel = sides;
     panel.width = smaller(most_columns, sides.width - first);
@@ -208,8 +227,7 @@ void substitute(cuda_executor& ex, const solve_order& order, const solve_values<
            {.blocks = ceil_div<int64_t>(order.slice_count, threads / warp_size) * panel.width,
             .threads = threads,
             .early = true},
-           knob("TR_TIGHT", 0) != 0 ? substitute_kernel<T, 2> : substitute_kernel<T, 1>, order,
-           values, panel, scratch, ex.faults());
+           substitute_kernel<T>, order, values, panel, scratch, ex.faults(), knob("TR_NAP", 0));
   }
 }
 
