@@ -34,4 +34,5 @@ if(STIPPLE_TESTS)
   endif()
 endif()
 
+include(cmake/unity.cmake)
 include(cmake/install.cmake)

@@ -1,9 +1,12 @@
+add_library(stipple_test_support STATIC support/layouts.cpp support/shapes.cpp)
+target_include_directories(stipple_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(stipple_test_support PUBLIC stipple::stipple GTest::gtest_main)
+# The library does the heavy work; optimising the tests would only slow the build.
+target_compile_options(stipple_test_support PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+
 function(stipple_add_test name)
   add_executable(${name} ${ARGN})
-  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(${name} PRIVATE stipple::stipple GTest::gtest_main)
-  # The library does the heavy work; optimising the tests would only slow the build.
-  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+  target_link_libraries(${name} PRIVATE stipple_test_support)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 

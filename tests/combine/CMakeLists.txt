@@ -3,9 +3,7 @@ stipple_add_test(combine_test
   formats_test.cpp
   oracle_test.cpp
   patterns.cpp
-  ../support/instruction_set.cpp
-  ../support/layouts.cpp
-  ../support/shapes.cpp)
+  ../support/instruction_set.cpp)
 target_link_libraries(combine_test PRIVATE hwy::hwy)
 if(STIPPLE_HAS_CUDA)
   target_sources(combine_test PRIVATE graph_test.cpp)

@@ -10,9 +10,7 @@ stipple_add_test(formats_test
   scale_test.cpp
   sort_test.cpp
   validate_test.cpp
-  ../support/instruction_set.cpp
-  ../support/layouts.cpp
-  ../support/shapes.cpp)
+  ../support/instruction_set.cpp)
 target_link_libraries(formats_test PRIVATE hwy::hwy)
 
 foreach(widest avx2 baseline)

@@ -1,9 +1,7 @@
 stipple_add_test(panels_test
   matrix_test.cpp
   sampled_test.cpp
-  ../support/instruction_set.cpp
-  ../support/layouts.cpp
-  ../support/shapes.cpp)
+  ../support/instruction_set.cpp)
 target_link_libraries(panels_test PRIVATE hwy::hwy)
 
 foreach(widest avx2 baseline)

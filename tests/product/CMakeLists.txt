@@ -3,15 +3,14 @@ stipple_add_test(product_test
   optimize_test.cpp
   oracle_test.cpp
   rules_test.cpp
-  ../support/instruction_set.cpp
-  ../support/shapes.cpp)
+  ../support/instruction_set.cpp)
 target_link_libraries(product_test PRIVATE hwy::hwy)
 if(STIPPLE_HAS_CUDA)
   target_sources(product_test PRIVATE stream_test.cu)
 endif()
 
 # The packer is not exported, so this test takes the library's own objects.
-stipple_add_test(packing_test packing_test.cpp ../support/shapes.cpp
+stipple_add_test(packing_test packing_test.cpp
   "$<FILTER:$<TARGET_OBJECTS:stipple>,INCLUDE,/(core/.*|exec/cpu/.*|exec/executor|portable/pack/.*)\\.cpp\\.o$>")
 target_include_directories(packing_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(packing_test PRIVATE OpenMP::OpenMP_CXX)
