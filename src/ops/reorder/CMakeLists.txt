@@ -1,0 +1,2 @@
+target_sources(stipple PRIVATE reorder.cpp)
+stipple_add_portable(reorder/colour reorder/cuthill_mckee reorder/graph)

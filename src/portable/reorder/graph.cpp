@@ -1,0 +1,147 @@
+// A matrix's graph, its components, and its band.
+#include "portable/entries.hpp"
+#include "portable/reorder/wave.hpp"
+
+namespace stipple::detail {
+namespace {
+
+/// Whether (column, row) is stored too. In a regular pattern it lies as far from the end of its row
+/// as (row, column) does from the start of its own.
+STIPPLE_SHARED bool has_mirror(const csr_pattern& a, int64_t position, int64_t row,
+                               int64_t column) {
+  const int64_t first = a.starts()[column];
+  const int64_t end = a.starts()[column + 1];
+  if (first == end) {
+    return false;
+  }
+  const int64_t guess = larger(first, end - 1 - (position - a.starts()[row]));
+  if (a.column(guess) == row) {
+    return true;
+  }
+  const int64_t at = partition_point(first, end, [&](int64_t i) { return a.column(i) < row; });
+  return at < end && a.column(at) == row;
+}
+
+/// Each row of `a`, followed by that of `b`. Both have base 0.
+graph side_by_side(this_executor& ex, const csr_pattern& a, const csr_pattern& b) {
+  graph result;
+  result.allocate(ex, {a.rows, a.cols, a.stored + b.stored}, 0);
+  const index_writer offsets = result.offsets.writer();
+  const index_writer columns = result.columns.writer();
+  for_each(ex, a.rows + 1, [=] STIPPLE_WORKER(int64_t row) {
+    offsets.set(row, a.starts()[row] + b.starts()[row]);
+  });
+  for (const bool second : {false, true}) {
+    const index_reader others = second ? index_reader{advanced(a.offsets, 1)} : b.starts();
+    for_each_entry(ex, second ? b : a, [=] STIPPLE_WORKER(int64_t i, int64_t row, int64_t column) {
+      columns.set(i + others[row], column);
+    });
+  }
+  return result;
+}
+
+/// Trees that many threads join at once. A parent is never above its child, so each root is the
+/// lowest vertex of its tree, whatever the order of the joins.
+struct forest {
+  uint32_t* parents;
+
+  /// Halves the path as it goes.
+  [[nodiscard]] STIPPLE_WORKER uint32_t root_of(uint32_t vertex) const {
+    for (uint32_t parent = shared_access::load(parents[vertex]); parent != vertex;) {
+      const uint32_t above = shared_access::load(parents[parent]);
+      if (above != parent) {
+        shared_access::store(parents[vertex], above);
+      }
+      vertex = parent;
+      parent = above;
+    }
+    return vertex;
+  }
+
+  STIPPLE_WORKER void join(uint32_t a, uint32_t b) const {
+    for (a = root_of(a), b = root_of(b); a != b;) {
+      const uint32_t high = larger(a, b);
+      b = smaller(a, b);
+      const uint32_t seen = shared_access::replace_if(parents[high], high, b);
+      a = seen == high ? b : root_of(seen);
+    }
+  }
+};
+
+}  // namespace
+
+template <class Executor>
+graph graph_of(Executor& ex, const csr_pattern& a) {
+  const keep_flags off_diagonal = allocate_flags(ex, a.stored);
+  const keep_flags unmirrored = allocate_flags(ex, a.stored);
+  std::uint8_t* const is_edge = off_diagonal.data();
+  std::uint8_t* const is_lone = unmirrored.data();
+  std::uint8_t* const has_lone = is_lone + a.stored;
+  ex.clear(has_lone, 1);
+  for_each_entry(ex, a, [=] STIPPLE_WORKER(int64_t i, int64_t row, int64_t column) {
+    const bool lone = row != column && !has_mirror(a, i, row, column);
+    is_edge[i] = row != column ? 1 : 0;
+    is_lone[i] = lone ? 1 : 0;
+    if (lone) {
+      raise_flag(*has_lone);
+    }
+  });
+  graph result = keep_entries(ex, row_order{a}, off_diagonal);
+  if (ex.read(has_lone) != 0) {
+    const row_order mirrors =
+        order_rows(ex, keep_entries(ex, row_order{a}, unmirrored), structure::general, true);
+    result = side_by_side(ex, result.pattern, mirrors.pattern);
+  }
+  result.sources = {};
+  result.map = {};
+  return result;
+}
+
+template <class Executor>
+component_labels label_components(Executor& ex, const graph& g) {
+  const csr_pattern edges = g.pattern;
+  const int64_t count = edges.rows;
+  const auto parents = ex.template allocate<uint32_t>(count);
+  const forest trees{parents.data()};
+  // Starting under a lower neighbour spares most of the joins their atomics.
+  for_each(ex, count, [=] STIPPLE_WORKER(int64_t vertex) {
+    const int64_t first = edges.starts()[vertex];
+    const int64_t other = first < edges.starts()[vertex + 1] ? edges.column(first) : vertex;
+    trees.parents[vertex] = static_cast<uint32_t>(smaller(vertex, other));
+  });
+  for_each_entry(ex, edges, [=] STIPPLE_WORKER(int64_t /*i*/, int64_t row, int64_t column) {
+    if (column < row) {
+      trees.join(static_cast<uint32_t>(row), static_cast<uint32_t>(column));
+    }
+  });
+
+  const keep_flags flags = allocate_flags(ex, count);
+  std::uint8_t* const is_root = flags.data();
+  for_each(ex, count, [=] STIPPLE_WORKER(int64_t vertex) {
+    is_root[vertex] = trees.parents[vertex] == vertex ? 1 : 0;
+  });
+  const selection roots = select(ex, flags, count);
+  const selection_view numbered = roots.view();
+  component_labels result{ex.allocate_indices(count, false), roots.count};
+  const index_writer labels = result.labels.writer();
+  for_each(ex, count, [=] STIPPLE_WORKER(int64_t vertex) {
+    labels.set(vertex, numbered.rank(trees.root_of(static_cast<uint32_t>(vertex))));
+  });
+  return result;
+}
+
+template <class Executor>
+int64_t reach_from_diagonal(Executor& ex, const csr_pattern& a, bool above) {
+  return larger<int64_t>(
+      0, largest(ex, a.rows, [=] STIPPLE_WORKER(int64_t row) -> int64_t {
+        const int64_t first = a.starts()[row];
+        const int64_t end = a.starts()[row + 1];
+        return first == end ? 0 : above ? a.column(end - 1) - row : row - a.column(first);
+      }));
+}
+
+template graph graph_of(this_executor&, const csr_pattern&);
+template component_labels label_components(this_executor&, const graph&);
+template int64_t reach_from_diagonal(this_executor&, const csr_pattern&, bool);
+
+}  // namespace stipple::detail
