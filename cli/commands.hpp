@@ -25,9 +25,12 @@ struct info_arguments {
   bool json = false;
 };
 
+enum class ordering : std::uint8_t { rcm, colour };
+
 struct spy_arguments {
   std::string matrix;
   std::optional<std::string> output;
+  std::optional<ordering> reorder;
 };
 
 struct generate_arguments {

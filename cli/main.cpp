@@ -68,6 +68,14 @@ void declare(CLI::App& command, spy_arguments& arguments) {
   add_file(command, "-o,--output", arguments.output, output,
            "Where to write an SVG picture; without it, the terminal shows one")
       ->check(unless_svg);
+  command.add_flag("--reorder{rcm}")
+      ->description(
+          "Draw it in reverse Cuthill-McKee order, or with --reorder=colour by the colours "
+          "of its graph")
+      ->check(CLI::IsMember({"rcm", "colour"}).description(""))
+      ->each([&arguments](const std::string& name) {
+        arguments.reorder = name == "rcm" ? ordering::rcm : ordering::colour;
+      });
 }
 
 void declare(CLI::App& command, generate_arguments& arguments) {

@@ -5,9 +5,11 @@
 #include <format>
 #include <numeric>
 #include <print>
+#include <stipple/edit.hpp>
+#include <stipple/reorder.hpp>
 
 #include "device.hpp"
-#include "progress.hpp"
+#include "input.hpp"
 #include "report.hpp"
 #include "svg.hpp"
 
@@ -17,9 +19,9 @@ namespace {
 constexpr std::array glyphs{"░", "▒", "▓", "█"};
 
 /// Leaves room for the border, the report and a prompt.
-frame terminal_frame() {
+frame terminal_frame(std::int64_t further_lines) {
   constexpr std::int64_t border = 2;
-  constexpr std::int64_t other_lines = 8;
+  const std::int64_t other_lines = 8 + further_lines;
   winsize size{};
   if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0) {
     size = {.ws_row = 40, .ws_col = 80};
@@ -58,18 +60,78 @@ std::string describe_shades(const std::vector<shade>& shades) {
   return text;
 }
 
+struct counted_pattern {
+  entry_counts grid;
+  /// What else there is to report.
+  std::vector<report_line> lines;
+};
+
+template <class T, class I>
+entry_counts count_cells(const csr_view<T, I>& a, cell_shape cell) {
+  entry_counts grid{cell, (a.rows + cell.rows - 1) / cell.rows,
+                    (a.cols + cell.cols - 1) / cell.cols};
+  grid.counts.resize(grid.down * grid.across);
+  for (std::int64_t row = 0; row < a.rows; ++row) {
+    for (std::int64_t k = a.offsets[row]; k < a.offsets[row + 1]; ++k) {
+      ++grid.counts[row / cell.rows * grid.across + a.columns[k] / cell.cols];
+    }
+  }
+  return grid;
+}
+
+/// The permutation, and its name.
+template <class T>
+std::pair<vector<std::int32_t>, std::string> find_order(context& ctx, const any_view<T>& a,
+                                                        ordering kind) {
+  if (kind == ordering::rcm) {
+    return {reverse_cuthill_mckee(ctx, a), "reverse Cuthill-McKee"};
+  }
+  auto found = colour(ctx, a);
+  const std::int64_t count = found.count();
+  return {std::move(found.permutation), std::format("{} colour{}", count, count == 1 ? "" : "s")};
+}
+
+template <value T>
+counted_pattern count_reordered(context& ctx, matrix_file file, cell_shape cell, ordering kind) {
+  context host = context::cpu();
+  return with_matrix_from<T>(host, std::move(file), 0, [&](const auto& read) {
+    return with_matrix_in(ctx, read, [&](const auto& a) -> counted_pattern {
+      const auto [permutation, name] = find_order(ctx, as_any(a), kind);
+      const auto reordered = permute(ctx, a, permutation);
+      return {count_cells(copy_to_host(ctx, reordered).view(), cell),
+              {{"order", name},
+               {"bandwidth", std::format("{} before, {} after", bandwidth(ctx, a).widest(),
+                                         bandwidth(ctx, reordered).widest())}}};
+    });
+  });
+}
+
+counted_pattern count_pattern(context& ctx, matrix_file file, const frame& room,
+                              const spy_arguments& arguments) {
+  const file_header header = file.header();
+  const cell_shape cell = fit_cell(header.rows, header.cols, room);
+  if (!arguments.reorder) {
+    progress_line line("reading");
+    return {count_entries(ctx, std::move(file), cell, line.callback())};
+  }
+  if (header.rows != header.cols) {
+    throw error(errc::shape_mismatch,
+                std::format("--reorder needs a square matrix, and {} is {} x {}", arguments.matrix,
+                            header.rows, header.cols));
+  }
+  const auto count = natural_type(header) == value_type::z ? count_reordered<std::complex<double>>
+                                                           : count_reordered<double>;
+  return count(ctx, std::move(file), cell, *arguments.reorder);
+}
+
 }  // namespace
 
 void run(const spy_arguments& arguments, device_choice device) {
-  context ctx = open_context_for_text(device);
+  context ctx = arguments.reorder ? open_context(device) : open_context_for_text(device);
   matrix_file file(arguments.matrix);
   const file_header header = file.header();
-  const frame room = arguments.output ? svg_frame : terminal_frame();
-  const entry_counts grid = [&] {
-    progress_line line("reading");
-    return count_entries(ctx, std::move(file), fit_cell(header.rows, header.cols, room),
-                         line.callback());
-  }();
+  const frame room = arguments.output ? svg_frame : terminal_frame(arguments.reorder ? 2 : 0);
+  const auto [grid, lines] = count_pattern(ctx, std::move(file), room, arguments);
   const std::string summary =
       describe_shape(header.rows, header.cols, std::reduce(grid.counts.begin(), grid.counts.end()));
   std::vector<report_line> report{{"file", describe_file(arguments.matrix, header)},
@@ -87,6 +149,7 @@ void run(const spy_arguments& arguments, device_choice device) {
       report.push_back({"entries", describe_shades(shades)});
     }
   }
+  report.append_range(lines);
   report.push_back({"device", describe_device(ctx)});
   print_report(std::move(report), arguments.output);
 }

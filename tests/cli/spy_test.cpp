@@ -78,6 +78,36 @@ TEST_F(Spy, EmptyMatrices) {
   }
 }
 
+TEST_F(Spy, ReorderingDrawsThePermutedMatrixAndGivesBothBandwidths) {
+  // The path 1 - 4 - 2 - 3, of which only one direction is stored.
+  save_pattern("4 4 3\n1 4\n4 2\n2 3\n");
+  EXPECT_THAT(output_of("stipple spy --reorder a.mtx"),
+              AllOf(StartsWith("┌────────┐\n"
+                               "│  ██    │\n"
+                               "│    ██  │\n"
+                               "│      ██│\n"
+                               "│        │\n"),
+                    ContainsRegex("order +reverse Cuthill-McKee\nbandwidth +3 before, 1 after")));
+  EXPECT_THAT(output_of("stipple spy a.mtx --reorder=colour"),
+              AllOf(StartsWith("┌────────┐\n"
+                               "│      ██│\n"
+                               "│    ██  │\n"
+                               "│        │\n"
+                               "│  ██    │\n"),
+                    ContainsRegex("order +2 colours\nbandwidth +3 before, 3 after")));
+  folder.save("z.mtx", market("coordinate complex hermitian\n3 3 1\n3 1 1 2\n"));
+  EXPECT_THAT(output_of("stipple spy z.mtx --reorder -o p.svg"), HasSubstr("2 before, 1 after"));
+  EXPECT_THAT(contents_of(folder / "p.svg"), HasSubstr("d='M1 0h1v1h-1zM0 1h1v1h-1z'"));
+  save_pattern("0 0 0\n");
+  EXPECT_THAT(output_of("stipple spy a.mtx --reorder"), HasSubstr("0 before, 0 after"));
+}
+
+TEST_F(Spy, ReorderingNeedsASquareMatrixAndAKnownOrder) {
+  EXPECT_THAT(complaint_of("stipple spy m.mtx --reorder"),
+              HasSubstr("--reorder needs a square matrix, and m.mtx is 3 x 4"));
+  EXPECT_THAT(complaint_of("stipple spy m.mtx --reorder=best", 2), HasSubstr("best"));
+}
+
 TEST_F(Spy, AFileNameStaysText) {
   fs::rename(folder / "m.mtx", folder / "<b>&é\xff\x1b\n\xc2\x9b\xef\xbf\xbf{}.mtx");
   EXPECT_THAT(
