@@ -17,6 +17,7 @@ add_library(stipple_bench_parts OBJECT
   peers/mkl_triangular.cpp
   peers/scipy.cpp
   read/read_case.cpp
+  reorder/reorder_cases.cpp
   report/means.cpp
   report/report.cpp
   report/targets.cpp
@@ -41,7 +42,7 @@ file(CONFIGURE OUTPUT scipy_peer.py.inc CONTENT "R\"python(@script@)python\"" @O
 
 if(STIPPLE_HAS_CUDA)
   set(cusparse_peers peers/cusparse_combine.cpp peers/cusparse_convert.cpp peers/cusparse_spmm.cpp
-    peers/cusparse_spmv.cpp peers/cusparse_triangular.cpp)
+    peers/cusparse_spmv.cpp peers/cusparse_triangular.cpp peers/cusparse_colour.cpp)
   target_sources(stipple_bench_parts PRIVATE machine/cuda.cpp machine/kernels.cu ${cusparse_peers})
   target_link_libraries(stipple_bench_parts PRIVATE CUDA::cudart_static)
   set_property(SOURCE ${cusparse_peers} PROPERTY

@@ -10,7 +10,7 @@ namespace stipple::bench {
 const std::vector<family>& families() {
   static const std::vector<family> list{
       spmv_family(),          transposed_spmv_family(), read_family(),       conversion_family(),
-      dense_product_family(), combination_family(),     triangular_family(),
+      dense_product_family(), combination_family(),     triangular_family(), ordering_family(),
   };
   return list;
 }

@@ -48,6 +48,7 @@ family dense_product_family();
 family combination_family();
 family triangular_family();
 family read_family();
+family ordering_family();
 
 const std::vector<family>& families();
 

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "peers/conversion.hpp"
+#include "peers/ordering.hpp"
 #include "peers/scipy_read.hpp"
 #include "temporary_folder.hpp"
 
@@ -101,6 +102,19 @@ scipy_outcome time_scipy_read(const std::string& python, const fs::path& matrix,
                         host_array<std::complex<double>>(rows)};
   read_file(folder / "y", std::as_writable_bytes(std::span(outcome.y)));
   return outcome;
+}
+
+peer scipy_rcm_peer(const ordering_task& task, const std::string& python, double milliseconds) {
+  return {.name = "scipy", .run_elsewhere = [=] {
+            const temporary_folder folder;
+            const auto& a = task.matrix;
+            write_file(folder.path() / "outer", std::as_bytes(std::span(a.offsets, a.rows + 1)));
+            write_file(folder.path() / "inner", std::as_bytes(std::span(a.columns, a.nnz)));
+            const double us = run_script(python, folder.path(), milliseconds, {"rcm"});
+            read_file(folder.path() / "permutation",
+                      std::as_writable_bytes(std::span(task.permutation, a.rows)));
+            return us;
+          }};
 }
 
 std::vector<peer> scipy_peers(const conversion_task& task, const std::string& python,

@@ -1,8 +1,8 @@
 """Times SciPy for stipple-bench.
 
 Arguments: a folder for the files that both sides exchange, the milliseconds to spend, and then
-`read` or `convert` with that function's arguments. The file `outcome` gets the median time in
-microseconds, as a double. On a failure it gets the reason, as text, and the exit status is 1.
+`read`, `convert` or `rcm` with that function's arguments. The file `outcome` gets the median time
+in microseconds, as a double. On a failure it gets the reason, as text, and the exit status is 1.
 """
 
 import statistics
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from scipy.sparse import spmatrix
 
 LEAST_RUNS = 3
-# A conversion that takes longer is not repeated.
+# Work that takes longer is not repeated.
 SLOW_SECONDS = 2.0
 ARRAYS = ("outer", "inner", "values")
 
@@ -133,10 +133,30 @@ def convert(folder: Path, milliseconds: float, *words: str) -> float:
     return first if first > SLOW_SECONDS else median_seconds(methods[method], milliseconds)
 
 
+def rcm(folder: Path, milliseconds: float) -> float:
+    """Times reverse Cuthill-McKee on the symmetric pattern in the folder, and writes its order."""
+    import numpy as np
+    import scipy.sparse
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    outer, inner = (np.fromfile(folder / name, np.int32) for name in ARRAYS[:2])
+    rows = len(outer) - 1
+    a = scipy.sparse.csr_matrix((np.ones(len(inner)), inner, outer), (rows, rows))
+
+    def work() -> "NDArray[Any]":
+        return np.asarray(reverse_cuthill_mckee(a, symmetric_mode=True))
+
+    start = time.perf_counter()
+    order = work()
+    first = time.perf_counter() - start
+    order.astype(np.int32).tofile(folder / "permutation")
+    return first if first > SLOW_SECONDS else median_seconds(work, milliseconds)
+
+
 def main() -> int:
     folder, milliseconds, job, *words = sys.argv[1:]
     outcome = Path(folder) / "outcome"
-    jobs: dict[str, Callable[..., float]] = {"read": read, "convert": convert}
+    jobs: dict[str, Callable[..., float]] = {"read": read, "convert": convert, "rcm": rcm}
     try:
         seconds = jobs[job](Path(folder), float(milliseconds), *words)
     except Exception as failure:  # noqa: BLE001 - whatever it is, the row is to say so
