@@ -2,6 +2,7 @@
 find_package(Eigen3 3.4 QUIET NO_MODULE)
 
 add_library(stipple_bench_parts OBJECT
+  banded/banded_cases.cpp
   cases.cpp
   combine/combine_cases.cpp
   combine/reference.cpp
@@ -12,6 +13,7 @@ add_library(stipple_bench_parts OBJECT
   machine/cpu.cpp
   machine/timing.cpp
   options.cpp
+  peers/mkl_banded.cpp
   peers/mkl_combine.cpp
   peers/mkl_products.cpp
   peers/mkl_triangular.cpp
@@ -41,7 +43,8 @@ file(READ peers/scipy_peer.py script)
 file(CONFIGURE OUTPUT scipy_peer.py.inc CONTENT "R\"python(@script@)python\"" @ONLY)
 
 if(STIPPLE_HAS_CUDA)
-  set(cusparse_peers peers/cusparse_combine.cpp peers/cusparse_convert.cpp peers/cusparse_spmm.cpp
+  set(cusparse_peers peers/cusparse_banded.cpp
+    peers/cusparse_combine.cpp peers/cusparse_convert.cpp peers/cusparse_spmm.cpp
     peers/cusparse_spmv.cpp peers/cusparse_triangular.cpp peers/cusparse_colour.cpp)
   target_sources(stipple_bench_parts PRIVATE machine/cuda.cpp machine/kernels.cu ${cusparse_peers})
   target_link_libraries(stipple_bench_parts PRIVATE CUDA::cudart_static)

@@ -9,8 +9,12 @@ namespace stipple::bench {
 
 const std::vector<family>& families() {
   static const std::vector<family> list{
-      spmv_family(),          transposed_spmv_family(), read_family(),       conversion_family(),
-      dense_product_family(), combination_family(),     triangular_family(), ordering_family(),
+      spmv_family(),          transposed_spmv_family(),
+      read_family(),          conversion_family(),
+      dense_product_family(), combination_family(),
+      triangular_family(),    ordering_family(),
+      tridiagonal_family(),   tridiagonal_columns_family(),
+      pentadiagonal_family(),
   };
   return list;
 }
@@ -80,7 +84,7 @@ void run_member(const options& chosen, const suite_member& member, machine& devi
   const workbench bench{chosen, device, host, member, matrix, output};
   for (const auto& group : families()) {
     const auto selected = select_cases(group, chosen.cases);
-    if (selected.empty()) {
+    if (selected.empty() || !group.own_members.empty()) {
       continue;
     }
     suite_member sized = member;
@@ -104,6 +108,28 @@ void run_member(const options& chosen, const suite_member& member, machine& devi
   }
 }
 
+void run_own_members(const options& chosen, machine& device, machine& host, report& output) {
+  const host_matrix none;
+  for (const auto& group : families()) {
+    const auto selected = select_cases(group, chosen.cases);
+    for (const auto& member : group.own_members) {
+      if (!selected.empty() && selects(chosen.classes, member.matrix_class) &&
+          selects(chosen.only, member.name)) {
+        group.run({chosen, device, host, member, none, output}, selected);
+      }
+    }
+  }
+  if (output.rows().empty()) {
+    throw std::runtime_error("--only and --class leave the cases nothing to run on");
+  }
+}
+
+bool needs_suite(const options& chosen) {
+  return std::ranges::any_of(families(), [&](const family& group) {
+    return group.own_members.empty() && !select_cases(group, chosen.cases).empty();
+  });
+}
+
 std::size_t longest_name(const options& chosen) {
   std::size_t longest = 0;
   for (const auto& group : families()) {
@@ -117,7 +143,7 @@ std::size_t longest_name(const options& chosen) {
 }  // namespace
 
 bool run_benchmark(const options& chosen) {
-  const auto suite = list_suite(chosen);
+  const auto suite = needs_suite(chosen) ? list_suite(chosen) : std::vector<suite_member>{};
   const auto device = open_machine(chosen.device);
   const auto host = device->is_gpu() ? open_cpu() : nullptr;
   std::println("{}: {}, {} host threads, {:.0f} GB/s; type {}, {}-bit indices, base {}",
@@ -130,6 +156,7 @@ bool run_benchmark(const options& chosen) {
     for (const auto& member : suite) {
       run_member(chosen, member, *device, host ? *host : *device, output);
     }
+    run_own_members(chosen, *device, host ? *host : *device, output);
   } catch (const std::exception&) {
     failure = std::current_exception();  // what was measured until then is still worth its summary
   }

@@ -39,6 +39,8 @@ struct family {
   void (*run)(const workbench& bench, std::span<const std::string> cases);
   /// Takes the generated matrices at their smaller sizes.
   bool heavy = false;
+  /// If there are any, they take the place of the suite, and come with no matrix.
+  std::vector<suite_member> own_members;
 };
 
 family spmv_family();
@@ -49,6 +51,9 @@ family combination_family();
 family triangular_family();
 family read_family();
 family ordering_family();
+family tridiagonal_family();
+family tridiagonal_columns_family();
+family pentadiagonal_family();
 
 const std::vector<family>& families();
 

@@ -40,10 +40,6 @@ std::vector<fs::path> list_files(const std::vector<std::string>& places) {
   return files;
 }
 
-bool selects(const std::vector<std::string>& wanted, const std::string& name) {
-  return wanted.empty() || std::ranges::find(wanted, name) != wanted.end();
-}
-
 host_matrix load(const fs::path& path, context& host) {
   matrix_file file(path);
   const file_field field = file.header().field;

@@ -20,6 +20,10 @@ struct suite_member {
   std::int64_t smaller_size = 0;
 };
 
+inline bool selects(const std::vector<std::string>& wanted, const std::string& name) {
+  return wanted.empty() || std::ranges::find(wanted, name) != wanted.end();
+}
+
 /// The members that the options select, class by class. Throws if there are none.
 std::vector<suite_member> list_suite(const options& chosen);
 

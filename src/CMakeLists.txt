@@ -121,6 +121,7 @@ target_link_libraries(stipple PRIVATE
   OpenMP::OpenMP_CXX ZLIB::ZLIB hwy::hwy)
 
 add_subdirectory(io)
+add_subdirectory(ops/banded)
 add_subdirectory(ops/combine)
 add_subdirectory(ops/triangular)
 add_subdirectory(ops/vectors)

@@ -10,6 +10,7 @@ function(stipple_add_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
+add_subdirectory(banded)
 add_subdirectory(cli)
 add_subdirectory(combine)
 add_subdirectory(formats)

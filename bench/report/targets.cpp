@@ -157,8 +157,14 @@ void add_triangular_targets(std::vector<target>& list) {
   }
 }
 
+void add_banded_targets(std::vector<target>& list) {
+  list.push_back({"cuda", "tridiagonal", "ratio", scopes::generated, rule::mean_at_least, 2.0});
+  list.push_back({"cuda", "tridiagonal", "ratio", scopes::suite, rule::each_at_least, 1.0});
+}
+
 std::vector<target> targets_in_double() {
   auto list = product_and_read_targets();
+  add_banded_targets(list);
   add_format_targets(list);
   add_conversion_targets(list);
   add_triangular_targets(list);

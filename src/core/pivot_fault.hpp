@@ -24,7 +24,25 @@ STIPPLE_SHARED inline fault_kind pivot_fault(pivot_call call, pivot_problem prob
                                  static_cast<int>(problem));
 }
 
-/// `row` is as the caller counts them, from the matrix's base.
+/// The position of a banded solve's fault. A bad pivot spoils those of later stages, in whatever
+/// rows, so positions go by system, then by stage, and then by row.
+struct band_position {
+  /// For a system's number and a row together.
+  static constexpr int index_bits = 45;
+  static constexpr int stage_bits = 6;
+  static constexpr int last_stage = (1 << stage_bits) - 1;
+
+  int row_bits = 0;
+  bool is_batch = false;
+
+  STIPPLE_SHARED int64_t operator()(int64_t system, int stage, int64_t row) const {
+    const int64_t group = (is_batch ? system + 1 : 0) << stage_bits | stage;
+    return int64_t{row_bits} << (index_bits + stage_bits) | group << row_bits | row;
+  }
+};
+
+/// `row` is as the caller counts them, from the matrix's base. Of a banded solve, it is a
+/// band_position.
 [[noreturn]] void throw_pivot_fault(int kind, int64_t row);
 
 [[noreturn]] inline void throw_pivot_fault(pivot_call call, pivot_problem problem, int64_t row) {

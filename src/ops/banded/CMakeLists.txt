@@ -1,0 +1,14 @@
+set(cpu_kernels
+  ${PROJECT_SOURCE_DIR}/src/kernels/cpu/banded/lanes.cpp
+  ${PROJECT_SOURCE_DIR}/src/kernels/cpu/banded/sweeps.cpp
+  ${PROJECT_SOURCE_DIR}/src/kernels/cpu/banded/tiles.cpp)
+target_sources(stipple PRIVATE solve.cpp ${cpu_kernels})
+# Vectors never cross between builds for different instruction sets, so how each passes them is of
+# no concern.
+set_source_files_properties(${cpu_kernels} TARGET_DIRECTORY stipple
+  PROPERTIES COMPILE_OPTIONS "-Wno-psabi;-fno-trapping-math")
+if(STIPPLE_HAS_CUDA)
+  target_sources(stipple PRIVATE
+    ../../kernels/cuda/banded/sweeps.cu
+    ../../kernels/cuda/banded/tiles.cu)
+endif()
