@@ -4,9 +4,9 @@ set(cpu_kernels
   ${PROJECT_SOURCE_DIR}/src/kernels/cpu/banded/tiles.cpp)
 target_sources(stipple PRIVATE solve.cpp ${cpu_kernels})
 # Vectors never cross between builds for different instruction sets, so how each passes them is of
-# no concern.
+# no concern. The kernels are vectorised and unrolled by hand, and -O3 would only take longer.
 set_source_files_properties(${cpu_kernels} TARGET_DIRECTORY stipple
-  PROPERTIES COMPILE_OPTIONS "-Wno-psabi;-fno-trapping-math")
+  PROPERTIES COMPILE_OPTIONS "-Wno-psabi;-O2")
 if(STIPPLE_HAS_CUDA)
   target_sources(stipple PRIVATE
     ../../kernels/cuda/banded/sweeps.cu

@@ -6,21 +6,21 @@ namespace stipple::detail::banded {
 namespace {
 
 /// The vector of element(0), element(1), ...
-template <class T, class Element>
-lanes_of<T> from_elements(const Element& element) {
-  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) -> lanes_of<T> {
-    using part = typename vector_traits<T>::part;
-    if constexpr (is_complex<T>) {
+template <class L, class Element>
+L::vector from_elements(const Element& element) {
+  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) -> L::vector {
+    using part = L::part;
+    if constexpr (is_complex<typename L::value>) {
       return {part{element(Lane).real...}, part{element(Lane).imag...}};
     } else {
       return part{element(Lane)...};
     }
-  }(std::make_integer_sequence<int, lane_count<T>>());
+  }(std::make_integer_sequence<int, L::count>());
 }
 
 /// Whether all the lanes of all the vectors are one run of the array.
-template <class T>
-bool is_one_run(const lane_block<T>& block) {
+template <class Block>
+bool is_one_run(const Block& block) {
   int64_t expected = block.starts[0][0];
   for (int vector = 0; vector < block.vectors; ++vector) {
     for (const int64_t start : block.starts[vector]) {
@@ -33,20 +33,20 @@ bool is_one_run(const lane_block<T>& block) {
 }
 
 /// Calls move(index of a vector, position(lane)), in the order that suits the array.
-template <class T, class Move>
-void for_each_vector(const lane_block<T> block, const Move move) {
+template <class L, class Move>
+void for_each_vector(const typename L::block block, const Move move) {
   if (is_one_run(block)) {
     const int64_t start = block.starts[0][0];
     for (int64_t row = 0; row < block.rows; ++row) {
       for (int64_t vector = 0; vector < block.vectors; ++vector) {
-        const int64_t first = start + row * block.row_step + vector * lane_count<T>;
+        const int64_t first = start + row * block.row_step + vector * L::count;
         move(row * block.vectors + vector, [=](int lane) { return first + lane; });
       }
     }
     return;
   }
   for (int vector = 0; vector < block.vectors; ++vector) {
-    const lane_numbers<T> starts = block.starts[vector];
+    const auto starts = block.starts[vector];
 #pragma GCC novector
     for (int64_t row = 0; row < block.rows; ++row) {
       move(row * block.vectors + vector,
@@ -57,29 +57,31 @@ void for_each_vector(const lane_block<T> block, const Move move) {
 
 }  // namespace
 
-template <class T>
-void lane_mover<T>::gather(const T* from, const lane_block<T>& block, lanes_of<T>* to) {
-  run_vectorised([&] {
-    for_each_vector(block, [=](int64_t index, const auto& position) {
-      to[index] = from_elements<T>([&](int lane) { return from[position(lane)]; });
+template <class T, int Bytes>
+void lanes<T, Bytes>::gather(const T* from, const block& rows, vector* to) {
+  run([&] {
+    for_each_vector<lanes>(rows, [=](int64_t index, const auto& position) {
+      to[index] = from_elements<lanes>([&](int lane) { return from[position(lane)]; });
     });
   });
 }
 
-template <class T>
-void lane_mover<T>::scatter(const lanes_of<T>* from, const lane_block<T>& block, T* to) {
-  run_vectorised([&] {
-    for_each_vector(block, [=](int64_t index, const auto& position) {
-      const lanes_of<T> all = from[index];
+template <class T, int Bytes>
+void lanes<T, Bytes>::scatter(const vector* from, const block& rows, T* to) {
+  run([&] {
+    for_each_vector<lanes>(rows, [=](int64_t index, const auto& position) {
+      const vector all = from[index];
       STIPPLE_UNROLLED
-      for (int lane = 0; lane < lane_count<T>; ++lane) {
-        to[position(lane)] = get_lane<T>(all, lane);
+      for (int lane = 0; lane < count; ++lane) {
+        to[position(lane)] = get(all, lane);
       }
     });
   });
 }
 
-#define STIPPLE_INSTANTIATE(T) template struct lane_mover<T>;
+#define STIPPLE_INSTANTIATE(T)              \
+  template struct lanes<T, baseline_bytes>; \
+  template struct lanes<T, avx2_bytes>;
 STIPPLE_FOR_EACH_NATIVE_VALUE(STIPPLE_INSTANTIATE)
 
 }  // namespace stipple::detail::banded

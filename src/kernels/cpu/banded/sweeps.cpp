@@ -12,16 +12,19 @@ constexpr int most_vectors = 16;
 constexpr int chunk_vectors = 128;
 
 /// Some neighbouring systems, and copies of a few of their rows.
-template <class T>
+template <class L>
 class bundle {
+  using T = L::value;
+  using V = L::vector;
+
  public:
   bundle(const job<T>& work, int64_t first, int64_t last)
       : work_(work),
         first_(first),
         last_(last),
-        vectors_(static_cast<int>(ceil_div<int64_t>(last - first, lane_count<T>))) {
+        vectors_(static_cast<int>(ceil_div<int64_t>(last - first, L::count))) {
     for (int vector = 0; vector < vectors_; ++vector) {
-      for (int lane = 0; lane < lane_count<T>; ++lane) {
+      for (int lane = 0; lane < L::count; ++lane) {
         in_matrix_[vector][lane] = work.in_matrix(system_at(vector, lane), 0);
         in_b_[vector][lane] = work.in_b(system_at(vector, lane), 0);
         in_x_[vector][lane] = work.in_x(system_at(vector, lane), 0);
@@ -30,7 +33,7 @@ class bundle {
   }
 
   template <int Reach, bool Pivots>
-  void solve(lanes_of<T>* room) {
+  void solve(V* room) {
     using forward = forward_sweep<V, Reach, Pivots>;
     auto* const kept = reinterpret_cast<typename forward::solved*>(room);
     const int64_t rows = work_.rows;
@@ -39,7 +42,7 @@ class bundle {
     std::fill_n(down, vectors_, forward::start());
     for (int64_t top = 0; top < rows + Reach; top += chunk_rows) {
       gather(top, smaller(chunk_rows, rows - top));
-      run_vectorised([&] {
+      L::run([&] {
         take_rows<Reach>(down, top, smaller(top + chunk_rows, rows + Reach), kept + top * vectors_);
       });
     }
@@ -47,23 +50,21 @@ class bundle {
     std::fill_n(up, vectors_, backward_sweep<V, forward::width>{});
     for (int64_t end = rows; end > 0; end -= chunk_rows) {
       const int64_t top = larger<int64_t>(end - chunk_rows, 0);
-      run_vectorised([&, vectors = vectors_, solved = kept + (top + Reach) * vectors_] {
+      L::run([&, vectors = vectors_, solved = kept + (top + Reach) * vectors_] {
         for (int64_t row = end - top - 1; row >= 0; --row) {
           for (int vector = 0; vector < vectors; ++vector) {
             chunk_[0][row * vectors + vector] = up[vector].take(solved[row * vectors + vector]);
           }
         }
       });
-      lane_mover<T>::scatter(chunk_[0], {in_x_, vectors_, work_.in_x.row, end - top},
-                             work_.x + work_.in_x(0, top));
+      L::scatter(chunk_[0], {in_x_, vectors_, work_.in_x.row, end - top},
+                 work_.x + work_.in_x(0, top));
     }
   }
 
  private:
-  using V = lanes_of<T>;
-
   [[nodiscard]] int64_t system_at(int vector, int lane) const {
-    return smaller(first_ + int64_t{vector} * lane_count<T> + lane, last_ - 1);
+    return smaller(first_ + int64_t{vector} * L::count + lane, last_ - 1);
   }
 
   void gather(int64_t top, int64_t rows) {
@@ -72,11 +73,11 @@ class bundle {
     }
     const int diagonals = 2 * work_.reach + 1;
     for (int i = 0; i < diagonals; ++i) {
-      lane_mover<T>::gather(work_.diagonals[i] + work_.in_matrix(0, top),
-                            {in_matrix_, vectors_, work_.in_matrix.row, rows}, chunk_[i]);
+      L::gather(work_.diagonals[i] + work_.in_matrix(0, top),
+                {in_matrix_, vectors_, work_.in_matrix.row, rows}, chunk_[i]);
     }
-    lane_mover<T>::gather(work_.b + work_.in_b(0, top), {in_b_, vectors_, work_.in_b.row, rows},
-                          chunk_[diagonals]);
+    L::gather(work_.b + work_.in_b(0, top), {in_b_, vectors_, work_.in_b.row, rows},
+              chunk_[diagonals]);
   }
 
   template <int Reach, class Forward>
@@ -96,7 +97,7 @@ class bundle {
         }
         watch_for<V> watch;
         kept[index] = down[vector].take(next, watch);
-        for_each_bad_lane(watch, [&](int lane, const auto& bad) {
+        L::for_each_bad(watch, [&](int lane, const auto& bad) {
           report(work_.faults, bad, system_at(vector, lane),
                  {larger<int64_t>(row - Reach, 0), rows - 1});
         });
@@ -108,13 +109,13 @@ class bundle {
   int64_t first_;
   int64_t last_;
   int vectors_;
-  lane_numbers<T> in_matrix_[most_vectors];
-  lane_numbers<T> in_b_[most_vectors];
-  lane_numbers<T> in_x_[most_vectors];
+  L::numbers in_matrix_[most_vectors];
+  L::numbers in_b_[most_vectors];
+  L::numbers in_x_[most_vectors];
   V chunk_[most_diagonals + 1][chunk_vectors];
 };
 
-template <class T, int Reach, bool Pivots>
+template <class L, int Reach, bool Pivots, class T>
 void sweep_all(cpu_executor& ex, const job<T>& work) {
   const int64_t kept = kept_by_sweep(work);
   const int64_t steps = work.rows * work.systems;
@@ -124,7 +125,7 @@ void sweep_all(cpu_executor& ex, const job<T>& work) {
     const auto parts = static_cast<int>(smaller<int64_t>(ex.parts_for(steps), work.systems));
     T* const room = ex.scratch<T>(scratch_area::operand, parts * kept);
     for_each_part(parts, [&](int part) {
-      run_vectorised([&, own = work] {
+      L::run([&, own = work] {
         for (int64_t system = part; system < own.systems; system += parts) {
           sweep_system<Reach, Pivots, 1>(own, system, room + part * kept, 1);
         }
@@ -132,17 +133,17 @@ void sweep_all(cpu_executor& ex, const job<T>& work) {
     });
     return;
   }
-  const auto vectors = ceil_div<int64_t>(work.systems, lane_count<T>);
+  const auto vectors = ceil_div<int64_t>(work.systems, L::count);
   const auto parts = static_cast<int>(smaller<int64_t>(ex.parts_for(steps), vectors));
   const int64_t wanted =
       work.is_interleaved() ? std::clamp<int64_t>(most_kept / 2 / kept, 2, most_vectors) : 2;
   const int64_t width = smaller(wanted, ceil_div<int64_t>(vectors, parts));
-  auto* const room = ex.scratch<lanes_of<T>>(scratch_area::operand, parts * width * kept);
+  auto* const room = ex.scratch<typename L::vector>(scratch_area::operand, parts * width * kept);
   for_each_part(parts, [&](int part) {
-    const int64_t end = smaller(work.systems, part_start(vectors, part + 1, parts) * lane_count<T>);
-    for (int64_t first = part_start(vectors, part, parts) * lane_count<T>; first < end;
-         first += width * lane_count<T>) {
-      bundle<T>(work, first, smaller(end, first + width * lane_count<T>))
+    const int64_t end = smaller(work.systems, part_start(vectors, part + 1, parts) * L::count);
+    for (int64_t first = part_start(vectors, part, parts) * L::count; first < end;
+         first += width * L::count) {
+      bundle<L>(work, first, smaller(end, first + width * L::count))
           .template solve<Reach, Pivots>(room + part * width * kept);
     }
   });
@@ -152,11 +153,13 @@ void sweep_all(cpu_executor& ex, const job<T>& work) {
 
 template <class T>
 void solve_in_sweeps(cpu_executor& ex, const job<T>& work) {
-  if (work.reach == 1) {
-    (work.pivots ? sweep_all<T, 1, true> : sweep_all<T, 1, false>)(ex, work);
-  } else {
-    (work.pivots ? sweep_all<T, 2, true> : sweep_all<T, 2, false>)(ex, work);
-  }
+  with_best_lanes<T>([&]<class L>(L) {
+    if (work.reach == 1) {
+      (work.pivots ? sweep_all<L, 1, true, T> : sweep_all<L, 1, false, T>)(ex, work);
+    } else {
+      (work.pivots ? sweep_all<L, 2, true, T> : sweep_all<L, 2, false, T>)(ex, work);
+    }
+  });
 }
 
 #define STIPPLE_INSTANTIATE(T) template void solve_in_sweeps(cpu_executor&, const job<T>&);

@@ -30,24 +30,26 @@ void split_all(Node* nodes, int64_t leaves) {
 }
 
 /// A tile for each lane, and copies of their rows.
-template <class T>
+template <class L>
 struct tile_vector {
-  lane_numbers<T> system;
-  lane_numbers<T> top;
-  lanes_of<T> arrays[4][tile_rows];
+  using T = L::value;
+
+  L::numbers system;
+  L::numbers top;
+  L::vector arrays[4][tile_rows];
 
   /// Neighbouring lanes take tiles that are neighbours in memory.
   void choose(const job<T>& work, int64_t tiles, int64_t vector) {
-    for (int lane = 0; lane < lane_count<T>; ++lane) {
-      const int64_t item = smaller(vector * lane_count<T> + lane, tiles * work.systems - 1);
+    for (int lane = 0; lane < L::count; ++lane) {
+      const int64_t item = smaller(vector * L::count + lane, tiles * work.systems - 1);
       system[lane] = work.is_interleaved() ? item % work.systems : item / tiles;
       top[lane] = (work.is_interleaved() ? item / work.systems : item % tiles) * tile_rows;
     }
   }
 
-  [[nodiscard]] lane_numbers<T> starts(layout steps) const {
-    lane_numbers<T> result;
-    for (int lane = 0; lane < lane_count<T>; ++lane) {
+  [[nodiscard]] L::numbers starts(layout steps) const {
+    typename L::numbers result;
+    for (int lane = 0; lane < L::count; ++lane) {
       result[lane] = steps(system[lane], top[lane]);
     }
     return result;
@@ -62,19 +64,18 @@ struct tile_vector {
     const int64_t common = common_rows(work);
     for (int i = 0; i < 4; ++i) {
       const layout steps = i < 3 ? work.in_matrix : work.in_b;
-      const lane_numbers<T> first = starts(steps);
-      lane_mover<T>::gather(i < 3 ? work.diagonals[i] : work.b, {&first, 1, steps.row, common},
-                            arrays[i]);
+      const auto first = starts(steps);
+      L::gather(i < 3 ? work.diagonals[i] : work.b, {&first, 1, steps.row, common}, arrays[i]);
     }
     const auto load_row = [&](int lane, int64_t row) {
       auto given = row_of<1>(work, system[lane], top[lane] + row);
       trim(given, top[lane] + row, work.rows);
       for (int i = 0; i < 4; ++i) {
-        set_lane(arrays[i][row], lane, given.at[i]);
+        L::set(arrays[i][row], lane, given.at[i]);
       }
     };
     // The corners of the matrix, and what follows the shortest tile.
-    for (int lane = 0; lane < lane_count<T>; ++lane) {
+    for (int lane = 0; lane < L::count; ++lane) {
       load_row(lane, 0);
       for (int64_t row = common - 1; row < tile_rows; ++row) {
         load_row(lane, row);
@@ -85,22 +86,23 @@ struct tile_vector {
   /// From the first of the arrays.
   void store(const job<T>& work) const {
     const int64_t common = common_rows(work);
-    const lane_numbers<T> first = starts(work.in_x);
-    lane_mover<T>::scatter(arrays[0], {&first, 1, work.in_x.row, common}, work.x);
-    for (int lane = 0; lane < lane_count<T>; ++lane) {
+    const auto first = starts(work.in_x);
+    L::scatter(arrays[0], {&first, 1, work.in_x.row, common}, work.x);
+    for (int lane = 0; lane < L::count; ++lane) {
       for (int64_t row = common; row < smaller<int64_t>(tile_rows, work.rows - top[lane]); ++row) {
-        work.x[first[lane] + row * work.in_x.row] = get_lane<T>(arrays[0][row], lane);
+        work.x[first[lane] + row * work.in_x.row] = L::get(arrays[0][row], lane);
       }
     }
   }
 };
 
-template <class T, bool Pivots>
+template <class L, bool Pivots>
 struct tile_solver {
-  using V = lanes_of<T>;
+  using T = L::value;
+  using V = L::vector;
   using rules = partition<V, Pivots>;
 
-  tile_vector<T> tiles;
+  tile_vector<L> tiles;
   typename rules::leaf kept[tile_leaves];
   node<V, Pivots> nodes[tile_leaves];
 
@@ -115,13 +117,13 @@ struct tile_solver {
       }
       watch_for<V> watch;
       nodes[leaf].piece = rules::reduce(rows, kept[leaf], watch);
-      for_each_bad_lane(watch, [&](int lane, const auto& bad) {
+      L::for_each_bad(watch, [&](int lane, const auto& bad) {
         report(work.faults, bad, tiles.system[lane],
                rows_of_leaf<Pivots>(tiles.top[lane] + leaf * leaf_rows, work.rows));
       });
     }
     join_all(nodes, tile_leaves, [&](int64_t leaf, const watch_for<V>& watch) {
-      for_each_bad_lane(watch, [&](int lane, const auto& bad) {
+      L::for_each_bad(watch, [&](int lane, const auto& bad) {
         report(work.faults, bad, tiles.system[lane],
                rows_of_joint(tiles.top[lane] + leaf * leaf_rows, work.rows));
       });
@@ -140,22 +142,22 @@ struct tile_solver {
   /// `roots` has a node for each tile of each system.
   void run(const job<T>& work, node<T, Pivots>* roots, int64_t count, bool knows_edges) {
     tiles.load(work);
-    run_vectorised([&] { go_up(work); });
+    L::run([&] { go_up(work); });
     // Nodes are runs of values, whichever of their members they hold.
     auto* const own = reinterpret_cast<V*>(nodes);
-    for (int lane = 0; lane < lane_count<T>; ++lane) {
+    for (int lane = 0; lane < L::count; ++lane) {
       auto* const root =
           reinterpret_cast<T*>(roots + tiles.system[lane] * count + tiles.top[lane] / tile_rows);
       for (std::size_t i = 0; i < sizeof *roots / sizeof(T); ++i) {
         if (knows_edges) {
-          set_lane(own[i], lane, root[i]);
+          L::set(own[i], lane, root[i]);
         } else {
-          root[i] = get_lane<T>(own[i], lane);
+          root[i] = L::get(own[i], lane);
         }
       }
     }
     if (knows_edges) {
-      run_vectorised([&] { go_down(); });
+      L::run([&] { go_down(); });
       tiles.store(work);
     }
   }
@@ -174,13 +176,13 @@ void solve_roots(const job<T>& work, int64_t system, node<T, Pivots>* roots, int
   split_all(roots, tiles);
 }
 
-template <class T, bool Pivots>
+template <class L, bool Pivots, class T>
 void solve_tiles(cpu_executor& ex, const job<T>& work) {
   const auto tiles = ceil_div<int64_t>(work.rows, tile_rows);
-  const auto vectors = ceil_div<int64_t>(tiles * work.systems, lane_count<T>);
+  const auto vectors = ceil_div<int64_t>(tiles * work.systems, L::count);
   const auto parts = static_cast<int>(smaller<int64_t>(ex.threads, vectors));
   auto* const roots = ex.scratch<node<T, Pivots>>(scratch_area::operand, tiles * work.systems);
-  auto* const solvers = ex.scratch<tile_solver<T, Pivots>>(scratch_area::second_factor, parts);
+  auto* const solvers = ex.scratch<tile_solver<L, Pivots>>(scratch_area::second_factor, parts);
   const auto pass = [&](bool knows_edges) {
     for_each_part(parts, [&](int part) {
       for (int64_t vector = part_start(vectors, part, parts);
@@ -204,7 +206,9 @@ void solve_tiles(cpu_executor& ex, const job<T>& work) {
 
 template <class T>
 void solve_in_tiles(cpu_executor& ex, const job<T>& work) {
-  (work.pivots ? solve_tiles<T, true> : solve_tiles<T, false>)(ex, work);
+  with_best_lanes<T>([&]<class L>(L) {
+    (work.pivots ? solve_tiles<L, true, T> : solve_tiles<L, false, T>)(ex, work);
+  });
 }
 
 #define STIPPLE_INSTANTIATE(T) template void solve_in_tiles(cpu_executor&, const job<T>&);
