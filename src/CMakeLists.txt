@@ -16,6 +16,7 @@ add_library(stipple SHARED
   kernels/cpu/panels/bands.cpp
   kernels/cpu/panels/formats.cpp
   kernels/cpu/panels/sample.cpp
+  kernels/cpu/panels/slices.cpp
   kernels/cpu/rows.cpp
   kernels/cpu/scatter.cpp
   ops/arrays.cpp
@@ -94,6 +95,7 @@ if(STIPPLE_HAS_CUDA)
     kernels/cuda/packed.cu
     kernels/cuda/panels/blocks.cu
     kernels/cuda/panels/sample.cu
+    kernels/cuda/panels/packed.cu
     kernels/cuda/panels/scatter.cu
     kernels/cuda/panels/slices.cu
     kernels/cuda/panels/tiles.cu

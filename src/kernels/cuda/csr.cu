@@ -4,6 +4,7 @@
 #include "core/types.hpp"
 #include "exec/parallel.hpp"
 #include "kernels/cuda/rows.cuh"
+#include "kernels/cuda/tile_ranges.cuh"
 #include "portable/rows/rows.hpp"
 
 namespace stipple::detail {
@@ -52,11 +53,6 @@ struct tiled_csr {
   bool planned;
 };
 
-struct tile_bounds {
-  tile_start from;
-  tile_start to;
-};
-
 /// Two warps search for a bound each, which takes less time than launching a kernel for it.
 template <class O>
 __device__ tile_bounds search_bounds(const O* typed_offsets, int base, int64_t rows,
@@ -74,12 +70,6 @@ __device__ tile_bounds search_bounds(const O* typed_offsets, int base, int64_t r
   __syncthreads();
   return {found[0], found[1]};
 }
-
-/// A stretch of a tile's products.
-struct entry_range {
-  int begin;
-  int end;
-};
 
 template <class Y>
 __device__ Y strided_sum(const Y* products, int begin, int end, int stride) {

@@ -16,5 +16,7 @@ if(STIPPLE_HAS_CUDA)
     ../../kernels/cuda/combine/light_values.cu
     ../../kernels/cuda/combine/merge_count.cu
     ../../kernels/cuda/combine/merge_fill.cu
-    ../../kernels/cuda/combine/product.cu)
+    ../../kernels/cuda/combine/product.cu
+    ../../kernels/cuda/combine/term_list.cu
+    ../../kernels/cuda/combine/term_values.cu)
 endif()

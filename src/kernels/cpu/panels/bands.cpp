@@ -23,6 +23,9 @@ struct stripe_sums {
   static constexpr int vectors = Width / lanes;
   static constexpr int parts = is_complex<Weight> ? 2 : 1;
 
+  /// Whether each would wait for its last addition, so that a row had better have two sets.
+  static constexpr bool are_few = parts * vectors <= 2;
+
   hn::Vec<decltype(d)> sums[parts][vectors];
 
   HWY_INLINE stripe_sums() {
@@ -78,29 +81,50 @@ struct stripe_sums {
   }
 };
 
+template <int64_t Bytes>
+HWY_INLINE void fetch_stripe(const char* first) {
+  for (int64_t line = 0; line < Bytes; line += cache_line) {
+    __builtin_prefetch(first + line);
+  }
+}
+
 template <int Width, bool Fetches, class Weight>
-HWY_NOINLINE void sum_stripe(const band<Weight> a, bool conjugate, const char* x, int64_t pitch,
+HWY_NOINLINE void sum_stripe(const band<Weight> a, bool conjugate,
                              const band_target<real_t<Weight>> to, int first) {
-  x += first * sizeof to.scale;
+  const char* const x = a.x + first * sizeof to.scale;
   using sums_type = stripe_sums<Width, Weight>;
   constexpr int64_t bytes = Width * sizeof(real_t<Weight>);
   constexpr int64_t ahead = bytes < cache_line ? 32 : 16;
   const auto add = [&](sums_type& sums, int64_t position) HWY_ATTR {
     if constexpr (Fetches) {
-      const char* const later = x + a.columns[smaller(position + ahead, a.end - 1)] * pitch;
-      for (int64_t line = 0; line < bytes; line += cache_line) {
-        __builtin_prefetch(later + line);
-      }
+      fetch_stripe<bytes>(x + a.columns[smaller(position + ahead, a.end - 1)] * a.pitch);
     }
-    sums.add(a.values[position], x + a.columns[position] * pitch);
+    sums.add(a.values[position], x + a.columns[position] * a.pitch);
   };
+  static const int variant = getenv("SPMM") ? atoi(getenv("SPMM")) : 0;
+  const int v = variant;
   int64_t position = a.starts[0];
   for (int row = 0; row < a.rows; ++row) {
     const int64_t end = a.starts[row + 1];
     sums_type sums;
-    if constexpr (sums_type::parts * sums_type::vectors <= 2) {
-      // So few sums would each wait for their last addition.
+    if constexpr (sums_type::are_few) {
       sums_type odd;
+      if (v & 1) {
+        __builtin_prefetch(a.values + position + 256);
+        __builtin_prefetch(a.columns + position + 256);
+      }
+      if (v & 2) {
+        for (; position + 3 < end; position += 4) {
+          if (v & 4) {
+            __builtin_prefetch(a.values + position + 256);
+            __builtin_prefetch(a.columns + position + 256);
+          }
+          add(sums, position);
+          add(odd, position + 1);
+          add(sums, position + 2);
+          add(odd, position + 3);
+        }
+      }
       for (; position + 1 < end; position += 2) {
         add(sums, position);
         add(odd, position + 1);
@@ -118,17 +142,53 @@ HWY_NOINLINE void sum_stripe(const band<Weight> a, bool conjugate, const char* x
   }
 }
 
+/// All rows have as many cells, so that no branch is hard to foresee.
+template <int Width, bool Fetches, class Weight>
+HWY_NOINLINE void sum_stripe(const slice_band<Weight> a, bool conjugate,
+                             const band_target<real_t<Weight>> to, int first) {
+  using sums_type = stripe_sums<Width, Weight>;
+  const auto shift = static_cast<int64_t>(first * sizeof to.scale);
+  const auto add = [&](sums_type& sums, int64_t cell) HWY_ATTR {
+    if constexpr (Fetches) {
+      fetch_stripe<Width * sizeof to.scale>(a.factors[cell + a.ahead] + shift);
+    }
+    sums.add(a.values[cell], a.factors[cell] + shift);
+  };
+  constexpr int64_t lanes = packed::lanes;
+  const int64_t end = a.slots * lanes;
+  for (int row = 0; row < a.rows; ++row) {
+    sums_type sums;
+    for (int64_t lane = row << a.group_bits; lane < (row + 1) << a.group_bits; ++lane) {
+      int64_t cell = lane;
+      if constexpr (sums_type::are_few) {
+        sums_type odd;
+        for (; cell + lanes < end; cell += 2 * lanes) {
+          add(sums, cell);
+          add(odd, cell + lanes);
+        }
+        sums += odd;
+      }
+      for (; cell < end; cell += lanes) {
+        add(sums, cell);
+      }
+    }
+    sums.store(conjugate, to.scale, to.streams, to.first + a.place_of(row) * to.pitch + first);
+  }
+}
+
 /// Takes the widest stripes that fit, and leaves the rest to narrower ones.
-template <class Weight, int Width = 8 * hn::MaxLanes(hn::ScalableTag<real_t<Weight>>()) /
-                                    (is_complex<Weight> ? 2 : 1)>
-void sum_stripes(const band<Weight>& a, bool conjugate, const char* x, int64_t pitch,
-                 const band_target<real_t<Weight>>& to, int first) {
+template <class Band, class Weight,
+          int Width = 8 * hn::MaxLanes(hn::ScalableTag<real_t<Weight>>()) /
+                      (is_complex<Weight> ? 2 : 1)>
+void sum_stripes(const Band& a, bool conjugate, const band_target<real_t<Weight>>& to, int first) {
   for (; to.width - first >= Width; first += Width) {
-    (a.end > 0 ? sum_stripe<Width, true, Weight>
-               : sum_stripe<Width, false, Weight>)(a, conjugate, x, pitch, to, first);
+    a.fetches() ? sum_stripe<Width, true>(a, conjugate, to, first)
+                : sum_stripe<Width, false>(a, conjugate, to, first);
   }
   if constexpr (Width > (is_complex<Weight> ? 2 : 1)) {
-    sum_stripes<Weight, Width / 2>(a, conjugate, x, pitch, to, first);
+    if (first < to.width) {
+      sum_stripes<Band, Weight, Width / 2>(a, conjugate, to, first);
+    }
   }
 }
 
@@ -169,17 +229,18 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace stipple::detail {
 
-template <class Weight>
-void sum_band(const band<Weight>& a, bool conjugate, const char* x, int64_t pitch,
-              const band_target<real_t<Weight>>& to) {
-  const auto sum_rows = STIPPLE_BEST_BUILD(sum_stripes<Weight>);
+template <template <class> class Band, class Weight>
+void sum_band(const Band<Weight>& a, bool conjugate, const band_target<real_t<Weight>>& to) {
+  const auto sum_rows = STIPPLE_BEST_BUILD(sum_stripes<Band<Weight>, Weight>);
   if (to.width * sizeof to.scale <= 8 * cache_line) {
-    return sum_rows(a, conjugate, x, pitch, to, 0);
+    return sum_rows(a, conjugate, to, 0);
   }
   // One row at a time reads each long row of x in order.
   band_target own = to;
-  for (int row = 0; row < a.rows; ++row, own.first += to.pitch) {
-    sum_rows({1, a.starts + row, a.columns, a.values, a.end}, conjugate, x, pitch, own, 0);
+  for (int row = 0; row < a.rows; ++row) {
+    const Band<Weight> part = a.part(row, 1);
+    own.first = to.first + (a.place_of(row) - part.place_of(0)) * to.pitch;
+    sum_rows(part, conjugate, own, 0);
   }
 }
 
@@ -190,10 +251,13 @@ void finish_band(const panel_output<X>& to, int64_t matrix, int64_t first_row, i
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
-#define INSTANTIATE(T) \
-  template void sum_band(const band<T>&, bool, const char*, int64_t, const band_target<real_t<T>>&);
+#define INSTANTIATE(T) template void sum_band(const band<T>&, bool, const band_target<real_t<T>>&);
 STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
 INSTANTIATE(uint32_t)
+#undef INSTANTIATE
+#define INSTANTIATE(T) \
+  template void sum_band(const slice_band<T>&, bool, const band_target<real_t<T>>&);
+STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
 #undef INSTANTIATE
 #define INSTANTIATE(X) \
   template void finish_band(const panel_output<X>&, int64_t, int64_t, int, const sum_of<X>*);

@@ -11,6 +11,8 @@ namespace stipple::detail {
 template <class A, class X>
 using weight_of = std::conditional_t<is_complex<A>, A, real_t<sum_of<X>>>;
 
+/// A larger x may have to be fetched ahead.
+inline constexpr int64_t near_cache_bytes = 2 << 20;
 inline constexpr int most_band_rows = 128;
 /// Sums stay in the first cache.
 inline constexpr int64_t band_bytes = 8 * panel_bytes;
@@ -24,12 +26,49 @@ struct band {
   const Weight* values = nullptr;
   /// How far `columns` may be read to fetch rows of x ahead. Zero leaves that to the processor.
   int64_t end = 0;
+  /// Less the base.
+  const char* x = nullptr;
+  int64_t pitch = 0;
+
+  [[nodiscard]] bool fetches() const { return end > 0; }
+  [[nodiscard]] static int64_t place_of(int row) { return row; }
+
+  [[nodiscard]] band part(int first, int most) const {
+    return {smaller(most, rows - first), starts + first, columns, values, end, x, pitch};
+  }
+};
+
+/// Some rows of a decoded slice of the packed format, in which each slot has `packed::lanes` cells.
+template <class Weight>
+struct slice_band {
+  int rows = 0;
+  int slots = 0;
+  /// Each row has 2^group_bits lanes.
+  int group_bits = 0;
+  /// Each cell's row of x, or zeros at a hole.
+  const char* const* factors = nullptr;
+  const Weight* values = nullptr;
+  /// How many cells ahead to fetch rows of x, at most a slot's. Zero leaves that to the processor.
+  int ahead = 0;
+  /// Where each row goes in the target. Without them, rows follow one another.
+  const int64_t* numbers = nullptr;
+
+  [[nodiscard]] bool fetches() const { return ahead > 0; }
+  [[nodiscard]] int64_t place_of(int row) const { return numbers != nullptr ? numbers[row] : row; }
+
+  [[nodiscard]] slice_band part(int first, int most) const {
+    slice_band result = *this;
+    result.rows = smaller(most, rows - first);
+    result.factors += first << group_bits;
+    result.values += first << group_bits;
+    result.numbers += numbers != nullptr ? first : 0;
+    return result;
+  }
 };
 
 /// Whether a few of some entries' columns lie far from all those just before them, so that the
 /// processor cannot foresee which rows of a large x they need.
 inline bool looks_scattered(const int32_t* columns, int64_t count, int64_t x_bytes) {
-  constexpr int64_t near_cache_bytes = 2 << 20;
   constexpr int64_t window = 96;
   constexpr int64_t samples = 8;
   if (x_bytes <= near_cache_bytes || count < window + samples) {
@@ -58,10 +97,21 @@ struct band_target {
   bool streams = false;
 };
 
-/// `x` is less the base.
-template <class Weight>
-void sum_band(const band<Weight>& a, bool conjugate, const char* x, int64_t pitch,
-              const band_target<real_t<Weight>>& to);
+template <template <class> class Band, class Weight>
+void sum_band(const Band<Weight>& a, bool conjugate, const band_target<real_t<Weight>>& to);
+
+/// The entries of a sampled product that are summed together.
+inline constexpr int most_in_group = 4;
+
+/// Some entries of a sampled product. A group's worth of valid indices follows the last.
+struct entry_batch {
+  int count = 0;
+  /// For each run of entries that share a row, or without `ends` for each entry.
+  const int32_t* rows = nullptr;
+  const int32_t* ends = nullptr;
+  const int32_t* columns = nullptr;
+  bool fetches = false;
+};
 
 /// Ends rows that follow one another.
 template <class X>

@@ -12,6 +12,43 @@
 HWY_BEFORE_NAMESPACE();
 namespace stipple::detail::HWY_NAMESPACE {
 
+/// A lane for each of the entries that are summed together.
+template <class T>
+using group_of = values_of<T, most_in_group>;
+
+/// Adds the halves of a vector until it is as short as a Group.
+template <class Group, class Vector>
+HWY_INLINE Group narrowed_to(const Vector& sums) {
+  if constexpr (Vector::size == Group::size) {
+    return {sums.re, sums.im};
+  } else {
+    static_assert(Vector::size == 2 * Group::size);
+    const auto fold = [](auto part) HWY_ATTR {
+      return LowerHalf(Group::d, part) + UpperHalf(Group::d, part);
+    };
+    return {fold(sums.re), fold(sums.im)};
+  }
+}
+
+/// Lane i gets the total of vector i.
+template <class Group>
+HWY_INLINE Group totals_of(const Group (&sums)[Group::size]) {
+  if constexpr (Group::size < 4) {
+    return Group::size == 1 ? sums[0] : Group::pair_sums(sums[0], sums[Group::size - 1]);
+  } else {
+    // Blends cost less than shuffles, and only one of these crosses the middle of a vector.
+    const auto pairs = [](auto even, auto odd) HWY_ATTR {
+      return OddEven(odd, even) + Reverse2(Group::d, OddEven(even, odd));
+    };
+    const auto fold = [&](auto part) HWY_ATTR {
+      const auto low = pairs(sums[0].*part, sums[1].*part);
+      const auto high = pairs(sums[2].*part, sums[3].*part);
+      return ConcatUpperLower(Group::d, high, low) + ConcatLowerUpper(Group::d, high, low);
+    };
+    return {fold(&Group::re), fold(&Group::im)};
+  }
+}
+
 template <class T>
 struct dot_operands {
   panel_rows left;
@@ -41,71 +78,101 @@ struct dot_operands {
     }
   }
 
-  /// As many entries as a vector has lanes, so that their sums fold into one.
-  template <class Vector, bool OneRow>
-  [[nodiscard]] HWY_INLINE Vector dots(const int32_t* rows, const int32_t* columns) const {
-    Vector sums[Vector::size];
-    HWY_UNROLL(16)
-    for (Vector& sum : sums) {
-      sum = Vector::zero();
-    }
-    for (int64_t k = 0; k + Vector::size <= depth; k += Vector::size) {
-      HWY_UNROLL(16)
-      for (int i = 0; i < Vector::size; ++i) {
-        sums[i].add_product(
-            Vector::load(row_of(left, rows[OneRow ? 0 : i]) + k).conjugated_if(conjugate_left),
-            Vector::load(row_of(right, columns[i]) + k));
-      }
-    }
+  /// The products over whole vectors for a group of entries, whose sums fold into one vector.
+  template <class Vector, int Steps, class Row>
+  HWY_INLINE void dots(const Row& left_of, const int32_t* columns, T* to) const {
+    using group = group_of<T>;
+    Vector sums[group::size];
+    const T* others[group::size];
     HWY_UNROLL(4)
-    for (int remaining = Vector::size / 2; remaining > 0; remaining /= 2) {
-      HWY_UNROLL(8)
-      for (int i = 0; i < remaining; ++i) {
-        sums[i] = Vector::pair_sums(sums[2 * i], sums[2 * i + 1]);
+    for (int i = 0; i < group::size; ++i) {
+      sums[i] = Vector::zero();
+      others[i] = row_of(right, columns[i]);
+    }
+    const int64_t end = Steps > 0 ? Steps * Vector::size : depth / Vector::size * Vector::size;
+    HWY_UNROLL(4)
+    for (int64_t k = 0; k < end; k += Vector::size) {
+      HWY_UNROLL(4)
+      for (int i = 0; i < group::size; ++i) {
+        sums[i].add_product(Vector::load(left_of(i) + k).conjugated_if(conjugate_left),
+                            Vector::load(others[i] + k));
       }
     }
-    return sums[0];
+    group parts[group::size];
+    HWY_UNROLL(4)
+    for (int i = 0; i < group::size; ++i) {
+      parts[i] = narrowed_to<group>(sums[i]);
+    }
+    totals_of(parts).store(to);
   }
 };
 
-template <class Vector, class T>
-HWY_NOINLINE int sample_vectors(const dot_operands<T> x, const int32_t* rows,
-                                const int32_t* columns, int count, bool fetches, T* sums) {
-  const int ahead = x.depth * sizeof(T) <= 2 * cache_line ? 32 : Vector::size;
-  int first = 0;
-  for (; first + Vector::size <= count; first += Vector::size) {
-    if (fetches) {
-      x.fetch(columns, first + ahead, smaller(count, first + ahead + Vector::size));
+/// A row's last group may spill into the entries after it, which are then written over.
+template <class Vector, int Steps, class T>
+HWY_NOINLINE void sample_vectors(const dot_operands<T> x, const entry_batch at, T* sums) {
+  constexpr int size = group_of<T>::size;
+  const int ahead = x.depth * sizeof(T) <= 2 * cache_line ? 32 : size;
+  const auto take = [&](int first, const auto& left_of) HWY_ATTR {
+    if (at.fetches) {
+      x.fetch(at.columns, first + ahead, smaller(at.count, first + ahead + size));
     }
-    const bool one_row =
-        x.depth > 2 * Vector::size && std::all_of(rows + first, rows + first + Vector::size,
-                                                  [&](int32_t row) { return row == rows[first]; });
-    (one_row ? x.template dots<Vector, true>(rows + first, columns + first)
-             : x.template dots<Vector, false>(rows + first, columns + first))
-        .store(sums + first);
+    x.template dots<Vector, Steps>(left_of, at.columns + first, sums + first);
+  };
+  if (at.ends == nullptr) {
+    for (int first = 0; first < at.count; first += size) {
+      take(first, [&](int i) HWY_ATTR { return x.row_of(x.left, at.rows[first + i]); });
+    }
+    return;
   }
-  const int64_t done = x.depth / Vector::size * Vector::size;
-  for (int i = 0; done < x.depth && i < first; ++i) {
-    sums[i] = x.dot(sums[i], rows[i], columns[i], done);
+  for (int run = 0, first = 0; first < at.count; first = at.ends[run++]) {
+    const T* const left = x.row_of(x.left, at.rows[run]);
+    for (const int end = at.ends[run]; first < end; first += size) {
+      take(first, [&](int /*i*/) HWY_ATTR { return left; });
+    }
   }
-  return first;
+}
+
+/// Returns how many terms of each product it has summed.
+template <class Vector, class T>
+int64_t sample_in_steps(const dot_operands<T>& x, const entry_batch& at, T* sums) {
+  const int64_t steps = x.depth / Vector::size;
+  static const int v = getenv("SD") ? atoi(getenv("SD")) : 0;
+  if (v > 0 && steps > v) {
+    alignas(64) T more[1024 + 16];
+    dot_operands<T> y = x;
+    for (int64_t done = 0; done < steps; done += v) {
+      y.depth = smaller<int64_t>(v, steps - done) * Vector::size;
+      sample_vectors<Vector, 0>(y, at, done == 0 ? sums : more);
+      for (int i = 0; done > 0 && i < at.count; ++i) {
+        sums[i] += more[i];
+      }
+      y.left.data = y.left.of(0) + v * Vector::size * sizeof(T);
+      y.right.data = y.right.of(0) + v * Vector::size * sizeof(T);
+    }
+    return steps * Vector::size;
+  }
+  (steps == 1   ? sample_vectors<Vector, 1, T>
+   : steps == 4 ? sample_vectors<Vector, 4, T>
+                : sample_vectors<Vector, 0, T>)(x, at, sums);
+  return steps * Vector::size;
 }
 
 template <class T>
 void sample_entries(const panel_rows& left, const panel_rows& right, int64_t depth,
-                    bool conjugate_left, const int32_t* rows, const int32_t* columns, int count,
-                    bool fetches, T* sums) {
+                    bool conjugate_left, const entry_batch& at, T* sums) {
   const dot_operands<T> x{left, right, depth, conjugate_left};
-  int done = 0;
+  int64_t done = 0;
   // The compiler itself turns sums of integers into vectors.
   if constexpr (!std::integral<T>) {
     using wide = values_of<T, is_complex<T> ? 4 : 8>;
-    done = depth >= wide::size
-               ? sample_vectors<wide>(x, rows, columns, count, fetches, sums)
-               : sample_vectors<values_of<T, 4>>(x, rows, columns, count, fetches, sums);
+    if (depth >= group_of<T>::size) {
+      done = depth >= wide::size ? sample_in_steps<wide>(x, at, sums)
+                                 : sample_in_steps<group_of<T>>(x, at, sums);
+    }
   }
-  for (; done < count; ++done) {
-    sums[done] = x.dot(T{}, rows[done], columns[done], 0);
+  for (int i = 0, run = 0; (done < depth || done == 0) && i < at.count; ++i) {
+    run = at.ends == nullptr ? i : run + (i == at.ends[run] ? 1 : 0);
+    sums[i] = x.dot(done > 0 ? sums[i] : T{}, at.rows[run], at.columns[i], done);
   }
 }
 
@@ -119,7 +186,8 @@ namespace {
 constexpr int batch_entries = 1024;
 constexpr int spill = 16;
 
-/// list(first, count, rows, columns) gives entries' places, and a negative row for a gap.
+/// list(first, count, rows, ends, columns) gives entries' places, and a negative row for a gap. It
+/// returns whether it has listed runs.
 template <class X, class List>
 void sample_listed(cpu_executor& ex, const layout& at, const sampled_panel<X>& p, bool has_gaps,
                    const List& list) {
@@ -130,14 +198,17 @@ void sample_listed(cpu_executor& ex, const layout& at, const sampled_panel<X>& p
   for_each_chunk(
       ex, batches, p.rows * (1 + depth / 8), [&](int64_t first_batch, int64_t last_batch) {
         int32_t rows[batch_entries + spill];
-        int32_t columns[batch_entries];
+        int32_t ends[batch_entries];
+        int32_t columns[batch_entries + most_in_group];
         bool fetches = false;
         bool is_gap[batch_entries];
-        alignas(cache_line) sum_type sums[batch_entries];
+        alignas(cache_line) sum_type sums[batch_entries + most_in_group];
         for (int64_t batch = first_batch; batch < last_batch; ++batch) {
           const int64_t first = batch * batch_entries;
           const auto count = static_cast<int>(smaller<int64_t>(batch_entries, p.rows - first));
-          list(first, count, rows, columns);
+          const bool has_runs = list(first, count, rows, ends, columns);
+          std::fill_n(rows + count, most_in_group, 0);
+          std::fill_n(columns + count, most_in_group, 0);
           for (int i = 0; has_gaps && i < count; ++i) {
             is_gap[i] = rows[i] < 0;
             rows[i] = larger(rows[i], 0);
@@ -146,8 +217,8 @@ void sample_listed(cpu_executor& ex, const layout& at, const sampled_panel<X>& p
           fetches = (batch - first_batch) % 16 == 0
                         ? looks_scattered(columns, count, at.cols * p.right.pitch)
                         : fetches;
-          sample_batch(p.left, p.right, depth, p.conjugate_left, rows, columns, count, fetches,
-                       sums);
+          sample_batch(p.left, p.right, depth, p.conjugate_left,
+                       {count, rows, has_runs ? ends : nullptr, columns, fetches}, sums);
           for (int i = 0; p.conjugate_sum && i < count; ++i) {
             sums[i] = conjugate_if(true, sums[i]);
           }
@@ -182,31 +253,46 @@ void list_indices(index_array from, int base, int step, int64_t first, int count
 template <class X>
 void sample(cpu_executor& ex, const csr_pattern& at, const csr_tiles* /*tiles*/,
             const sampled_panel<X>& p) {
-  sample_listed(ex, at, p, false, [&](int64_t first, int count, int32_t* rows, int32_t* columns) {
-    const index_reader starts = at.starts();
-    const auto guess =
-        static_cast<int64_t>(static_cast<double>(first) / static_cast<double>(at.stored) *
-                             static_cast<double>(at.rows - 1));
-    int64_t row =
-        partition_point_near(0, at.rows, guess, [&](int64_t r) { return starts[r + 1] <= first; });
-    for (int64_t begin = 0; begin < count; ++row) {
-      const auto end = smaller<int64_t>(starts[row + 1] - first, count);
-      // What spills past a row is written over by the next.
-      do {
-        std::fill_n(rows + begin, spill, static_cast<int32_t>(row));
-      } while ((begin += spill) < end);
-      begin = end;
-    }
-    list_indices(at.columns, at.base, 1, first, count, columns);
-  });
+  sample_listed(ex, at, p, false,
+                [&](int64_t first, int count, int32_t* rows, int32_t* ends, int32_t* columns) {
+                  list_indices(at.columns, at.base, 1, first, count, columns);
+                  const index_reader starts = at.starts();
+                  const auto guess = static_cast<int64_t>(static_cast<double>(first) /
+                                                          static_cast<double>(at.stored) *
+                                                          static_cast<double>(at.rows - 1));
+                  int64_t row = partition_point_near(
+                      0, at.rows, guess, [&](int64_t r) { return starts[r + 1] <= first; });
+                  static const int v = getenv("RUNS") ? atoi(getenv("RUNS")) : 8;
+                  // Short rows would leave most of a group idle.
+                  if (at.stored >= v * at.rows) {
+                    for (int run = 0, begin = 0; begin < count; ++row) {
+                      const auto end =
+                          static_cast<int>(smaller<int64_t>(starts[row + 1] - first, count));
+                      rows[run] = static_cast<int32_t>(row);
+                      ends[run] = end;
+                      run += end > std::exchange(begin, end) ? 1 : 0;
+                    }
+                    return true;
+                  }
+                  for (int64_t begin = 0; begin < count; ++row) {
+                    const auto end = smaller<int64_t>(starts[row + 1] - first, count);
+                    // What spills past a row is written over by the next.
+                    do {
+                      std::fill_n(rows + begin, spill, static_cast<int32_t>(row));
+                    } while ((begin += spill) < end);
+                    begin = end;
+                  }
+                  return false;
+                });
 }
 
 template <class X>
 void sample(cpu_executor& ex, const coo_pattern& at, const sampled_panel<X>& p) {
   sample_listed(ex, at, p, at.has_gaps,
-                [&](int64_t first, int count, int32_t* rows, int32_t* columns) {
+                [&](int64_t first, int count, int32_t* rows, int32_t* /*ends*/, int32_t* columns) {
                   list_indices(at.row_indices, at.base, at.step, first, count, rows);
                   list_indices(at.columns, at.base, at.step, first, count, columns);
+                  return false;
                 });
 }
 

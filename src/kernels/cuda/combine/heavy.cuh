@@ -12,6 +12,16 @@ struct b_range {
   Word last = 0;
 };
 
+/// For an entry of A, or empty from `last` on.
+template <class Word>
+__device__ b_range<Word> row_of_b(const factor_rows<Word>& rows, Word position, Word last) {
+  if (position >= last) {
+    return {};
+  }
+  const Word k = rows.a.columns[position];
+  return {rows.b.starts[k], rows.b.starts[k + 1]};
+}
+
 /// The part of a row of B with columns from `left` to `right`, both included.
 template <class Word>
 __device__ b_range<Word> clipped(const word_rows<Word>& b, b_range<Word> row, Word left,

@@ -30,15 +30,6 @@ __device__ inline uint32_t* window_marks() {
   return reinterpret_cast<uint32_t*>(heavy_memory);
 }
 
-template <class Word>
-__device__ b_range<Word> row_of_b(const factor_rows<Word>& rows, Word position, Word last) {
-  if (position >= last) {
-    return {};
-  }
-  const Word k = rows.a.columns[position];
-  return {rows.b.starts[k], rows.b.starts[k + 1]};
-}
-
 template <class Word, int Threads>
 __device__ void find_span(const factor_rows<Word>& rows, Word first, Word last,
                           window_memory<Word, Threads>& memory) {
@@ -71,12 +62,59 @@ struct column_window {
   bool sorts;
 };
 
+__device__ inline void mark(uint32_t column) {
+  uint32_t* const word = window_marks() + column / word_bits;
+  // Atomics on one word take turns, and loads do not.
+  if (const uint32_t bit = 1U << column % word_bits; (*word & bit) == 0) {
+    atomicOr(word, bit);
+  }
+}
+
+/// Marks whole rows of B, a thread each and with no barrier, which suits short ones. Returns false
+/// to all threads, with some marked, if any is long.
+template <class Word, int Threads>
+__device__ bool mark_short_rows(const factor_rows<Word>& rows, Word first, Word last, Word left) {
+  constexpr int most_alone = 64;
+  bool all_short = true;
+  for (Word position = first + threadIdx.x; position < last && all_short;
+       position += batch * Threads) {
+    b_range<Word> own[batch];
+    Word longest = 0;
+#pragma unroll
+    for (int i = 0; i < batch; ++i) {
+      own[i] = row_of_b<Word>(rows, smaller<Word>(position + i * Threads, last - 1), last);
+      longest = larger<Word>(longest, own[i].last - own[i].first);
+    }
+    all_short = longest <= most_alone;
+#pragma unroll 1
+    for (Word along = 0; along < longest && all_short; along += 2) {
+      Word columns[2 * batch];
+#pragma unroll
+      for (int i = 0; i < 2 * batch; ++i) {
+        const Word at = own[i / 2].first + along + i % 2;
+        columns[i] = at < own[i / 2].last ? rows.b.columns[at] : -1;
+      }
+#pragma unroll
+      for (const Word column : columns) {
+        if (column >= 0) {
+          mark(static_cast<uint32_t>(column - left));
+        }
+      }
+    }
+  }
+  return __syncthreads_and(all_short ? 1 : 0) != 0;
+}
+
 /// Returns the window's partial products, up to one more than can be listed. Lowers memory.lowest
 /// to the first column past the window.
 template <class Word, int Threads>
 __device__ int gather_window(const factor_rows<Word>& rows, Word first, Word last,
                              column_window<Word> window, window_memory<Word, Threads>& memory) {
   uint32_t* const marks = window_marks();
+  if (rows.b_is_short && !window.clips && !window.sorts &&
+      mark_short_rows<Word, Threads>(rows, first, last, window.left)) {
+    return most_words + 1;
+  }
   counter beyond = no_column;
   int gathered = 0;
   b_range<Word> next = row_of_b<Word>(rows, first + threadIdx.x, last);
@@ -103,12 +141,10 @@ __device__ int gather_window(const factor_rows<Word>& rows, Word first, Word las
       }
 #pragma unroll
       for (int i = 0; i < batch; ++i) {
-        const uint32_t bit = 1U << columns[i] % word_bits;
         if (window.sorts) {
           marks[gathered + smaller(item + i * warp_size + lane_in_warp(), total - 1)] = columns[i];
-        } else if ((marks[columns[i] / word_bits] & bit) == 0) {
-          // Atomics on one word take turns, and loads do not.
-          atomicOr(marks + columns[i] / word_bits, bit);
+        } else {
+          mark(columns[i]);
         }
       }
     }

@@ -101,20 +101,18 @@ __device__ void find_in_piece(const piece_columns<Word>& index, piece_span<Word>
   }
 }
 
-/// Gives the first lane that has each place the terms of the others, which lose their place.
-template <class T>
-__device__ void join_lanes(int& place, T& term) {
-  const uint32_t peers = __match_any_sync(whole_warp, place);
-  const bool leads = place >= 0 && (peers & lanes_below()) == 0;
-  const T own = term;
-  for (uint32_t rest = leads ? peers & (peers - 1) : 0; any_lane(rest != 0); rest &= rest - 1) {
-    const T theirs = from_lane(own, rest != 0 ? first_lane(rest) : 0);
-    term = rest != 0 ? term + theirs : term;
+/// How many lanes below have the same place. Places that ascend, as those of one range do, are
+/// distinct.
+__device__ inline int rank_of(int place) {
+  const int previous = from_lane_below(place, 1);
+  if (!any_lane(lane_in_warp() > 0 && place >= 0 && place <= previous)) {
+    return 0;
   }
-  place = leads ? place : -1;
+  const uint32_t peers = __match_any_sync(whole_warp, place);
+  return place >= 0 ? count_ones(peers & lanes_below()) : 0;
 }
 
-/// Adds the partial products of the ranges that have been laid.
+/// Adds the partial products of the ranges that have been laid, strictly in their order.
 template <class Word, class T>
 __device__ void add_ranges(const word_rows<Word>& b, const T* b_values, piece_span<Word> span,
                            int total, piece_memory<Word, T>& memory) {
@@ -124,6 +122,9 @@ __device__ void add_ranges(const word_rows<Word>& b, const T* b_values, piece_sp
     const int first = done + warp_in_block() * warp_items;
     int places[batch];
     T terms[batch];
+    T factors[batch];
+    int ranks[batch];
+    int last_rank = 0;
     if (first < total) {
       int ranges[batch];
       Word positions[batch];
@@ -137,23 +138,24 @@ __device__ void add_ranges(const word_rows<Word>& b, const T* b_values, piece_sp
       find_in_piece(memory.columns, span, columns, places);
 #pragma unroll
       for (int i = 0; i < batch; ++i) {
-        terms[i] = memory.factors[ranges[i]] * terms[i];
+        factors[i] = memory.factors[ranges[i]];
         places[i] = first + i * warp_size + lane_in_warp() < total ? places[i] : -1;
-        // Places that ascend, as those of one range do, are distinct.
-        const int previous = from_lane_below(places[i], 1);
-        if (any_lane(lane_in_warp() > 0 && places[i] >= 0 && places[i] <= previous)) {
-          join_lanes(places[i], terms[i]);
-        }
+        ranks[i] = rank_of(places[i]);
+        last_rank = larger(last_rank, ranks[i]);
       }
+      last_rank = warp_largest(last_rank);
     }
     for (int turn = done; turn < smaller(total, done + batch * threads); turn += warp_items) {
       if (turn == first) {
 #pragma unroll
         for (int i = 0; i < batch; ++i) {
-          if (places[i] >= 0) {
-            memory.sums[places[i]] += terms[i];
+#pragma unroll 1
+          for (int rank = 0; rank <= last_rank; ++rank) {
+            if (places[i] >= 0 && ranks[i] == rank) {
+              memory.sums[places[i]] = multiply_add(memory.sums[places[i]], factors[i], terms[i]);
+            }
+            __syncwarp();
           }
-          __syncwarp();
         }
       }
       __syncthreads();
@@ -254,8 +256,7 @@ void list_pieces(cuda_executor& ex, gpu_product& product, const csr_pattern& a,
   product.room = static_cast<int64_t>(found.long_entries) / units;
   product.most_pieces = static_cast<int64_t>(found.pieces + found.long_pieces / units);
   product.pieces = ex.allocate<row_piece>(product.most_pieces);
-  bool wide = false;
-  with_product_word(a, b, [&](auto word) { wide = sizeof word == sizeof(int64_t); });
+  const bool wide = !has_narrow_words(a, b);
   const index_reader sizes{{product.sizes, wide}};
   const index_reader heavy_rows{{product.heavy_rows, wide}};
   const index_reader starts = a.starts();
@@ -278,23 +279,22 @@ void list_pieces(cuda_executor& ex, gpu_product& product, const csr_pattern& a,
 }
 
 template <class T>
-void write_heavy_values(cuda_executor& ex, const gpu_product& product, const pattern_triple& p,
+void write_heavy_values(cuda_executor& ex, const piece_list& pieces, const pattern_triple& p,
                         const combined_values<T>& values, T* room) {
-  launch_shape shape{.blocks = product.most_pieces, .threads = threads, .early = true};
+  launch_shape shape{.blocks = pieces.most, .threads = threads, .early = true};
   with_product_word(p.a, p.b, [&]<class Word>(Word /*word*/) {
     shape.shared_bytes = sizeof(piece_memory<Word, T>);
-    launch(ex, shape, values_kernel<Word, T>, factor_rows<Word>(p.a, p.b), p.c,
-           product.pieces.data(), product.listed, values, room);
+    launch(ex, shape, values_kernel<Word, T>, factor_rows<Word>(p.a, p.b), p.c, pieces.all,
+           pieces.listed, values, room);
   });
-  if (product.room > 0) {
+  if (room != nullptr) {
     shape.shared_bytes = 0;
-    launch(ex, shape, slices_kernel<T>, p.c.starts(), product.pieces.data(), product.listed, values,
-           room);
+    launch(ex, shape, slices_kernel<T>, p.c.starts(), pieces.all, pieces.listed, values, room);
   }
 }
 
-#define INSTANTIATE(T)                                                                        \
-  template void write_heavy_values(cuda_executor&, const gpu_product&, const pattern_triple&, \
+#define INSTANTIATE(T)                                                                       \
+  template void write_heavy_values(cuda_executor&, const piece_list&, const pattern_triple&, \
                                    const combined_values<T>&, std::add_pointer_t<T>);
 STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
 

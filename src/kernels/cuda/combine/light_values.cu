@@ -3,6 +3,7 @@
 #include "core/types.hpp"
 #include "exec/parallel.hpp"
 #include "kernels/cuda/combine/light.cuh"
+#include "kernels/cuda/combine/terms.cuh"
 
 namespace stipple::detail {
 namespace {
@@ -32,6 +33,12 @@ STIPPLE_SHARED int bytes_for(int capacity) {
 }
 
 /// The rows of a warp's groups lie end to end in `capacity` sums, as they do in the result.
+template <class Word>
+__device__ bool fits_in(int capacity, const group_row<Word>& own, int64_t start, int64_t end) {
+  const int64_t origin = from_lane(start, 0);
+  return own.has_few_terms() && end - origin <= capacity;
+}
+
 template <class Word, class T, class Place>
 __global__ void __launch_bounds__(light_warps* warp_size)
     values_kernel(factor_rows<Word> rows, csr_pattern c, int lanes, int capacity,
@@ -51,7 +58,7 @@ __global__ void __launch_bounds__(light_warps* warp_size)
       own_places = in_register(kept.places + kept.starts[own.row]);
     }
     const int64_t origin = from_lane(start, 0);
-    const bool fits = own.has_few_terms() && end - origin <= capacity;
+    const bool fits = fits_in(capacity, own, start, end);
     const int shift = fits ? static_cast<int>(start - origin) : 0;
     const int count = fits ? static_cast<int>(end - start) : 0;
     const int total = warp_largest(shift + count);
@@ -163,10 +170,8 @@ __global__ void __launch_bounds__(light_warps* warp_size)
             if (!terms[i].exists) {
               continue;
             }
-            const int32_t column = rows.b.columns[terms[i].position];
             const int64_t place =
-                partition_point(start, end, [&](int64_t n) { return c.column(n) < column; }) -
-                start;
+                entry_with(c, start, end, rows.b.columns[terms[i].position]) - start;
             if (wide) {
               reinterpret_cast<std::uint16_t*>(places)[first + terms[i].number] =
                   static_cast<std::uint16_t>(place);
@@ -177,6 +182,34 @@ __global__ void __launch_bounds__(light_warps* warp_size)
           return true;
         });
     return true;
+  });
+}
+
+/// Meets the terms in the same order as values_kernel.
+__global__ void __launch_bounds__(light_warps* warp_size)
+    record_kernel(factor_rows<int32_t> rows, csr_pattern c, int lanes, int capacity,
+                  term_recorder record) {
+  using run_type = value_run<int32_t, int32_t>;
+  auto* const stage = reinterpret_cast<run_type*>(warp_memory(warp_size * sizeof(run_type)));
+  await_previous_kernel();
+  offer_rows(rows.a, {}, lanes, [&](const group_row<int32_t>& own) {
+    const int64_t start = c.starts()[own.row];
+    const int64_t end = c.starts()[own.row + 1];
+    const bool fits = fits_in(capacity, own, start, end);
+    walk_products(
+        rows, own, fits, stage, [](run_type& run, int32_t position) { run.factor = position; },
+        [&](const run_type* runs, const lane_term<int32_t>* terms) {
+#pragma unroll
+          for (int i = 0; i < light_batch; ++i) {
+            __syncwarp();
+            if (terms[i].exists) {
+              record(entry_with(c, start, end, rows.b.columns[terms[i].position]), runs[i].factor,
+                     terms[i].position - runs[i].start);
+            }
+          }
+          return true;
+        });
+    return fits;
   });
 }
 
@@ -201,11 +234,16 @@ void launch_values(cuda_executor& ex, const gpu_product& product, const pattern_
 
 }  // namespace
 
+void record_light_terms(cuda_executor& ex, const gpu_product& product, const pattern_triple& p,
+                        const term_recorder& record) {
+  launch(ex, light_shape(p.a.rows, product.lanes, warp_size * sizeof(value_run<int32_t, int32_t>)),
+         record_kernel, factor_rows<int32_t>(p.a, p.b), p.c, product.lanes,
+         capacity_for(product, p.a.rows), record);
+}
+
 product_places find_places(cuda_executor& ex, const gpu_product& product, const pattern_triple& p,
                            int64_t most_bytes) {
-  bool is_narrow = false;
-  with_product_word(p.a, p.b, [&](auto word) { is_narrow = sizeof word == sizeof(int32_t); });
-  if (!is_narrow || product.found.longest_light == 0) {
+  if (!has_narrow_words(p.a, p.b) || product.found.longest_light == 0) {
     return {};
   }
   const place_counter counter{{p.a, p.b}, p.c.starts()};

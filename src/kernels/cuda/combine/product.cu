@@ -1,6 +1,6 @@
 // The steps of a product, and the small kernels between those for its rows.
 #include "core/types.hpp"
-#include "kernels/cuda/combine/product.cuh"
+#include "kernels/cuda/combine/terms.cuh"
 
 namespace stipple::detail {
 namespace {
@@ -159,6 +159,9 @@ int lanes_for(const csr_pattern& a, const csr_pattern& b) {
 }
 
 const gpu_product& counted_in(const outline& any) {
+  if (const auto* const listed = dynamic_cast<const term_plan*>(&any)) {
+    return *listed->counted;
+  }
   const auto* const planned = dynamic_cast<const planned_product*>(&any);
   return planned != nullptr ? *planned->counted : static_cast<const gpu_product&>(any);
 }
@@ -224,6 +227,9 @@ shared_outline plan_product_values(cuda_executor& ex, const shared_outline& coun
   plan->counted = std::static_pointer_cast<const gpu_product>(counted);
   const auto kept =
       static_cast<int64_t>(plan->counted->storage.bytes() + plan->counted->pieces.bytes());
+  if (auto listed = list_terms(ex, plan->counted, p, spare_bytes - kept)) {
+    return listed;
+  }
   plan->places = find_places(ex, *plan->counted, p, spare_bytes - kept);
   return plan->places.places.data() != nullptr ? plan : counted;
 }
@@ -235,10 +241,16 @@ int64_t product_room(cuda_executor& /*ex*/, const outline& counted) {
 template <class T>
 void write_product_values(cuda_executor& ex, const outline& counted, const pattern_triple& p,
                           const combined_values<T>& values, T* room) {
-  const auto* const planned = dynamic_cast<const planned_product*>(&counted);
-  write_light_values(ex, counted_in(counted), planned != nullptr ? &planned->places : nullptr, p,
-                     values);
-  write_heavy_values(ex, counted_in(counted), p, values, room);
+  const gpu_product& product = counted_in(counted);
+  piece_list pieces = product.all_pieces();
+  if (const auto* const listed = dynamic_cast<const term_plan*>(&counted)) {
+    write_listed_values(ex, *listed, values);
+    pieces = {listed->sliced_pieces.data(), listed->sliced_listed.data(), listed->sliced_count};
+  } else {
+    const auto* const planned = dynamic_cast<const planned_product*>(&counted);
+    write_light_values(ex, product, planned != nullptr ? &planned->places : nullptr, p, values);
+  }
+  write_heavy_values(ex, pieces, p, values, product.room > 0 ? room : nullptr);
 }
 
 #define INSTANTIATE(T)                                                                      \

@@ -3,6 +3,7 @@
 
 #include "kernels/combine.hpp"
 #include "kernels/cuda/combine/counting.cuh"
+#include "kernels/cuda/panels/knob.cuh"
 #include "portable/combine/likeness.hpp"
 
 namespace stipple::detail {
@@ -30,6 +31,13 @@ struct row_piece {
   int32_t slices;
   /// With several slices, where the first leaves its sums. The others' follow.
   int64_t room;
+};
+
+struct piece_list {
+  const row_piece* all;
+  const counter* listed;
+  /// A bound on that number.
+  int64_t most;
 };
 
 /// A row, and those after it whose columns follow from its own.
@@ -76,13 +84,29 @@ struct factor_rows {
   word_rows<Word> a;
   word_rows<Word> b;
 
-  factor_rows(const csr_pattern& left, const csr_pattern& right) : a(left), b(right) {}
+  /// Whether its rows are, on average.
+  bool b_is_short;
+
+  factor_rows(const csr_pattern& left, const csr_pattern& right)
+      : a(left), b(right), b_is_short(right.stored <= knob("SHORT", 8) * right.rows) {}
 };
 
 /// with_word for a product, whose result's offsets are always read in 64 bits.
 template <class Body>
 void with_product_word(const csr_pattern& a, const csr_pattern& b, const Body& body) {
   with_word(larger(larger(a.rows, a.stored), larger(larger(b.rows, b.cols), b.stored)), body);
+}
+
+inline bool has_narrow_words(const csr_pattern& a, const csr_pattern& b) {
+  bool is_narrow = false;
+  with_product_word(a, b, [&](auto word) { is_narrow = sizeof word == sizeof(int32_t); });
+  return is_narrow;
+}
+
+/// The position of a column among some ascending ones of the result.
+__device__ inline int64_t entry_with(const csr_pattern& c, int64_t first, int64_t last,
+                                     int64_t column) {
+  return partition_point(first, last, [&](int64_t n) { return c.column(n) < column; });
 }
 
 struct gpu_product : outline {
@@ -106,6 +130,8 @@ struct gpu_product : outline {
   /// Bounds on those two.
   int64_t most_pieces = 0;
   int64_t room = 0;
+
+  [[nodiscard]] piece_list all_pieces() const { return {pieces.data(), listed, most_pieces}; }
 };
 
 /// For each partial product of the light rows, its place in its row of the result.
@@ -157,8 +183,9 @@ void write_heavy_columns(cuda_executor& ex, const gpu_product& product, const pa
 void list_pieces(cuda_executor& ex, gpu_product& product, const csr_pattern& a,
                  const csr_pattern& b);
 
+/// `room` is null if no row has several slices.
 template <class T>
-void write_heavy_values(cuda_executor& ex, const gpu_product& product, const pattern_triple& p,
+void write_heavy_values(cuda_executor& ex, const piece_list& pieces, const pattern_triple& p,
                         const combined_values<T>& values, T* room);
 
 /// For each of some columns, its place among `count` ascending keys that include it.

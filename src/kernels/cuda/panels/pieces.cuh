@@ -8,9 +8,9 @@ namespace stipple::detail {
 
 /// A row's pieces are numbered from `first` on.
 struct piece_place {
-  int64_t first = 0;
-  uint32_t count = 0;
-  uint32_t own = 0;
+  int64_t first;
+  uint32_t count;
+  uint32_t own;
 };
 
 template <class X>

@@ -2,6 +2,7 @@
 // group of lanes takes each run, with one load of that row for all. A thread takes each product
 // that is only a vector or two long.
 #include "exec/parallel.hpp"
+#include "kernels/cuda/panels/knob.cuh"
 #include "kernels/cuda/panels/tile_table.cuh"
 
 namespace stipple::detail {
@@ -12,6 +13,10 @@ struct sampled_entries : coo_pattern {
   index_array offsets;
   tile_table tiles;
   int capacity = 0;
+  /// Each tile has 2^part_bits blocks.
+  int part_bits = 0;
+  /// The most terms that a block sums for one run before it turns to the next.
+  int stretch = 0;
 
   /// From its low half.
   __device__ uint32_t narrow_column(int64_t position) const {
@@ -118,12 +123,13 @@ struct block_entries {
     }
   }
 
-  __device__ void list_rows(const sampled_entries& at, tile_bounds bounds, int count) const {
+  __device__ void list_rows(const sampled_entries& at, tile_bounds bounds, int64_t origin,
+                            int count) const {
     const index_reader offsets{at.offsets, at.base};
     const int rows =
         static_cast<int>(bounds.to.row - bounds.from.row) + (bounds.to.cuts_row() ? 1 : 0);
     const auto start_of = [&](int row) {
-      const int64_t start = offsets[bounds.from.row + smaller(row, rows)] - bounds.from.position();
+      const int64_t start = offsets[bounds.from.row + smaller(row, rows)] - origin;
       return static_cast<int>(larger<int64_t>(0, smaller<int64_t>(start, count)));
     };
 #pragma unroll 1
@@ -147,8 +153,8 @@ struct block_entries {
 
 /// The sum for this lane's entry of the run.
 template <int Lanes, class X>
-__device__ sum_of<X> sum_run(const sampled_panel<X>& p, int depth, const uint32_t* columns,
-                             uint32_t row, entry_run run) {
+__device__ sum_of<X> sum_run(const sampled_panel<X>& p, int done, int depth,
+                             const uint32_t* columns, uint32_t row, entry_run run) {
   constexpr int width = lane_elements<X>;
   uint32_t column[Lanes];
 #pragma unroll
@@ -157,7 +163,8 @@ __device__ sum_of<X> sum_run(const sampled_panel<X>& p, int depth, const uint32_
   }
   sum_of<X> sums[Lanes]{};
 #pragma unroll 1
-  for (int across = lane_in_warp() % Lanes * width; across < depth; across += Lanes * width) {
+  for (int across = done + lane_in_warp() % Lanes * width; across < depth;
+       across += Lanes * width) {
     const vector_of<X> left = lane_columns<X, width>(p.left, 0, across)[row];
     const lane_columns<X, width> rows(p.right, 0, across);
     vector_of<X> right[Lanes];
@@ -194,10 +201,16 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(Lanes > 4 ? 6 : 
   int64_t origin = int64_t{blockIdx.x} * at.capacity;
   uint32_t first_row = 0;
   if (compressed) {
-    const tile_bounds bounds = at.tiles.await_bounds(0);
-    origin = bounds.from.position();
+    const tile_bounds bounds = at.tiles.await_bounds(0, blockIdx.x >> at.part_bits);
+    const entry_range part =
+        entry_range{0, static_cast<int>(bounds.to.position() - bounds.from.position())}.part(
+            static_cast<int>(low_bits(blockIdx.x, at.part_bits)), at.part_bits);
+    if (part.length() <= 0) {
+      return;
+    }
+    origin = bounds.from.position() + part.begin;
     first_row = static_cast<uint32_t>(bounds.from.row);
-    const auto count = static_cast<int>(bounds.to.position() - origin);
+    const int count = part.length();
     // The offsets are on their way while the columns are staged.
     if (lane_in_warp() == 0) {
       asm volatile("prefetch.global.L1 [%0];" ::"l"(
@@ -205,7 +218,7 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(Lanes > 4 ? 6 : 
           smaller<int64_t>(first_row + threadIdx.x, at.rows) * (at.offsets.wide ? 8 : 4)));
     }
     entries.stage_columns(at, origin, count);
-    entries.list_rows(at, bounds, count);
+    entries.list_rows(at, bounds, origin, count);
   } else {
     await_previous_kernel();
     const auto count = static_cast<int>(smaller<int64_t>(at.capacity, at.stored - origin));
@@ -215,15 +228,26 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(Lanes > 4 ? 6 : 
   __syncthreads();
 
   const int depth = p.factors().skips_matrix() ? 0 : static_cast<int>(p.depth);
+  auto* const partial_sums = reinterpret_cast<sum_of<X>*>(entries.runs + at.capacity);
 #pragma unroll 1
-  for (int n = static_cast<int>(threadIdx.x) / Lanes; n - lane_in_warp() / Lanes < run_count;
-       n += tile_threads / Lanes) {
-    const entry_run run = n < run_count ? entries.runs[n] : entry_run{};
-    const auto row =
-        static_cast<uint32_t>(compressed ? first_row + run.row : at.row(origin + run.first));
-    const sum_of<X> sum = sum_run<Lanes>(p, run.count == 0 ? 0 : depth, columns, row, run);
-    if (const int member = lane_in_warp() % Lanes; member < run.count) {
-      finish_entry(p, p.factors(), origin + run.first + member, sum);
+  for (int done = 0; done == 0 || done < depth; done += at.stretch) {
+    const int end = smaller(depth, done + at.stretch);
+#pragma unroll 1
+    for (int n = static_cast<int>(threadIdx.x) / Lanes; n - lane_in_warp() / Lanes < run_count;
+         n += tile_threads / Lanes) {
+      const entry_run run = n < run_count ? entries.runs[n] : entry_run{};
+      const auto row =
+          static_cast<uint32_t>(compressed ? first_row + run.row : at.row(origin + run.first));
+      sum_of<X> sum = sum_run<Lanes>(p, done, run.count == 0 ? 0 : end, columns, row, run);
+      if (const int member = lane_in_warp() % Lanes; member < run.count) {
+        const int own = run.first + member;
+        sum = done > 0 ? partial_sums[own] + sum : sum;
+        if (end < depth) {
+          partial_sums[own] = sum;
+        } else {
+          finish_entry(p, p.factors(), origin + own, sum);
+        }
+      }
     }
   }
 }
@@ -281,17 +305,20 @@ void sample_entries(cuda_executor& ex, sampled_entries at, const csr_tiles* plan
   auto blocks = ceil_div<int64_t>(at.stored, at.capacity);
   if (at.offsets.data != nullptr) {
     at.tiles = tile_table(ex, {at, at.offsets, at.columns}, plan);
-    at.capacity = at.tiles.capacity();
-    blocks = at.tiles.count;
+    at.part_bits = knob("PARTS", 0);
+    at.capacity = round_up(ceil_div(at.tiles.capacity(), 1 << at.part_bits), 4);
+    blocks = at.tiles.count << at.part_bits;
   }
+  at.stretch = knob("STRETCH", 1 << 30) / static_cast<int>(sizeof(X));
   // The sums of eight entries take too many registers in the largest type, and in the smallest.
   constexpr int most_lanes = sizeof(X) > 8 || sizeof(X) < 4 ? 4 : 8;
   launch(ex,
          {.blocks = blocks,
           .threads = tile_threads,
-          .shared_bytes = at.capacity * (sizeof(uint32_t) + sizeof(entry_run)),
+          .shared_bytes = at.capacity * (sizeof(uint32_t) + sizeof(entry_run) +
+                                         (p.depth > at.stretch ? sizeof(sum_of<X>) : 0)),
           .early = true},
-         vectors > 8 ? run_kernel<most_lanes, X> : run_kernel<4, X>, at, p);
+         vectors > knob("WIDE", 8) ? run_kernel<most_lanes, X> : run_kernel<4, X>, at, p);
 }
 
 }  // namespace

@@ -2,13 +2,9 @@
 #pragma once
 
 #include "kernels/cuda/panels/lanes.cuh"
+#include "kernels/cuda/tile_ranges.cuh"
 
 namespace stipple::detail {
-
-struct tile_bounds {
-  tile_start from;
-  tile_start to;
-};
 
 struct tile_table {
   row_tiling tiling;
@@ -43,33 +39,19 @@ struct tile_table {
     return static_cast<int>(round_up<int64_t>(tiling.stride + tiling.slack, 4));
   }
 
-  __device__ const tile_start* of_block(int matrix) const {
-    return starts + matrix * step + blockIdx.x;
+  __device__ const tile_start* of(int matrix, uint32_t tile) const {
+    return starts + matrix * step + tile;
   }
 
   /// Also waits for the previous kernel. The next is not admitted early: its blocks would crowd
   /// into the multiprocessors that happen to have room.
-  __device__ tile_bounds await_bounds(int matrix) const {
+  __device__ tile_bounds await_bounds(int matrix, uint32_t tile) const {
     if (!planned) {
       await_previous_kernel();
     }
-    const tile_bounds bounds{of_block(matrix)[0], of_block(matrix)[1]};
+    const tile_bounds bounds{of(matrix, tile)[0], of(matrix, tile)[1]};
     await_previous_kernel();
     return bounds;
-  }
-};
-
-/// A stretch of a tile's entries.
-struct entry_range {
-  int begin;
-  int end;
-
-  __device__ int length() const { return end - begin; }
-
-  /// One of 2^bits equal parts.
-  __device__ entry_range part(int n, int bits) const {
-    const int each = (length() + (1 << bits) - 1) >> bits;
-    return {begin + n * each, smaller(begin + (n + 1) * each, end)};
   }
 };
 

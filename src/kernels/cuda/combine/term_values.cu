@@ -1,0 +1,186 @@
+// The values of a product from its list of terms. Each lane adds a group of them, and hands the sum
+// of an unfinished entry to the next lane.
+#include "core/types.hpp"
+#include "kernels/cuda/combine/terms.cuh"
+
+namespace stipple::detail {
+namespace {
+
+constexpr int warps = 4;
+constexpr int round_terms = group_terms * warp_size;
+
+struct term_list {
+  term_codes codes;
+  const int32_t* b_starts;
+  const term_tile* tiles;
+  int64_t tile_count;
+  int tile_groups;
+  int ahead;
+};
+
+template <class Code>
+__device__ void load_codes(const term_codes& from, int64_t group, uint32_t (&codes)[group_terms]) {
+#pragma unroll
+  for (int i = 0; i < group_terms; ++i) {
+    codes[i] = __ldcs(static_cast<const Code*>(from.data) + (group + i * from.groups));
+  }
+}
+
+/// A lane's terms. Those of other tiles are zeros that end nothing.
+template <class T>
+struct term_group {
+  T a[group_terms];
+  T b[group_terms];
+  /// A bit for each that ends an entry.
+  uint32_t ends = 0;
+
+  /// `wanted` has a bit for each term of the tile.
+  template <class Code>
+  __device__ void load(const term_list& list, const combined_values<T>& values, uint32_t first_in_a,
+                       const uint32_t (&codes)[group_terms], uint32_t wanted) {
+    const int shift = list.codes.along_bits + 1;
+    uint32_t in_b[group_terms];
+#pragma unroll
+    for (int i = 0; i < group_terms; ++i) {
+      const uint32_t in_a =
+          first_in_a + (uint32_t{static_cast<Code>(codes[i] - (first_in_a << shift))} >> shift);
+      const bool exists = (wanted >> i & 1U) != 0;
+      in_b[i] = exists ? list.b_starts[in_a] : 0;
+      a[i] = exists ? values.a[in_a] : T{};
+      ends |= (codes[i] & 1U) << i;
+    }
+    ends &= wanted;
+#pragma unroll
+    for (int i = 0; i < group_terms; ++i) {
+      b[i] = (wanted >> i & 1U) != 0 ? values.b[in_b[i] + (low_bits(codes[i], shift) >> 1U)] : T{};
+      // The conjugate of a sum of conjugates, as in the other kernels.
+      a[i] = conjugate_if(values.conjugate_a != values.conjugate_b, a[i]);
+    }
+  }
+
+  /// Calls end(sum) for each entry that ends, and returns what is left.
+  template <class End>
+  __device__ T add_to(T sum, uint32_t at_ends, const End& end) const {
+#pragma unroll
+    for (int i = 0; i < group_terms; ++i) {
+      sum = multiply_add(sum, a[i], b[i]);
+      if ((at_ends >> i & 1U) != 0) {
+        end(sum);
+        sum = T{};
+      }
+    }
+    return sum;
+  }
+
+  /// What the lanes before this one leave. An entry passes through a lane at a time, so that its
+  /// terms are added strictly in order.
+  __device__ T incoming(T before_warp, bool takes_part) const {
+    const auto ignore = [](T /*sum*/) {};
+    const auto from_below = [&](T sum) {
+      sum = from_lane_below(sum, 1);
+      return lane_in_warp() == 0 ? before_warp : sum;
+    };
+    T left = add_to(T{}, ends, ignore);
+    for (uint32_t open = lanes_where(takes_part && ends == 0); open != 0; open &= open << 1U) {
+      const T through = add_to(from_below(left), 0, ignore);
+      left = ends == 0 ? through : left;
+    }
+    return from_below(left);
+  }
+};
+
+template <class Code, class T, int Blocks>
+__global__ void __launch_bounds__(warps* warp_size, Blocks)
+    terms_kernel(term_list list, combined_values<T> values) {
+  __shared__ T all_sums[warps][round_terms];
+  admit_next_kernel();
+  const int64_t tile = int64_t{blockIdx.x} * warps + warp_in_block();
+  if (tile >= list.tile_count) {
+    return await_previous_kernel();
+  }
+  int64_t group = tile * list.tile_groups + lane_in_warp();
+  uint32_t codes[group_terms];
+  load_codes<Code>(list.codes, group, codes);
+  const auto own = bits_as<term_tile>(reinterpret_cast<const uint4*>(list.tiles)[tile]);
+  // Counted from this lane's first term.
+  auto first = static_cast<int>(own.first_term - group * group_terms);
+  auto last = static_cast<int>(list.tiles[tile + 1].first_term - group * group_terms);
+#ifdef __CUDA_ARCH__
+  if (list.ahead != 0 && tile + list.ahead < list.tile_count && lane_in_warp() <= group_terms) {
+    const void* at =
+        lane_in_warp() == group_terms
+            ? static_cast<const void*>(list.tiles + tile + list.ahead)
+            : static_cast<const Code*>(list.codes.data) +
+                  ((tile + list.ahead) * list.tile_groups + lane_in_warp() * list.codes.groups);
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(at));
+  }
+#endif
+  await_previous_kernel();
+  if (first == last) {
+    return;
+  }
+  T* const sums = all_sums[warp_in_block()];
+  T* to = values.c + own.first_entry;
+  T unfinished{};
+#pragma unroll 1
+  while (true) {
+    const auto below = [](int n) { return low_bits(~0U, smaller(larger(n, 0), group_terms)); };
+    const uint32_t wanted = below(last) & ~below(first);
+    term_group<T> terms;
+    terms.template load<Code>(list, values, own.first_in_a, codes, wanted);
+    int place = 0;
+    int count = 0;
+#pragma unroll
+    for (int bit = 1; bit <= group_terms; bit *= 2) {
+      const uint32_t lanes = lanes_where((count_ones(terms.ends) & bit) != 0);
+      place += bit * count_ones(lanes & lanes_below());
+      count += bit * count_ones(lanes);
+    }
+    unfinished = terms.add_to(terms.incoming(unfinished, wanted != 0), terms.ends,
+                              [&](T sum) { sums[place++] = sum; });
+    __syncwarp();
+    const T alpha = values.alpha.get();
+#pragma unroll 1
+    for (int i = lane_in_warp(); i < count; i += warp_size) {
+      to[i] = scaled_unless_zero(alpha, conjugate_if(values.conjugate_b, sums[i]));
+    }
+    if (last + lane_in_warp() * group_terms <= round_terms) {
+      return;
+    }
+    __syncwarp();
+    unfinished = from_lane(unfinished, warp_size - 1);
+    to += count;
+    first -= round_terms;
+    last -= round_terms;
+    group += warp_size;
+    load_codes<Code>(list.codes, group, codes);
+  }
+}
+
+}  // namespace
+
+template <class T>
+void write_listed_values(cuda_executor& ex, const term_plan& plan,
+                         const combined_values<T>& values) {
+  constexpr int usual = sizeof(T) > 8 ? 5 : 8;
+  auto kernel =
+      plan.codes.wide ? terms_kernel<uint32_t, T, usual> : terms_kernel<std::uint16_t, T, usual>;
+  if constexpr (std::is_same_v<T, double>) {
+    if (knob("BLOCKS", 8) == 10)
+      kernel = plan.codes.wide ? terms_kernel<uint32_t, T, 10> : terms_kernel<std::uint16_t, T, 10>;
+  }
+  launch(ex,
+         {.blocks = ceil_div<int64_t>(plan.tile_count, warps),
+          .threads = warps * warp_size,
+          .early = true},
+         kernel,
+         term_list{plan.codes, plan.b_starts.data(), plan.tiles.data(), plan.tile_count,
+                   plan.tile_groups, knob("AHEAD", 0)},
+         values);
+}
+
+#define INSTANTIATE(T) \
+  template void write_listed_values(cuda_executor&, const term_plan&, const combined_values<T>&);
+STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
+
+}  // namespace stipple::detail
