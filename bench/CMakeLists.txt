@@ -10,11 +10,14 @@ add_library(stipple_bench_parts OBJECT
   convert/operands.cpp
   convert/reference.cpp
   convert/stipple_calls.cpp
+  factor/factor_cases.cpp
+  factor/output.cpp
   machine/cpu.cpp
   machine/timing.cpp
   options.cpp
   peers/mkl_banded.cpp
   peers/mkl_combine.cpp
+  peers/mkl_factor.cpp
   peers/mkl_products.cpp
   peers/mkl_triangular.cpp
   peers/scipy.cpp
@@ -45,7 +48,8 @@ file(CONFIGURE OUTPUT scipy_peer.py.inc CONTENT "R\"python(@script@)python\"" @O
 if(STIPPLE_HAS_CUDA)
   set(cusparse_peers peers/cusparse_banded.cpp
     peers/cusparse_combine.cpp peers/cusparse_convert.cpp peers/cusparse_spmm.cpp
-    peers/cusparse_spmv.cpp peers/cusparse_triangular.cpp peers/cusparse_colour.cpp)
+    peers/cusparse_spmv.cpp peers/cusparse_triangular.cpp peers/cusparse_colour.cpp
+    peers/cusparse_factor.cpp)
   target_sources(stipple_bench_parts PRIVATE machine/cuda.cpp machine/kernels.cu ${cusparse_peers})
   target_link_libraries(stipple_bench_parts PRIVATE CUDA::cudart_static)
   set_property(SOURCE ${cusparse_peers} PROPERTY

@@ -14,7 +14,7 @@ const std::vector<family>& families() {
       dense_product_family(), combination_family(),
       triangular_family(),    ordering_family(),
       tridiagonal_family(),   tridiagonal_columns_family(),
-      pentadiagonal_family(),
+      pentadiagonal_family(), factor_family(),
   };
   return list;
 }

@@ -49,6 +49,7 @@ family conversion_family();
 family dense_product_family();
 family combination_family();
 family triangular_family();
+family factor_family();
 family read_family();
 family ordering_family();
 family tridiagonal_family();

@@ -125,6 +125,7 @@ target_link_libraries(stipple PRIVATE
 add_subdirectory(io)
 add_subdirectory(ops/banded)
 add_subdirectory(ops/combine)
+add_subdirectory(ops/factor)
 add_subdirectory(ops/triangular)
 add_subdirectory(ops/vectors)
 add_subdirectory(ops/reorder)

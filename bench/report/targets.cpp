@@ -151,6 +151,10 @@ void add_triangular_targets(std::vector<target>& list) {
   add("cuda", "trsv/solve", 2);
   add("cuda", "trsv/analysis", 2);
   add("cpu", "trsv/solve", 1.3);
+  for (const char* name : {"ilu0/csr", "ic0/csr", "ilu0/bsr", "ic0/bsr"}) {
+    add("cuda", name, 2);
+    add("cpu", name, 1.3);
+  }
   for (const char* device : {"cuda", "cpu"}) {
     add(device, "trsv/inspected", 1);
     list.push_back({device, "trsv", "plan_share", suite, each_at_most, 1.5});

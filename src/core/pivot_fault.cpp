@@ -12,7 +12,7 @@ void throw_pivot_fault(int kind, int64_t row) {
                              "tridiagonal solve", "pentadiagonal solve"};
   constexpr std::array<const char*, std::to_underlying(pivot_problem::count)> complaints{
       "is missing: the row stores no diagonal entry", "is zero", "is negative",
-      "is infinite or NaN"};
+      "is infinite or NaN", "shares its row with an infinite or NaN entry"};
   const auto code = static_cast<std::size_t>(kind - first_pivot_fault);
   const auto call = static_cast<pivot_call>(code / complaints.size());
   std::string system;

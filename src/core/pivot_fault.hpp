@@ -14,7 +14,14 @@ enum class pivot_call : std::uint8_t {
   pentadiagonal_solve
 };
 
-enum class pivot_problem : std::uint8_t { missing, zero, negative, not_finite, count };
+enum class pivot_problem : std::uint8_t {
+  missing,
+  zero,
+  negative,
+  not_finite,
+  beside_not_finite,
+  count
+};
 
 inline constexpr int first_pivot_fault = 32;
 

@@ -1,0 +1,279 @@
+// ILU(0) and IC(0) on a GPU. A group of lanes keeps a row in shared memory, matches several rounds
+// of it ahead, and only then waits for the values that those need.
+#include "kernels/cuda/factor/handover.cuh"
+#include "kernels/cuda/factor/rounds.cuh"
+#include "portable/factor/pivots.hpp"
+
+namespace stipple::detail {
+namespace {
+
+constexpr int warps_per_block = 4;
+
+template <class T>
+struct warp_room {
+  T values[entries_per_lane * warp_size];
+  int32_t columns[entries_per_lane * warp_size];
+  T products[warp_size];
+};
+
+struct row_tasks {
+  const int32_t* rows;
+  int64_t count;
+  int lanes;
+  int sleep;
+  int reach;
+};
+
+/// One row, as one of its lanes sees it.
+template <class T, bool Cholesky, bool General, int Rounds>
+class row_worker {
+  using R = real_t<T>;
+  using table = step_table<Cholesky, General>;
+  using position_type = typename table::position_type;
+
+ public:
+  /// `row` is negative for a group that only keeps its warp company.
+  __device__ row_worker(const factor_job<T>& job, const row_tasks& tasks, warp_room<T>& room,
+                        T* spare, int row)
+      : job_(job),
+        tasks_(tasks),
+        judge_{job.rule, job.tally},
+        group_(General ? warp_size : tasks.lanes),
+        index_(row),
+        values_(room.values + group_.first * entries_per_lane),
+        columns_(room.columns + group_.first * entries_per_lane),
+        products_(room.products + group_.first) {
+    if (row >= 0) {
+      const word_reader<position_type> starts{job.lower.rows.starts()};
+      row_.start = starts[row];
+      row_.steps = static_cast<int>(__ldg(job.lower.splits + row) / 2);
+      row_.length = Cholesky ? row_.steps + 1 : static_cast<int>(starts[row + 1] - row_.start);
+    }
+    if (General && row_.length > entries_per_lane * warp_size) {
+      values_ = spare + row_.start;
+    }
+  }
+
+  __device__ void work() {
+    load();
+    // Counted from the end, since the rows that finish last tend to be the nearest.
+    for (int back = (most_in_warp(row_.steps) + group_.size - 1) & -group_.size; back > 0;
+         back -= group_.size) {
+      const table steps(job_.lower, group_, row_, row_.steps - back);
+      const int rounds = steps.rounds();
+      __syncwarp();
+      const int most = most_in_warp(rounds);
+      for (int ahead = round_up(most, Rounds); ahead > 0; ahead -= Rounds) {
+        take(steps.template match<Rounds>(rounds - ahead, columns_), ahead - most);
+      }
+    }
+    __syncwarp();
+    finish();
+  }
+
+ private:
+  __device__ void load() {
+    const raw_columns columns(job_.lower.rows.columns);
+#pragma unroll 2
+    for (int slot = group_.member; slot < row_.length; slot += group_.size) {
+      const T value = job_.values[row_.start + slot];
+      if constexpr (!General) {
+        columns_[slot] = columns[row_.start + slot];
+      }
+      values_[slot] =
+          slot == row_.steps ? judge_.shifted(Cholesky ? T{real_part(value)} : value) : value;
+    }
+  }
+
+  /// The first `idle` rounds match nothing in the whole warp.
+  __device__ void take(const matches<position_type, Rounds>& found, int idle) {
+    T other[Rounds];
+#pragma unroll
+    for (int r = 0; r < Rounds; ++r) {
+      other[r] = found.slot[r] >= 0 ? look_at(job_.factors + found.position[r]) : T{};
+    }
+#pragma unroll
+    for (int r = 0; r < Rounds; ++r) {
+      if (r < idle) {
+        continue;
+      }
+      while (lanes_where(is_pending(other[r])) != 0) {
+        if (tasks_.sleep > 0) {
+          __nanosleep(tasks_.sleep);
+        }
+#pragma unroll
+        for (int later = r; later < Rounds; ++later) {
+          if (later - r <= tasks_.reach && is_pending(other[later])) {
+            other[later] = look_at(job_.factors + found.position[later]);
+          }
+        }
+      }
+      const bool has_pivot = (found.pivots >> r) % 2 != 0;
+      Cholesky ? gather_round(found.slot[r], other[r], has_pivot)
+               : update_round(found.slot[r], other[r], has_pivot);
+      __syncwarp();
+    }
+  }
+
+  /// ILU: subtracts a multiple of the other row.
+  __device__ void update_round(int slot, T other, bool has_pivot) {
+    const T own = slot >= 0 ? values_[slot] : T{};
+    if (has_pivot) {
+      carried_ = divided(own, other);
+    }
+    const T multiple = group_.from_member(carried_, 0);
+    if (slot >= 0) {
+      values_[slot] = has_pivot ? multiple : own - multiple * other;
+    }
+  }
+
+  /// IC: the last lane adds up the products in their order.
+  __device__ void gather_round(int slot, T other, bool has_pivot) {
+    const T own = slot >= 0 ? values_[slot] : T{};
+    const bool has_term = slot >= 0 && !has_pivot;
+    const uint32_t terms = group_.members_where(has_term);
+    if (has_term) {
+      products_[count_ones(terms & lanes_below())] = own * conjugate_if(true, other);
+    }
+    __syncwarp();
+    if (group_.member == group_.size - 1) {
+      const int count = count_ones(terms);
+#pragma unroll 4
+      for (int n = 0; n < count; ++n) {
+        carried_ += products_[n];
+      }
+      if (has_pivot) {
+        const T entry = over_real(own - carried_, real_part(other));
+        values_[slot] = entry;
+        squares_ += squared_magnitude(entry);
+        carried_ = T{};
+      }
+    }
+  }
+
+  __device__ void finish() {
+    T* const to = job_.factors + row_.start;
+    bool finite = true;
+    const auto publish = [&](int first, int last) {
+      for (int slot = first + group_.member; slot < last; slot += group_.size) {
+        const T value = values_[slot];
+        hand_over(to + slot, value);
+        finite &= is_finite(value);
+      }
+    };
+    // What other rows wait for goes first.
+    Cholesky ? publish(0, row_.steps) : publish(row_.steps + 1, row_.length);
+    if (index_ >= 0 && group_.member == group_.size - 1) {
+      const T pivot = Cholesky ? values_[row_.steps] - T{squares_} : values_[row_.steps];
+      const T diagonal = judge_.diagonal_for(pivot);
+      hand_over(to + row_.steps, diagonal);
+      judge_.examine(index_, pivot, diagonal);
+    }
+    if constexpr (!Cholesky) {
+      publish(0, row_.steps);
+    }
+    if (!finite) {
+      judge_.refuse(index_, pivot_problem::beside_not_finite);
+    }
+  }
+
+  const factor_job<T>& job_;
+  const row_tasks& tasks_;
+  row_judge<T> judge_;
+  lane_group group_;
+  int index_;
+  own_row<position_type> row_;
+  T* values_;
+  int32_t* columns_;
+  T* products_;
+  /// From round to round of a step: ILU's multiple in the first lane, or IC's sum in the last.
+  T carried_{};
+  R squares_ = 0;
+};
+
+template <class T, bool Cholesky, bool General, int Rounds>
+__global__ void __launch_bounds__(warps_per_block* warp_size, General         ? 4
+                                                              : Rounds > 4    ? 7
+                                                              : sizeof(T) > 8 ? 7
+                                                                              : 10)
+    eliminate_kernel(const __grid_constant__ factor_job<T> job,
+                     const __grid_constant__ row_tasks tasks, T* spare) {
+  __shared__ warp_room<T> rooms[warps_per_block];
+  __shared__ uint32_t tickets[2];
+  for (int turn = 0;; turn ^= 1) {
+    if (threadIdx.x == 0) {
+      tickets[turn] = atomicAdd(&job.tally->tickets, 1U);
+    }
+    __syncthreads();
+    const int64_t first = int64_t{tickets[turn]} * warps_per_block;
+    if (first >= tasks.count) {
+      return;
+    }
+    if (const int64_t task = first + warp_in_block(); task < tasks.count) {
+      const int row = tasks.rows == nullptr
+                          ? static_cast<int>(task)
+                          : __ldg(tasks.rows +
+                                  ((task * warp_size + lane_in_warp()) >> first_lane(tasks.lanes)));
+      row_worker<T, Cholesky, General, Rounds>(job, tasks, rooms[warp_in_block()], spare, row)
+          .work();
+    }
+  }
+}
+
+template <class T>
+void mark_pending(cuda_executor& ex, const factor_job<T>& job) {
+  const csr_pattern a = job.lower.rows;
+  if (!job.rule.cholesky) {
+    check(cudaMemsetAsync(job.factors, pending_byte, a.stored * sizeof(T), stream_of(ex)));
+    return;
+  }
+  for_each_in_rows(ex, a.starts(), a.rows, a.stored,
+                   staged{[=] __device__(int64_t row, int64_t position) -> T {
+                            const T value = job.values[position];
+                            return a.column(position) > row ? value : pending<T>();
+                          },
+                          [=] __device__(int64_t /*row*/, int64_t position, T value) {
+                            job.factors[position] = value;
+                          }});
+}
+
+template <class T, int Rounds>
+auto* kernel_for(bool cholesky, bool general) {
+  return general ? (cholesky ? eliminate_kernel<T, true, true, Rounds>
+                             : eliminate_kernel<T, false, true, Rounds>)
+                 : (cholesky ? eliminate_kernel<T, true, false, Rounds>
+                             : eliminate_kernel<T, false, false, Rounds>);
+}
+
+}  // namespace
+
+template <class T>
+void eliminate(cuda_executor& ex, const row_schedule& schedule, const factor_job<T>& job,
+               T* spare) {
+  constexpr int most_blocks_at_once = 10;
+  mark_pending(ex, job);
+  const bool general = schedule.spare > 0;
+  auto* kernel = kernel_for<T, 4>(job.rule.cholesky, general);
+  if constexpr (std::is_same_v<T, double>) {
+    if (knob("ROUNDS", 8) == 8) {
+      kernel = kernel_for<T, 8>(job.rule.cholesky, general);
+    }
+  }
+  const int64_t blocks =
+      ceil_div<int64_t>(smaller(schedule.warps, schedule.tasks), warps_per_block);
+  launch(
+      ex,
+      {.blocks = smaller(blocks, int64_t{ex.multiprocessors} * knob("BLOCKS", most_blocks_at_once)),
+       .threads = warps_per_block * warp_size},
+      kernel, job,
+      row_tasks{schedule.rows.data(), schedule.tasks, static_cast<int>(schedule.width),
+                knob("SLEEP", 0), knob("REACH", 8)},
+      spare);
+}
+
+#define INSTANTIATE(T)                                                               \
+  template void eliminate(cuda_executor&, const row_schedule&, const factor_job<T>&, \
+                          std::add_pointer_t<T>);
+STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
+
+}  // namespace stipple::detail

@@ -1,0 +1,69 @@
+// Giving rows to the lanes of a GPU.
+#include <cstdlib>
+
+#include "exec/parallel.hpp"
+#include "kernels/cuda/factor/shape.cuh"
+
+namespace stipple::detail {
+namespace {
+
+int64_t longest_part(cuda_executor& ex, const triangle_pattern& lower, bool cholesky) {
+  if (!cholesky) {
+    return longest_row(ex, lower.rows);
+  }
+  return 1 + largest(ex, lower.rows.rows,
+                     [=] __device__(int64_t row) -> int64_t { return lower.splits[row] / 2; });
+}
+
+/// Enough for a typical row's pivot and one side of it to go in one round.
+int lanes_for(const csr_pattern& a, int64_t longest) {
+  const int64_t typical = (a.stored / a.rows + 2) / 2;
+  int lanes = knob("LANES", 4);
+  while (lanes < warp_size &&
+         (lanes < typical * knob("FIT", 100) / 100 || lanes * entries_per_lane < longest)) {
+    lanes *= 2;
+  }
+  return lanes;
+}
+
+/// Leaves a gap after each level, so that the rows of a warp never need one another.
+buffer<int32_t> spaced_rows(cuda_executor& ex, const level_order& order, int64_t rows, int gap,
+                            int64_t places) {
+  buffer<int32_t> result = ex.allocate<int32_t>(places);
+  int32_t* const to = result.data();
+  const index_reader ordered = order.rows.reader();
+  const index_reader levels = order.levels.reader();
+  for_each(ex, rows, [=] __device__(int64_t n) {
+    int64_t place = n + levels[n] * gap;
+    const int64_t next = n + 1 < rows ? n + 1 + levels[n + 1] * gap : places;
+    to[place] = static_cast<int32_t>(ordered[n]);
+    while (++place < next) {
+      to[place] = -1;
+    }
+  });
+  return result;
+}
+
+}  // namespace
+
+row_schedule schedule_rows(cuda_executor& ex, const triangle_pattern& lower, bool cholesky) {
+  const csr_pattern& a = lower.rows;
+  const int64_t longest = longest_part(ex, lower, cholesky);
+  const bool general = longest > entries_per_lane * warp_size || a.stored > narrow_max / 2;
+  row_schedule result{
+      .tasks = a.rows, .width = warp_size, .warps = a.rows, .spare = general ? a.stored : 0};
+  if (a.rows <= knob("NATURAL", 0)) {
+    result.warps = knob("WARPS", 100000);
+    return result;
+  }
+  result.width = general ? warp_size : lanes_for(a, longest);
+  const level_order order = order_by_levels(ex, lower);
+  const int groups = warp_size / static_cast<int>(result.width);
+  result.tasks = ceil_div<int64_t>(a.rows + (order.depth - 1) * (groups - 1), groups);
+  result.rows = spaced_rows(ex, order, a.rows, groups - 1, result.tasks * groups);
+  result.warps = general ? result.tasks : knob("AHEAD", 24) * ceil_div(result.tasks, order.depth);
+  ex.synchronize();
+  return result;
+}
+
+}  // namespace stipple::detail

@@ -1,0 +1,95 @@
+#include "ops/factor/analysis.hpp"
+
+#include "core/types.hpp"
+#include "exec/dispatch.hpp"
+#include "ops/checks.hpp"
+#include "ops/validate.hpp"
+
+namespace stipple::detail {
+
+pattern checked_system(context& ctx, const any_pattern& a, const void* values, factor_method method,
+                       bool complex) {
+  pattern found = validated(ctx, a, values);
+  if (a.rows != a.cols) {
+    fail(errc::shape_mismatch, "a factorisation needs a square matrix, and this is {} x {}", a.rows,
+         a.cols);
+  }
+  if (a.rows > narrow_max) {
+    fail(errc::over_limit, "a factorisation takes up to {} rows, and this has {}", narrow_max,
+         a.rows);
+  }
+  if (method == factor_method::cholesky && complex && a.structure != structure::general &&
+      !is_hermitian(a.structure)) {
+    fail(errc::invalid_argument,
+         "incomplete Cholesky needs a Hermitian matrix, and this one is complex symmetric");
+  }
+  return found;
+}
+
+void analyse_rows(context& ctx, factor_analysis& plan) {
+  plan.device = ctx.state().device;
+  const csr_pattern& a = plan.listed.pattern;
+  if (a.rows == 0) {
+    return;
+  }
+  dispatch(ctx, [&](auto& ex) {
+    plan.split = split_at_diagonal(ex, a);
+    if (const int64_t row = plan.split.first_without_diagonal; row < a.rows) {
+      throw_pivot_fault(plan.call(), pivot_problem::missing, row + plan.source.base);
+    }
+    if (plan.method == factor_method::sweeps) {
+      plan.columns = order_rows(ex, row_order{a}, structure::general, true);
+      ex.synchronize();
+    } else {
+      plan.schedule = schedule_rows(ex, plan.split.triangle(false), plan.is_cholesky());
+    }
+  });
+}
+
+template <value T>
+std::shared_ptr<const factor_analysis> factoriser<T>::analyse(context& ctx, const any_view<T>& a,
+                                                              factor_method method) {
+  pattern source = checked_system(ctx, a, a.values, method, is_complex<T>);
+  layout& shape = layout_of(source);
+  bool transposed = shape.by_columns;
+  if (shape.structure != structure::general) {
+    if (method != factor_method::cholesky) {
+      fail(errc::invalid_argument,
+           "a matrix that is given by one triangle has no room for both L and U; make an "
+           "incomplete_factors of it");
+    }
+    // Transposed, an upper triangle is the lower one of the conjugate, whose factor is L's adjoint
+    // when it is put back.
+    transposed = shape.structure == structure::symmetric_upper ||
+                 shape.structure == structure::hermitian_upper;
+    shape.structure = structure::general;
+  }
+  auto plan = std::make_shared<factor_analysis>();
+  plan->method = method;
+  plan->source = shape;
+  plan->arrays = ranges_of(a, nullptr, sizeof(T));
+  plan->arrays.back() = {};
+  dispatch(ctx, [&](auto& ex) {
+    plan->listed = distinct_rows(ex, source, transposed);
+    analyse_rows(ctx, *plan);
+  });
+  return plan;
+}
+
+std::size_t bytes_of(const row_order& rows) noexcept {
+  return rows.offsets.storage.bytes() + rows.columns.storage.bytes() +
+         rows.sources.storage.bytes() + rows.runs.storage.bytes();
+}
+
+std::size_t bytes_of(const factor_analysis* plan) noexcept {
+  return plan == nullptr ? 0
+                         : bytes_of(plan->listed) + bytes_of(plan->columns) +
+                               plan->split.splits.bytes() + plan->schedule.rows.bytes();
+}
+
+#define INSTANTIATE(T)                                                    \
+  template std::shared_ptr<const factor_analysis> factoriser<T>::analyse( \
+      context&, const any_view<T>&, factor_method);
+STIPPLE_FOR_EACH_VALUE(INSTANTIATE)
+
+}  // namespace stipple::detail

@@ -1,0 +1,15 @@
+stipple_add_test(factor_test
+  owner_test.cpp
+  plan_test.cpp
+  product_check.cpp
+  ../support/layouts.cpp
+  ../support/shapes.cpp
+  ../triangular/systems.cpp)
+if(STIPPLE_HAS_CUDA)
+  target_sources(factor_test PRIVATE graph_test.cpp)
+  target_link_libraries(factor_test PRIVATE CUDA::cudart_static)
+endif()
+
+# A team of threads that is smaller than the context's must not leave a row waiting.
+add_test(NAME factor_test_one_thread COMMAND factor_test --gtest_filter=*Shapes*/cpu)
+set_tests_properties(factor_test_one_thread PROPERTIES ENVIRONMENT OMP_THREAD_LIMIT=1)
