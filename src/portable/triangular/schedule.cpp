@@ -30,8 +30,9 @@ STIPPLE_SHARED int64_t class_of(int64_t entries) {
 
 /// A range's part of x stays in a core's cache while its rows go by level.
 int64_t range_places_for(const this_executor& ex, int64_t rows) {
-  const int64_t most = knob("TR_RANGE", 1 << 15);
-  const int64_t ranges = round_up<int64_t>(ceil_div(rows, most), knob("TR_MULT", ex.threads));
+  constexpr int64_t most_rows = 1 << 14;
+  constexpr int64_t fewest_a_thread = 4;
+  const int64_t ranges = larger(ceil_div(rows, most_rows), fewest_a_thread * ex.threads);
   return round_up(ceil_div(rows, ranges), thread_step::places);
 }
 

@@ -55,31 +55,38 @@ class earlier_ranges {
   int32_t solved_below_ = 0;
 };
 
-/// Solves some places for Width neighbouring columns, whose rows are `pitch` apart.
-template <int Width, bool Anchored, class T>
+/// Where the values of a row lie.
+enum class reading : std::uint8_t { laid_out, up_to_anchor, down_to_anchor };
+
+/// Solves some places for Width neighbouring columns.
+template <int Width, reading Reading, class T, class Pitch>
 void solve_places(const solve_order order, const solve_values<T> a, int64_t first, int64_t last,
-                  T* x, int64_t pitch, fault_log faults) {
+                  T* x, Pitch pitch, fault_log faults) {
+  constexpr int64_t step = Reading == reading::down_to_anchor ? -1 : 1;
   constexpr int64_t places_ahead = 12;
-  int64_t offset = order.offsets[first];
+  const index_reader offsets{order.offsets.array};
+  const index_reader anchors{a.anchors};
+  int64_t offset = offsets[first];
   for (int64_t place = first; place < last; ++place) {
-    const int64_t count = order.offsets[place + 1] - offset;
+    const int64_t count = offsets[place + 1] - offset;
     const int32_t* const needs = order.needs + offset;
-    strided_run run{offset, 1, count};
+    const T* values = a.values + offset;
     int64_t diagonal_position = order.entries + place;
-    if constexpr (Anchored) {
-      run = a.run_of(place, offset, count);
-      diagonal_position = run[count];
-      const int64_t ahead = index_reader{a.anchors}[smaller(place + places_ahead, order.count - 1)];
-      for (int64_t k = 0; k <= count; k += cache_line / sizeof(T)) {
-        __builtin_prefetch(a.values + ahead - k * run.step);
-      }
+    if constexpr (Reading != reading::laid_out) {
+      diagonal_position = anchors[place];
+      values = a.values + (diagonal_position - step * count);
+      // Rows of a level lie apart in the matrix, but are about as long as one another.
+      const T* const ahead = a.values + anchors[smaller(place + places_ahead, order.count - 1)];
+      __builtin_prefetch(ahead);
+      __builtin_prefetch(ahead - step * count / 2);
+      __builtin_prefetch(ahead - step * count);
     }
     offset += count;
     T* const own = x + order.rows[place] * pitch;
     // Two chains of additions, since a long row is bound by their latency.
     T sums[2][Width]{};
     const auto add = [&](T* to, int64_t k) {
-      const T value = a[run[k]];
+      const T value = conjugate_if(a.conjugated, values[step * k]);
       const T* const unknowns = x + needs[k] * pitch;
       for (int c = 0; c < Width; ++c) {
         to[c] = multiply_add(to[c], value, unknowns[c]);
@@ -110,18 +117,23 @@ void solve_places(const solve_order order, const solve_values<T> a, int64_t firs
   }
 }
 
-template <bool Anchored, class T>
+template <reading Reading, class T>
 void solve_step(const solve_order& order, const solve_values<T>& values, int64_t first,
                 int64_t last, const solve_sides<T>& sides, fault_log faults) {
   constexpr int wide = cache_line / sizeof(T) / 2;
   int64_t column = 0;
   for (; sides.steps.column == 1 && column + wide <= sides.width; column += wide) {
-    solve_places<wide, Anchored>(order, values, first, last, sides.x + column, sides.steps.row,
-                                 faults);
+    solve_places<wide, Reading>(order, values, first, last, sides.x + column, sides.steps.row,
+                                faults);
   }
   for (; column < sides.width; ++column) {
-    solve_places<1, Anchored>(order, values, first, last, sides.x + sides.steps(0, 0, column),
-                              sides.steps.row, faults);
+    T* const x = sides.x + sides.steps(0, 0, column);
+    if (sides.steps.row == 1) {
+      solve_places<1, Reading>(order, values, first, last, x, std::integral_constant<int, 1>{},
+                               faults);
+    } else {
+      solve_places<1, Reading>(order, values, first, last, x, sides.steps.row, faults);
+    }
   }
 }
 
@@ -161,7 +173,9 @@ void substitute(cpu_executor& ex, const solve_order& order, const solve_values<T
   auto* const progress = ex.scratch<range_progress>(scratch_area::second_factor, ranges);
   std::fill_n(progress, ranges, range_progress{0});
   const fault_log faults = ex.faults();
-  const auto solve = values.anchors.data != nullptr ? solve_step<true, T> : solve_step<false, T>;
+  const auto solve = values.anchors.data == nullptr ? solve_step<reading::laid_out, T>
+                     : values.upper                 ? solve_step<reading::down_to_anchor, T>
+                                                    : solve_step<reading::up_to_anchor, T>;
   std::atomic<int64_t> tickets = 0;
   const int parts = ex.parts_for((order.count + order.entries) * sides.width / 4);
   for_each_part(static_cast<int>(smaller<int64_t>(parts, ranges)), [&](int /*part*/) {
