@@ -335,6 +335,25 @@ TEST_F(Benchmark, MultipliesAndAddsMatricesInAnyTypes) {
   }
 }
 
+TEST_F(Benchmark, SolvesWithTrianglesInAnyTypes) {
+  write_odd();
+  write_box();
+  const auto plain = quick({"trsv", "trsm"});
+  auto other = plain;
+  other.type = 'c';
+  other.op = 'c';
+  other.alpha = {1, -2};
+  other.base = 1;
+  other.index_bits = 64;
+  for (const auto& chosen : {plain, other}) {
+    EXPECT_TRUE(run_benchmark(chosen));
+    const auto found = rows();
+    ASSERT_EQ(found.size(), 2 * 5);
+    // In a box of side n, the last point is 7 * (n - 1) steps from the first.
+    EXPECT_EQ(found.front().at("levels"), 29);
+  }
+}
+
 TEST_F(Benchmark, RefusesAProductThatDoesNotFit) {
   // One column, whose product with its transpose is full.
   std::ofstream file(folder_ / "tall.mtx");
