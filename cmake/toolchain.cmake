@@ -76,7 +76,18 @@ if(STIPPLE_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
     "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
 endif()
+
+if(EXISTS /proc/cpuinfo)
+  file(STRINGS /proc/cpuinfo STIPPLE_HOST_AVX512 REGEX "avx512f" LIMIT_COUNT 1)
+endif()
+
 if(STIPPLE_SANITIZE)
+  # Highway forces inlining where __OPTIMIZE__ is defined, and instrumenting every copy triples the
+  # time of a kernel's build. Nor is there anything to find in code that this processor cannot run.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-U__OPTIMIZE__>)
+  if(NOT STIPPLE_HOST_AVX512 AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    add_compile_definitions(HWY_BROKEN_TARGETS=HWY_AVX3)
+  endif()
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all>")
   add_link_options(-fsanitize=address,undefined)

@@ -44,7 +44,7 @@ stipple_unite(stipple portable "src/portable/((edit|rows|combine)/)?[^/]+${endin
 stipple_unite(stipple portable_convert "src/portable/convert/[^/]+${endings}")
 stipple_unite(stipple portable_pack "src/portable/pack/${cu}")
 stipple_unite(stipple portable_vectors "src/portable/vectors/${cu}")
-stipple_unite(stipple cuda_products "src/kernels/cuda/(csr|coo|ell|lines|packed|scatter)\\.cu")
+stipple_unite(stipple cuda_products "src/kernels/cuda/(csr|coo|ell|lines|scatter)\\.cu")
 stipple_unite(stipple cuda_panels "src/kernels/cuda/panels/${cu}")
 
 stipple_unite(stipple_cli commands "cli/${cpp}")
@@ -53,12 +53,10 @@ stipple_unite(stipple_cli sparse "cli/multiply_sparse\\.cpp")
 stipple_unite(stipple_bench_parts frame "bench/((machine|read|report|spmv)/)?${cpp}")
 stipple_unite(stipple_bench_parts cases "bench/(combine|convert|spmm)/${cpp}")
 
-foreach(folder cli combine formats io product reorder vectors)
-  stipple_unite(${folder}_test all "tests/${folder}/${cpp}")
-  if(TARGET ${folder}_test)
-    # One test's variable may have the name of another file's. clang-tidy sees each file alone.
-    target_compile_options(${folder}_test PRIVATE
-      "$<$<COMPILE_LANGUAGE:CXX>:-Wno-shadow;-Wshadow=local>")
-  endif()
+foreach(folder cli combine formats io reorder vectors)
+  stipple_unite(${folder}_test most "tests/${folder}/${cpp}")
 endforeach()
 stipple_unite(formats_test edits "tests/formats/(edit|scale)_test\\.cpp")
+stipple_unite(formats_test constraints "tests/formats/constrain_test\\.cpp")
+stipple_unite(io_test generators "tests/io/generate_test\\.cpp")
+stipple_unite(product_test most "tests/product/(oracle|rules)_test\\.cpp")

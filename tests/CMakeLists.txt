@@ -10,6 +10,18 @@ function(stipple_add_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
+# Runs the tests that `filter` chooses again, on each narrower build of the CPU's kernels.
+function(stipple_test_narrower_builds name filter)
+  set(builds baseline)
+  if(STIPPLE_HOST_AVX512)
+    list(APPEND builds avx2)
+  endif()
+  foreach(widest IN LISTS builds)
+    add_test(NAME ${name}_${widest} COMMAND ${name} --gtest_filter=${filter})
+    set_tests_properties(${name}_${widest} PROPERTIES ENVIRONMENT STIPPLE_TEST_WIDEST=${widest})
+  endforeach()
+endfunction()
+
 add_subdirectory(banded)
 add_subdirectory(cli)
 add_subdirectory(combine)

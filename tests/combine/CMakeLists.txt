@@ -10,7 +10,4 @@ if(STIPPLE_HAS_CUDA)
   target_link_libraries(combine_test PRIVATE CUDA::cudart_static)
 endif()
 
-foreach(widest avx2 baseline)
-  add_test(NAME combine_test_${widest} COMMAND combine_test --gtest_filter=CombineOracle.*/cpu)
-  set_tests_properties(combine_test_${widest} PROPERTIES ENVIRONMENT STIPPLE_TEST_WIDEST=${widest})
-endforeach()
+stipple_test_narrower_builds(combine_test CombineOracle.*/cpu)

@@ -13,7 +13,4 @@ stipple_add_test(formats_test
   ../support/instruction_set.cpp)
 target_link_libraries(formats_test PRIVATE hwy::hwy)
 
-foreach(widest avx2 baseline)
-  add_test(NAME formats_test_${widest} COMMAND formats_test --gtest_filter=FormatProduct.*/cpu)
-  set_tests_properties(formats_test_${widest} PROPERTIES ENVIRONMENT STIPPLE_TEST_WIDEST=${widest})
-endforeach()
+stipple_test_narrower_builds(formats_test FormatProduct.*/cpu)

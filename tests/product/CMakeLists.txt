@@ -15,7 +15,4 @@ stipple_add_test(packing_test packing_test.cpp
 target_include_directories(packing_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(packing_test PRIVATE OpenMP::OpenMP_CXX)
 
-foreach(widest avx2 baseline)
-  add_test(NAME product_test_${widest} COMMAND product_test --gtest_filter=*/cpu:-*Real*)
-  set_tests_properties(product_test_${widest} PROPERTIES ENVIRONMENT STIPPLE_TEST_WIDEST=${widest})
-endforeach()
+stipple_test_narrower_builds(product_test */cpu:-*Real*)
