@@ -2,6 +2,8 @@
 // in the order of their columns, and round every product, so they find the same numbers.
 #pragma once
 
+#include <optional>
+
 #include "exec/cpu/executor.hpp"
 #include "exec/cuda/executor.hpp"
 #include "portable/factor/job.hpp"
@@ -24,9 +26,15 @@ struct row_schedule {
   int64_t spare = 0;
 };
 
-/// Waits.
-row_schedule schedule_rows(cpu_executor& ex, const triangle_pattern& lower, bool cholesky);
-row_schedule schedule_rows(cuda_executor& ex, const triangle_pattern& lower, bool cholesky);
+struct scheduled_rows {
+  split_rows split;
+  row_schedule schedule;
+};
+
+/// Takes a square pattern with entries, which need not have been validated. Gives nothing unless it
+/// is valid, its columns strictly ascend and every row stores its diagonal. Waits.
+std::optional<scheduled_rows> schedule_rows(cpu_executor& ex, const csr_pattern& a, bool cholesky);
+std::optional<scheduled_rows> schedule_rows(cuda_executor& ex, const csr_pattern& a, bool cholesky);
 
 template <class T>
 void eliminate(cpu_executor& ex, const row_schedule& schedule, const factor_job<T>& job, T* spare);

@@ -156,7 +156,7 @@ TEST_P(IncompleteFactors, FillHasItsLevels) {
 }
 
 TEST_P(IncompleteFactors, ModifiedFactorsKeepRowSums) {
-  const sparsity a = grid(700, 8);
+  const sparsity a = grid(3500, 5);
   const auto matrix = as_csr(ctx(), a, tame_values<double>(a, 1));
   const std::vector<exact_number> ones(a.rows, 1);
   const auto miss = [&](const st::ilu& method) {

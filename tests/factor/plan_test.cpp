@@ -82,7 +82,7 @@ void check_shape(st::context& ctx, const sparsity& a, int base) {
 TEST_P(FactorPlan, ShapesOfEveryRowLength) {
   for (const sparsity& a : {tangle(1, 0, 0), tangle(700, 0, 0), tangle(3000, 1, 0),
                             tangle(900, 3, 0), tangle(500, 9, 0), tangle(300, 20, 0),
-                            tangle(400, 70, 0), tangle(1500, 2, 4), grid(700, 9), grid(30, 200)}) {
+                            tangle(400, 70, 0), tangle(1500, 2, 4), grid(3500, 6), grid(30, 200)}) {
     check_shape<double>(ctx(), a, 0);
   }
 }
@@ -186,7 +186,7 @@ TEST_P(FactorPlan, BadPivotsNameTheirRow) {
 }
 
 TEST_P(FactorPlan, AFailureNamesTheFirstRowAndKeepsTheValues) {
-  for (const sparsity& a : {grid(700, 9), tangle(900, 2, 2)}) {
+  for (const sparsity& a : {grid(3500, 6), tangle(900, 2, 2)}) {
     auto values = tame_values<double>(a, 4);
     // Every bit set, which a kernel might take for a value that is still to come.
     const auto all_ones = std::bit_cast<double>(~std::uint64_t{0});
@@ -254,6 +254,25 @@ TEST_P(FactorPlan, ChecksItsArguments) {
   EXPECT_TRUE(fails_with(st::errc::invalid_matrix, "", [&] { st::plan_ilu0(ctx(), wide); }));
   const auto empty = small_matrix(ctx(), {});
   EXPECT_TRUE(factored(ctx(), st::as_any(empty), true).empty());
+}
+
+TEST_P(FactorPlan, AnyBadIndexIsRefused) {
+  const sparsity a = tangle(40, 3, 0);
+  const auto valid = as_csr(ctx(), a, tame_values<double>(a, 1), 1);
+  for (const bool in_offsets : {false, true}) {
+    const auto good = st::to_host(ctx(), in_offsets ? valid.offsets() : valid.columns());
+    for (std::size_t at = 0; at < good.size(); at += in_offsets ? 1 : 7) {
+      for (const int bad : {0, std::numeric_limits<int>::min(),
+                            static_cast<int>(in_offsets ? a.nnz() + 2 : a.rows + 1)}) {
+        auto spoilt = good;
+        spoilt[at] = bad;
+        const st::vector<std::int32_t> indices(ctx(), spoilt);
+        auto view = valid.view();
+        (in_offsets ? view.offsets : view.columns) = indices.data();
+        ASSERT_TRUE(fails_with(st::errc::invalid_matrix, "", [&] { st::plan_ilu0(ctx(), view); }));
+      }
+    }
+  }
 }
 
 TEST_P(FactorPlan, SweepsReachTheExactFactors) {

@@ -12,7 +12,7 @@ stipple_add_portable(factor/results factor/sweeps)
 
 # With every product rounded, both back ends find the same factors, and so the same bad row.
 set_property(SOURCE ${kernels}/cpu/factor/eliminate.cpp ${PROJECT_SOURCE_DIR}/src/portable/factor/sweeps.cpp
-  TARGET_DIRECTORY stipple PROPERTY COMPILE_OPTIONS -ffp-contract=off)
+  TARGET_DIRECTORY stipple PROPERTY COMPILE_OPTIONS -ffp-contract=off -fno-math-errno)
 if(STIPPLE_HAS_CUDA)
   target_sources(stipple PRIVATE
     ${kernels}/cuda/factor/eliminate.cu

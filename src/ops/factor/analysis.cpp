@@ -9,7 +9,8 @@ namespace stipple::detail {
 
 pattern checked_system(context& ctx, const any_pattern& a, const void* values, factor_method method,
                        bool complex) {
-  pattern found = validated(ctx, a, values);
+  check_header(a, values, 1);
+  check_space(ctx, "the matrix", a.space);
   if (a.rows != a.cols) {
     fail(errc::shape_mismatch, "a factorisation needs a square matrix, and this is {} x {}", a.rows,
          a.cols);
@@ -23,26 +24,36 @@ pattern checked_system(context& ctx, const any_pattern& a, const void* values, f
     fail(errc::invalid_argument,
          "incomplete Cholesky needs a Hermitian matrix, and this one is complex symmetric");
   }
-  return found;
+  return resolve(a);
 }
+
+namespace {
+
+/// Returns whether the rows were fit for it.
+bool try_schedule(auto& ex, factor_analysis& plan, const csr_pattern& a) {
+  auto found = a.rows > 0 && a.stored > 0 ? schedule_rows(ex, a, plan.is_cholesky()) : std::nullopt;
+  if (found) {
+    plan.split = std::move(found->split);
+    plan.schedule = std::move(found->schedule);
+  }
+  return found.has_value();
+}
+
+}  // namespace
 
 void analyse_rows(context& ctx, factor_analysis& plan) {
   plan.device = ctx.state().device;
   const csr_pattern& a = plan.listed.pattern;
-  if (a.rows == 0) {
-    return;
-  }
   dispatch(ctx, [&](auto& ex) {
+    if (a.rows == 0 || (plan.method != factor_method::sweeps && try_schedule(ex, plan, a))) {
+      return;
+    }
     plan.split = split_at_diagonal(ex, a);
     if (const int64_t row = plan.split.first_without_diagonal; row < a.rows) {
       throw_pivot_fault(plan.call(), pivot_problem::missing, row + plan.source.base);
     }
-    if (plan.method == factor_method::sweeps) {
-      plan.columns = order_rows(ex, row_order{a}, structure::general, true);
-      ex.synchronize();
-    } else {
-      plan.schedule = schedule_rows(ex, plan.split.triangle(false), plan.is_cholesky());
-    }
+    plan.columns = order_rows(ex, row_order{a}, structure::general, true);
+    ex.synchronize();
   });
 }
 
@@ -65,12 +76,21 @@ std::shared_ptr<const factor_analysis> factoriser<T>::analyse(context& ctx, cons
     shape.structure = structure::general;
   }
   auto plan = std::make_shared<factor_analysis>();
+  plan->device = ctx.state().device;
   plan->method = method;
   plan->source = shape;
   plan->arrays = ranges_of(a, nullptr, sizeof(T));
   plan->arrays.back() = {};
   dispatch(ctx, [&](auto& ex) {
-    plan->listed = distinct_rows(ex, source, transposed);
+    const auto* const csr = std::get_if<csr_pattern>(&source);
+    if (csr != nullptr && !transposed && method != factor_method::sweeps &&
+        try_schedule(ex, *plan, *csr)) {
+      plan->listed.pattern = *csr;
+      return;
+    }
+    pattern valid = validated(ctx, a, a.values);
+    layout_of(valid).structure = structure::general;
+    plan->listed = distinct_rows(ex, valid, transposed);
     analyse_rows(ctx, *plan);
   });
   return plan;

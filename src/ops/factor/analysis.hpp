@@ -30,7 +30,7 @@ struct factor_analysis {
   }
 };
 
-/// Validates a matrix, and checks that the method can take it. Waits.
+/// Checks that the method can take a matrix, and touches no array.
 pattern checked_system(context& ctx, const any_pattern& a, const void* values, factor_method method,
                        bool complex);
 

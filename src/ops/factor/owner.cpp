@@ -7,6 +7,7 @@
 #include "ops/checks.hpp"
 #include "ops/factor/analysis.hpp"
 #include "ops/factor/outline.hpp"
+#include "ops/validate.hpp"
 #include "portable/factor/results.hpp"
 
 namespace stipple {
@@ -56,7 +57,8 @@ struct factor_state {
     compensation = terms.compensation;
     sweeps = terms.sweeps;
     rule = rule_for<N>(options.pivots, plan.is_cholesky());
-    const pattern source = checked_system(ctx, a, a.values, plan.method, is_complex<T>);
+    checked_system(ctx, a, a.values, plan.method, is_complex<T>);
+    const pattern source = validated(ctx, a, a.values);
     dispatch(ctx, [&](auto& ex) {
       const row_order listed = distinct_rows(ex, source, layout_of(source).by_columns);
       const bool is_factored = find_outline(ctx, listed, native(a.values), method, a.base);

@@ -17,8 +17,14 @@ class row_flags {
     std::atomic_ref(flags_[row]).store(1, std::memory_order_release);
   }
 
+  /// For the rows of earlier tasks, which end at `first_own`.
+  void begin_task(int64_t first_own, int64_t lag) {
+    first_own_ = first_own;
+    lag_ = lag;
+  }
+
   void await(int64_t row) const {
-    if (!is_raised(row)) [[unlikely]] {
+    if (row < first_own_ && !is_raised(row)) [[unlikely]] {
       wait(row);
     }
   }
@@ -28,24 +34,36 @@ class row_flags {
     return std::atomic_ref(flags_[row]).load(std::memory_order_acquire) != 0;
   }
 
-  /// Looks seldom, which lets the other thread get ahead and keep its cache lines. That thread may
-  /// also need this core.
+  /// Lets the other thread get well ahead, or the two would take each other's cache lines. That
+  /// thread may also need this core.
   [[gnu::noinline]] void wait(int64_t row) const {
-    do {
+    const int64_t later = smaller(row + lag_, first_own_ - 1);
+    while (!is_raised(later) || !is_raised(row)) {
       std::this_thread::yield();
-    } while (!is_raised(row));
+    }
   }
 
   std::uint8_t* flags_;
+  int64_t first_own_ = 0;
+  int64_t lag_ = 0;
 };
 
-template <class T, class I>
+template <class O>
+struct typed_starts {
+  const O* offsets;
+  int64_t base;
+
+  int64_t operator[](int64_t row) const { return offsets[row] - base; }
+};
+
+template <class T, class I, class O>
 class row_worker {
   using R = real_t<T>;
 
  public:
-  row_worker(const factor_job<T>& job, const I* columns, T* window, int64_t width, row_flags done)
-      : starts_(job.lower.rows.starts()),
+  row_worker(const factor_job<T>& job, const O* offsets, const I* columns, T* window, int64_t width,
+             row_flags done)
+      : starts_{offsets, job.lower.rows.base},
         splits_(job.lower.splits),
         columns_(columns),
         base_(job.lower.rows.base),
@@ -54,25 +72,41 @@ class row_worker {
         window_(window),
         wrap_(static_cast<uint32_t>(width - 1)),
         judge_{job.rule, job.tally},
+        shifts_(job.rule.shift != 0 || job.rule.absolute_shift != 0),
+        ordinary_(2 * std::max({job.rule.boost_below, job.rule.near_zero,
+                                job.rule.near_zero * job.rule.near_zero})),
         compensation_(job.compensation),
         done_(done) {}
 
   template <bool Modified>
   [[gnu::noinline]] static void lu_rows(const row_worker self, int64_t first, int64_t last) {
+    finished_row previous;
     for (int64_t row = first; row < last; ++row) {
-      self.lu_row<Modified>(row, first);
+      previous = {row, self.lu_row<Modified>(row, previous)};
     }
   }
 
   [[gnu::noinline]] static void cholesky_rows(const row_worker self, int64_t first, int64_t last) {
+    finished_row previous;
     for (int64_t row = first; row < last; ++row) {
-      self.cholesky_row(row, first);
+      previous = {row, self.cholesky_row(row, previous)};
     }
   }
 
  private:
-  /// A row this many times longer than the own one is searched, and not walked.
-  static constexpr int64_t search_ratio = 32;
+  /// Where each row needs the one before, the time is that of a chain from pivot to pivot. A
+  /// register shortens it.
+  struct finished_row {
+    int64_t row = -1;
+    T diagonal{};
+  };
+
+  /// A row that is many times longer than the own one is searched, and not walked.
+  static bool is_searched(int64_t length, int64_t own_length) {
+    return length > 32 * (own_length + 1);
+  }
+
+  static constexpr int64_t least_paired = 8;
 
   [[nodiscard]] T& at(int64_t position) const {
     return window_[static_cast<uint32_t>(columns_[position]) & wrap_];
@@ -83,7 +117,7 @@ class row_worker {
   template <class Meet>
   [[gnu::always_inline]] void walk(int64_t first, int64_t last, int64_t own, int64_t own_end,
                                    const Meet& meet) const {
-    if (last - first <= search_ratio * (own_end - own + 1)) [[likely]] {
+    if (!is_searched(last - first, own_end - own)) [[likely]] {
       for (; first < last; ++first) {
         meet(first);
       }
@@ -99,14 +133,16 @@ class row_worker {
 
   /// Columns outside the row's pattern gather terms too, which nothing reads.
   template <bool Modified>
-  [[gnu::always_inline]] void lu_row(int64_t row, int64_t first_own) const {
+  [[gnu::always_inline]] T lu_row(int64_t row, finished_row previous) const {
     const int64_t start = starts_[row];
     const int64_t end = starts_[row + 1];
     const int64_t diagonal = start + splits_[row] / 2;
     for (int64_t p = start; p < end; ++p) {
       at(p) = values_[p];
     }
-    at(diagonal) = judge_.shifted(values_[diagonal]);
+    if (shifts_) {
+      at(diagonal) = judge_.shifted(values_[diagonal]);
+    }
     // Stays zero for as long as every entry is finite.
     T poison{};
     T row_sum{};
@@ -115,11 +151,10 @@ class row_worker {
     }
     for (int64_t p = start; p < diagonal; ++p) {
       const int64_t other = columns_[p] - base_;
-      if (other < first_own) {
-        done_.await(other);
-      }
+      done_.await(other);
       const int64_t pivot = starts_[other] + splits_[other] / 2;
-      const T multiple = divided(at(p), factors_[pivot]);
+      const T multiple =
+          divided(at(p), other == previous.row ? previous.diagonal : factors_[pivot]);
       factors_[p] = multiple;
       poison += multiple - multiple;
       walk(pivot + 1, starts_[other + 1], p + 1, end,
@@ -143,29 +178,54 @@ class row_worker {
       pivot += T{compensation_} * (row_sum - rest - pivot);
       upper_sums[row] = rest + judge_.diagonal_for(pivot);
     }
-    finish(row, diagonal, pivot, is_zero(poison));
+    return finish<false>(row, diagonal, pivot, is_zero(poison));
   }
 
   /// The window is zero outside the row's finished entries.
-  [[gnu::always_inline]] void cholesky_row(int64_t row, int64_t first_own) const {
+  [[gnu::always_inline]] T cholesky_row(int64_t row, finished_row previous) const {
     const int64_t start = starts_[row];
     const int64_t diagonal = start + splits_[row] / 2;
     R squares = 0;
-    for (int64_t p = start; p < diagonal; ++p) {
-      const int64_t other = columns_[p] - base_;
-      if (other < first_own) {
-        done_.await(other);
-      }
-      const int64_t first = starts_[other];
-      const int64_t pivot = first + splits_[other] / 2;
+    struct product {
+      int64_t next;
+      int64_t pivot;
       T sum{};
+    };
+    const auto open = [&](int64_t p) -> product {
+      const int64_t other = columns_[p] - base_;
+      done_.await(other);
+      return {starts_[other], starts_[other] + splits_[other] / 2};
+    };
+    const auto term = [&](int64_t q) { return at(q) * conjugate_if(true, factors_[q]); };
+    const auto close = [&](int64_t p, product found) {
       if (p > start) {
-        walk(first, pivot, start, p,
-             [&](int64_t q) { sum += at(q) * conjugate_if(true, factors_[q]); });
+        walk(found.next, found.pivot, start, p, [&](int64_t q) { found.sum += term(q); });
       }
-      const T entry = over_real(values_[p] - sum, real_part(factors_[pivot]));
+      const T entry =
+          over_real(values_[p] - found.sum,
+                    real_part(columns_[p] - base_ == previous.row ? previous.diagonal
+                                                                  : factors_[found.pivot]));
       at(p) = factors_[p] = entry;
       squares += squared_magnitude(entry);
+    };
+    int64_t step = start;
+    // A long sum is bound by the latency of its additions, so two go side by side for as long as
+    // the second does not need the first.
+    for (; diagonal - start >= least_paired && step + 1 < diagonal; step += 2) {
+      product first = open(step);
+      product second = open(step + 1);
+      if (step > start && !is_searched(first.pivot - first.next, step - start)) {
+        for (const I limit = columns_[step];
+             first.next < first.pivot && columns_[second.next] < limit;) {
+          first.sum += term(first.next++);
+          second.sum += term(second.next++);
+        }
+      }
+      close(step, first);
+      close(step + 1, second);
+    }
+    for (; step < diagonal; ++step) {
+      close(step, open(step));
     }
     for (int64_t p = start; p < diagonal; ++p) {
       at(p) = T{};
@@ -174,20 +234,33 @@ class row_worker {
       factors_[p] = values_[p];
     }
     // An entry that is not finite has reached the pivot.
-    finish(row, diagonal, judge_.shifted(T{real_part(values_[diagonal])}) - T{squares}, true);
+    return finish<true>(row, diagonal, judge_.shifted(T{real_part(values_[diagonal])}) - T{squares},
+                        true);
   }
 
-  [[gnu::always_inline]] void finish(int64_t row, int64_t position, T pivot, bool finite) const {
-    const T diagonal = judge_.diagonal_for(pivot);
+  /// Returns the diagonal element.
+  template <bool Cholesky>
+  [[gnu::always_inline]] T finish(int64_t row, int64_t position, T pivot, bool finite) const {
+    T diagonal = Cholesky ? T{std::sqrt(real_part(pivot))} : pivot;
+    const R size = Cholesky ? real_part(pivot) : std::abs(real_part(pivot));
+    if (!(finite && size > ordinary_ && is_finite(pivot))) [[unlikely]] {
+      diagonal = judged(judge_, row, pivot, finite);
+    }
     factors_[position] = diagonal;
     done_.raise(row);
-    judge_.examine(row, pivot, diagonal);
-    if (!finite) [[unlikely]] {
-      judge_.refuse(row, pivot_problem::beside_not_finite);
-    }
+    return diagonal;
   }
 
-  index_reader starts_;
+  [[gnu::noinline]] static T judged(const row_judge<T>& judge, int64_t row, T pivot, bool finite) {
+    const T diagonal = judge.diagonal_for(pivot);
+    judge.examine(row, pivot, diagonal);
+    if (!finite) {
+      judge.refuse(row, pivot_problem::beside_not_finite);
+    }
+    return diagonal;
+  }
+
+  typed_starts<O> starts_;
   const uint32_t* splits_;
   const I* columns_;
   int base_;
@@ -196,10 +269,13 @@ class row_worker {
   T* window_;
   uint32_t wrap_;
   row_judge<T> judge_;
+  bool shifts_;
+  /// A finite pivot above this is neither boosted nor reported.
+  R ordinary_;
   R compensation_;
-  row_flags done_;
 
  public:
+  row_flags done_;
   /// For modified ILU, the sum of each finished row of U.
   T* upper_sums = nullptr;
 };
@@ -219,17 +295,18 @@ void eliminate(cpu_executor& ex, const row_schedule& schedule, const factor_job<
   ex.clear(flags.data(), rows);
   const int32_t* const cuts = schedule.rows.data();
   std::atomic<int64_t> tickets = 0;
-  with_typed(job.lower.rows.columns, [&]<class I>(const I* columns) {
-    using worker = row_worker<T, I>;
+  with_typed(job.lower.rows, [&]<class O, class I>(const O* offsets, const I* columns) {
+    using worker = row_worker<T, I, O>;
     const auto work = job.rule.cholesky       ? worker::cholesky_rows
                       : job.compensation != 0 ? worker::template lu_rows<true>
                                               : worker::template lu_rows<false>;
     for_each_part(parts, [&](int part) {
       T* const window = windows.data() + part * pitch;
       std::fill_n(window, schedule.width, T{});
-      worker own(job, columns, window, schedule.width, row_flags(flags.data()));
+      worker own(job, offsets, columns, window, schedule.width, row_flags(flags.data()));
       own.upper_sums = upper_sums.data();
       for (int64_t task = tickets++; task < schedule.tasks; task = tickets++) {
+        own.done_.begin_task(cuts[task], (cuts[task + 1] - cuts[task]) / (2 * parts));
         work(own, cuts[task], cuts[task + 1]);
       }
     });

@@ -3,6 +3,7 @@
 
 #include "exec/parallel.hpp"
 #include "kernels/cuda/factor/shape.cuh"
+#include "portable/validate.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -44,9 +45,7 @@ buffer<int32_t> spaced_rows(cuda_executor& ex, const level_order& order, int64_t
   return result;
 }
 
-}  // namespace
-
-row_schedule schedule_rows(cuda_executor& ex, const triangle_pattern& lower, bool cholesky) {
+row_schedule schedule_of(cuda_executor& ex, const triangle_pattern& lower, bool cholesky) {
   const csr_pattern& a = lower.rows;
   const int64_t longest = longest_part(ex, lower, cholesky);
   const bool general = longest > entries_per_lane * warp_size || a.stored > narrow_max / 2;
@@ -63,6 +62,21 @@ row_schedule schedule_rows(cuda_executor& ex, const triangle_pattern& lower, boo
   result.rows = spaced_rows(ex, order, a.rows, groups - 1, result.tasks * groups);
   result.warps = general ? result.tasks : knob("AHEAD", 24) * ceil_div(result.tasks, order.depth);
   ex.synchronize();
+  return result;
+}
+
+}  // namespace
+
+std::optional<scheduled_rows> schedule_rows(cuda_executor& ex, const csr_pattern& a,
+                                            bool cholesky) {
+  if (!is_valid(ex, a) || !columns_ascend(ex, a, true)) {
+    return {};
+  }
+  scheduled_rows result{split_at_diagonal(ex, a)};
+  if (result.split.first_without_diagonal < a.rows) {
+    return {};
+  }
+  result.schedule = schedule_of(ex, result.split.triangle(false), cholesky);
   return result;
 }
 
