@@ -69,6 +69,7 @@ const std::vector<sparsity>& graphs() {
         renumbered(grid(90, 70)),
         skewed(1300),
         clique(130),
+        {"as many above as below", 4, 4, {{0, 1}, {3, 2}}},
         path(6000),
         renumbered(path(3000)),
         renumbered(linked("small components", 30'000,

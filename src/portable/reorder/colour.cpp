@@ -3,7 +3,6 @@
 #include <cstdlib>
 #include <optional>
 
-#include "portable/entries.hpp"
 #include "portable/reorder/wave.hpp"
 
 namespace stipple::detail {
@@ -28,6 +27,7 @@ struct colouring_round {
   uint32_t* further_taken;
   int32_t* colours;
   bool may_give_up;
+  int64_t trial_rounds;
 
   [[nodiscard]] STIPPLE_SHARED uint32_t lowest_free(int32_t vertex) const {
     uint32_t taken = states[vertex].taken;
@@ -71,7 +71,6 @@ struct colouring_round {
     });
     // A wave through a grid grows at least with the square of its rounds; along a chain it does
     // not.
-    constexpr int64_t trial_rounds = 64;
     constexpr int64_t slowest_growth = 16;
     if (may_give_up && front.steps() > 0 && front.round >= trial_rounds &&
         front.round * front.round > slowest_growth * front.end) {
@@ -84,12 +83,9 @@ struct colouring_round {
 std::optional<index_buffer> colour_by_priority(this_executor& ex, const graph& g,
                                                const uint64_t* priorities, bool may_give_up) {
   const csr_pattern edges = g.pattern;
-  const keep_flags flags = allocate_flags(ex, edges.stored);
-  std::uint8_t* const is_later = flags.data();
-  for_each_entry(ex, edges, [=] STIPPLE_WORKER(int64_t i, int64_t row, int64_t column) {
-    is_later[i] = priorities[column] < priorities[row] ? 1 : 0;
+  const row_order later = keep_edges(ex, edges, [=] STIPPLE_WORKER(int64_t row, int64_t column) {
+    return priorities[column] < priorities[row];
   });
-  const row_order later = keep_entries(ex, g, flags);
 
   const int64_t count = edges.rows;
   const auto pieces = ex.allocate<piece>(wave_queue::room_for(later.pattern));
@@ -101,7 +97,8 @@ std::optional<index_buffer> colour_by_priority(this_executor& ex, const graph& g
                               states.data(),
                               further_taken.data(),
                               narrow(colours),
-                              may_give_up};
+                              may_give_up,
+                              std::getenv("TRIAL") ? atoi(std::getenv("TRIAL")) : 2048};
   ex.clear(further_taken.data(), further_taken.bytes());
   for_each(ex, count, [=] STIPPLE_WORKER(int64_t vertex) {
     const auto earlier_before = [&](int64_t v) { return round.starts[v] - round.queue.starts[v]; };

@@ -1,25 +1,14 @@
 // A matrix's graph, its components, and its band.
-#include "portable/entries.hpp"
 #include "portable/reorder/wave.hpp"
 
 namespace stipple::detail {
 namespace {
 
-/// Whether (column, row) is stored too. In a regular pattern it lies as far from the end of its row
-/// as (row, column) does from the start of its own.
-STIPPLE_SHARED bool has_mirror(const csr_pattern& a, int64_t position, int64_t row,
-                               int64_t column) {
-  const int64_t first = a.starts()[column];
-  const int64_t end = a.starts()[column + 1];
-  if (first == end) {
-    return false;
-  }
-  const int64_t guess = larger(first, end - 1 - (position - a.starts()[row]));
-  if (a.column(guess) == row) {
-    return true;
-  }
-  const int64_t at = partition_point(first, end, [&](int64_t i) { return a.column(i) < row; });
-  return at < end && a.column(at) == row;
+STIPPLE_SHARED bool stores(const csr_pattern& a, int64_t row, int64_t column) {
+  const int64_t end = a.starts()[row + 1];
+  const int64_t at =
+      partition_point(a.starts()[row], end, [&](int64_t i) { return a.column(i) < column; });
+  return at < end && a.column(at) == column;
 }
 
 /// Each row of `a`, followed by that of `b`. Both have base 0.
@@ -37,6 +26,8 @@ graph side_by_side(this_executor& ex, const csr_pattern& a, const csr_pattern& b
       columns.set(i + others[row], column);
     });
   }
+  result.sources = {};
+  result.map = {};
   return result;
 }
 
@@ -72,29 +63,17 @@ struct forest {
 
 template <class Executor>
 graph graph_of(Executor& ex, const csr_pattern& a) {
-  const keep_flags off_diagonal = allocate_flags(ex, a.stored);
-  const keep_flags unmirrored = allocate_flags(ex, a.stored);
-  std::uint8_t* const is_edge = off_diagonal.data();
-  std::uint8_t* const is_lone = unmirrored.data();
-  std::uint8_t* const has_lone = is_lone + a.stored;
-  ex.clear(has_lone, 1);
-  for_each_entry(ex, a, [=] STIPPLE_WORKER(int64_t i, int64_t row, int64_t column) {
-    const bool lone = row != column && !has_mirror(a, i, row, column);
-    is_edge[i] = row != column ? 1 : 0;
-    is_lone[i] = lone ? 1 : 0;
-    if (lone) {
-      raise_flag(*has_lone);
-    }
-  });
-  graph result = keep_entries(ex, row_order{a}, off_diagonal);
-  if (ex.read(has_lone) != 0) {
-    const row_order mirrors =
-        order_rows(ex, keep_entries(ex, row_order{a}, unmirrored), structure::general, true);
-    result = side_by_side(ex, result.pattern, mirrors.pattern);
+  graph result =
+      keep_edges(ex, a, [] STIPPLE_WORKER(int64_t row, int64_t column) { return row != column; });
+  const csr_pattern edges = result.pattern;
+  const row_order mirrors = order_rows(ex, row_order{edges}, structure::general, true);
+  if (same_pattern(ex, edges, mirrors.pattern)) {
+    return result;
   }
-  result.sources = {};
-  result.map = {};
-  return result;
+  const row_order lacking = keep_edges(
+      ex, mirrors.pattern,
+      [=] STIPPLE_WORKER(int64_t row, int64_t column) { return !stores(edges, row, column); });
+  return side_by_side(ex, edges, lacking.pattern);
 }
 
 template <class Executor>

@@ -3,12 +3,53 @@
 #pragma once
 
 #include "exec/rounds.hpp"
+#include "portable/entries.hpp"
 #include "portable/reorder/reorder.hpp"
 
 namespace stipple::detail {
 
 inline int32_t* narrow(const index_buffer& indices) {
   return static_cast<int32_t*>(indices.writer().data);
+}
+
+/// The entries for which keep(row, column) holds, with their own arrays and no map. Waits.
+template <class Keep>
+row_order keep_edges(this_executor& ex, const csr_pattern& a, Keep keep) {
+#ifdef __CUDACC__
+  const keep_flags flags = allocate_flags(ex, a.stored);
+  std::uint8_t* const kept = flags.data();
+  for_each_entry(ex, a, [=] __device__(int64_t i, int64_t row, int64_t column) {
+    kept[i] = keep(row, column) ? 1 : 0;
+  });
+  row_order result = keep_entries(ex, row_order{a}, flags);
+#else
+  // A thread that has whole rows needs neither flags nor ranks.
+  const run_starts starts = lay_out(ex, a.rows, [=](int64_t row) {
+    int64_t count = 0;
+    for (int64_t i = a.starts()[row], end = a.starts()[row + 1]; i < end; ++i) {
+      count += keep(row, a.column(i)) ? 1 : 0;
+    }
+    return count;
+  });
+  row_order result;
+  result.allocate(ex, {a.rows, a.cols, starts.total}, 0);
+  const index_reader from = starts.offsets.reader();
+  const index_writer offsets = result.offsets.writer();
+  int32_t* const columns = narrow(result.columns);
+  offsets.set(0, 0);
+  for_each(ex, a.rows, [=](int64_t row) {
+    const int64_t end = from[row + 1];
+    offsets.set(row + 1, end);
+    for (int64_t i = a.starts()[row], to = from[row]; to < end; ++i) {
+      const int64_t column = a.column(i);
+      columns[to] = static_cast<int32_t>(column);
+      to += keep(row, column) ? 1 : 0;
+    }
+  });
+#endif
+  result.sources = {};
+  result.map = {};
+  return result;
 }
 
 struct alignas(16) piece {
