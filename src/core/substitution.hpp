@@ -25,6 +25,8 @@ struct thread_step {
 
 struct solve_order {
   int64_t count = 0;
+  /// The number of levels.
+  int64_t depth = 0;
   /// The row at each place, from zero.
   const int32_t* rows = nullptr;
   /// Where each place's entries begin among `needs`, from the farthest to the nearest.

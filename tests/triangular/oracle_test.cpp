@@ -103,31 +103,37 @@ TEST_P(TriangularOracle, LargeEnoughForEveryProcessorToWait) {
   check_csr<double>(ctx(), grid(500, 700), 0, std::span(every_triangle()).first(2));
 }
 
-TEST_P(TriangularOracle, ManyRightHandSides) {
-  using T = std::complex<float>;
-  const sparsity& a = dependent_shapes()[6];
+template <class T>
+T conjugate_of(T number) {
+  if constexpr (is_complex<T>) {
+    return std::conj(number);
+  }
+  return number;
+}
+
+template <class T>
+void check_many_sides(st::context& ctx, const sparsity& a, T alpha) {
   const auto values = tame_values<T>(a, 1);
-  const auto matrix = as_csr(ctx(), a, values);
+  const auto matrix = as_csr(ctx, a, values);
   const triangle_choice choice{.part = st::triangle::upper};
-  const auto inspected = st::inspect(ctx(), choice.of(matrix));
-  const T alpha(2, -1);
+  const auto inspected = st::inspect(ctx, choice.of(matrix));
   for (const auto order : {st::order::by_row, st::order::by_column}) {
-    for (const int64_t width : {0, 1, 3, 21}) {
+    for (const int64_t width : {0, 1, 3, 10}) {
       const bool by_row = order == st::order::by_row;
       const int64_t pitch = (by_row ? width : a.rows) + 2;
       const auto given = random_values<T>(width * a.rows, 2);
-      const st::vector<T> b(ctx(), given);
-      st::vector<T> x(ctx(), pitch * (by_row ? a.rows : width), T{7});
+      const st::vector<T> b(ctx, given);
+      st::vector<T> x(ctx, pitch * (by_row ? a.rows : width), T{7});
       const st::dense_view<T> turned{
-          .rows = width, .cols = a.rows, .values = b.data(), .space = ctx().space()};
-      st::solve_triangular(ctx(), inspected, st::scaled(alpha, st::adjoint(turned)),
+          .rows = width, .cols = a.rows, .values = b.data(), .space = ctx.space()};
+      st::solve_triangular(ctx, inspected, st::scaled(alpha, st::adjoint(turned)),
                            st::dense_span<T>{a.rows, width, order, pitch, x.data(), x.space()});
-      auto found = st::to_host(ctx(), x);
+      auto found = st::to_host(ctx, x);
       for (int64_t column = 0; column < width; ++column) {
         std::vector<T> right(a.rows);
         std::vector<T> unknowns(a.rows);
         for (int64_t row = 0; row < a.rows; ++row) {
-          right[row] = std::conj(given[column * a.rows + row]);
+          right[row] = conjugate_of(given[column * a.rows + row]);
           unknowns[row] =
               std::exchange(found[by_row ? row * pitch + column : column * pitch + row], T{7});
         }
@@ -136,6 +142,18 @@ TEST_P(TriangularOracle, ManyRightHandSides) {
       EXPECT_EQ(std::ranges::count(found, T{7}), std::ssize(found)) << "the gaps were written";
     }
   }
+}
+
+TEST_P(TriangularOracle, ManyRightHandSides) {
+  check_many_sides(ctx(), dependent_shapes()[6], std::complex<float>(2, -1));
+  // Levels this wide make a GPU take the columns in bands.
+  sparsity wide{"wide levels", 40'000, 40'000, {}};
+  for (int64_t row = 0; row < wide.rows; ++row) {
+    for (int64_t k = 0; row < 30'000 && k < (row % 1000 == 0 ? 200 : row % 7); ++k) {
+      wide.entries.push_back({row, (row / 10'000 + 1) * 10'000 + (row * 13 + k * 37) % 10'000});
+    }
+  }
+  check_many_sides(ctx(), with_diagonal(wide), 2.0);
 }
 
 TEST_P(TriangularOracle, RealMatricesWithTheirOwnValues) {

@@ -94,7 +94,7 @@ triangle_figures figures_of(const prepared_triangle& a) noexcept {
     return {};
   }
   const solve_schedule& schedule = a.plan->schedule;
-  return {schedule.order.count, schedule.depth,
+  return {schedule.order.count, schedule.order.depth,
           schedule.bytes() + (a.packed == nullptr ? 0 : a.packed->laid_out.bytes())};
 }
 

@@ -41,9 +41,9 @@ index_buffer place_rows(this_executor& ex, const triangle_pattern& a, solve_sche
   const int64_t count = a.rows.rows;
   const auto chains = ex.allocate<uint32_t>(count);
   const uint32_t* const lengths = chains.data();
-  schedule.depth = measure_chains(ex, a, chains.data());
+  schedule.order.depth = measure_chains(ex, a, chains.data());
   const int64_t range_places = on_cpu ? range_places_for(ex, count) : count;
-  const int range_shift = bit_width(static_cast<uint32_t>(schedule.depth - 1)) + class_bits;
+  const int range_shift = bit_width(static_cast<uint32_t>(schedule.order.depth - 1)) + class_bits;
   const int key_bits = range_shift + bit_width(static_cast<uint32_t>((count - 1) / range_places));
   index_buffer keys = ex.allocate_indices(count, key_bits >= 32);
   schedule.rows = ex.allocate_indices(count, false);
@@ -66,7 +66,7 @@ index_buffer place_rows(this_executor& ex, const triangle_pattern& a, solve_sche
 [[maybe_unused]] void cut_into_steps(this_executor& ex, index_reader keys,
                                      solve_schedule& schedule) {
   const int64_t count = schedule.order.count;
-  const int level_bits = bit_width(static_cast<uint32_t>(schedule.depth - 1));
+  const int level_bits = bit_width(static_cast<uint32_t>(schedule.order.depth - 1));
   schedule.steps = ex.allocate<thread_step>(ceil_div(count, thread_step::places));
   thread_step* const steps = schedule.steps.data();
   for_each(ex, ceil_div(count, thread_step::places), [=] STIPPLE_WORKER(int64_t step) {
@@ -88,7 +88,7 @@ STIPPLE_SHARED int64_t rows_per_slice(int64_t group) {
 [[maybe_unused]] void cut_into_slices(this_executor& ex, const index_buffer& keys,
                                       solve_schedule& schedule) {
   const int64_t count = schedule.order.count;
-  const int64_t groups = schedule.depth << class_bits;
+  const int64_t groups = schedule.order.depth << class_bits;
   const index_buffer group_offsets = ex.allocate_indices(groups + 1, keys.wide);
   write_offsets(ex, coo_pattern{{groups, 1, count}, keys.array()}, group_offsets.writer());
   const index_reader places = group_offsets.reader();

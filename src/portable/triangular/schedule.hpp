@@ -10,7 +10,6 @@ namespace stipple::detail {
 struct solve_schedule {
   /// Points into the buffers.
   solve_order order;
-  int64_t depth = 0;
   bool upper = false;
   bool unit = false;
   index_buffer rows;

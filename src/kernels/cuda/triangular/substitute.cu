@@ -15,6 +15,8 @@ namespace stipple::detail {
 namespace {
 
 constexpr int solve_threads = 1024;
+constexpr int warp_bits = 5;
+int knob(const char* name, int otherwise);
 
 /// Boxes follow the counter of tickets, and all are cleared in units of this.
 using unit = uint4;
@@ -78,11 +80,75 @@ struct early_divisor {
   }
 };
 
+/// The boxes of a band of columns, place by place.
+template <class T>
+struct unknown_boxes {
+  T* far;
+  T* near;
+  int32_t block_first;
+  int band_bits;
+
+  [[nodiscard]] __device__ T* in_memory(int32_t place) const {
+    return far + (int64_t{place} << band_bits);
+  }
+  [[nodiscard]] __device__ T* in_block(int32_t place) const {
+    return near + ((place - block_first) << band_bits);
+  }
+  [[nodiscard]] __device__ T* nearest(int32_t place) const {
+    return place >= block_first ? in_block(place) : in_memory(place);
+  }
+};
+
+/// The entries that a lane holds at one time.
+template <class T>
+struct held_entries {
+  using contents = box_contents<T>;
+
+  const T* boxes[entries_per_lane];
+  contents unknowns[entries_per_lane];
+  T factors[entries_per_lane];
+
+  /// From the row's entry `first` on, `lanes` apart. Those before its start count as zeros.
+  __device__ void load(const int32_t* needs, const solve_values<T>& values, strided_run run,
+                       const unknown_boxes<T>& all, int32_t first, int lanes) {
+#pragma unroll
+    for (int i = 0; i < entries_per_lane; ++i) {
+      const int32_t k = first + i * lanes;
+      boxes[i] = all.nearest(k >= 0 ? needs[k] : 0);
+      factors[i] = k >= 0 ? negated(values[run[k]]) : T{};
+      unknowns[i] = contents::filled_with(k >= 0 ? 0 : ~typename contents::word{});
+    }
+  }
+
+  /// Waits, with the whole warp.
+  [[nodiscard]] __device__ T subtracted_from(T sum) {
+    for (bool missing = true; missing;) {
+#pragma unroll
+      for (int i = 0; i < entries_per_lane; ++i) {
+        if (unknowns[i].is_empty()) {
+          unknowns[i] = contents::of(boxes[i]);
+        }
+      }
+      missing = false;
+#pragma unroll
+      for (int i = 0; i < entries_per_lane; ++i) {
+        missing |= unknowns[i].is_empty();
+      }
+      missing = lanes_where(missing) != 0;
+    }
+#pragma unroll
+    for (int i = 0; i < entries_per_lane; ++i) {
+      sum = multiply_add(sum, factors[i], unknowns[i].number());
+    }
+    return sum;
+  }
+};
+
+/// A slice takes a warp for each column of a band, and its lanes go by row, column and entry.
 template <class T>
 __global__ void __launch_bounds__(solve_threads)
     substitute_kernel(solve_order order, solve_values<T> values, solve_sides<T> sides,
-                      unit* scratch, fault_log faults, int nap) {
-  using contents = box_contents<T>;
+                      int band_bits, unit* scratch, fault_log faults, int nap) {
   __shared__ T near_boxes[solve_threads];
   __shared__ uint32_t ticket;
   near_boxes[threadIdx.x] = T{};
@@ -91,27 +157,33 @@ __global__ void __launch_bounds__(solve_threads)
     ticket = atomicAdd(&scratch->x, 1U);
   }
   __syncthreads();
-  const auto width = static_cast<uint32_t>(sides.width);
-  const uint32_t column = ticket % width;
-  const uint32_t first_slice = ticket / width * (blockDim.x / warp_size);
-  const uint32_t slice = first_slice + warp_in_block();
+  const auto bands = static_cast<uint32_t>(((sides.width - 1) >> band_bits) + 1);
+  const uint32_t band = ticket % bands;
+  const uint32_t first_slice = ticket / bands * (blockDim.x / warp_size >> band_bits);
+  const uint32_t slice = first_slice + (warp_in_block() >> band_bits);
   if (slice >= order.slice_count) {
     return;
   }
-  T* const boxes = reinterpret_cast<T*>(scratch + 1) + column * order.count;
-  const int32_t block_first = order.slices[first_slice];
   const int32_t first = order.slices[slice];
-  const uint32_t gate_distance = order.gates[slice / slices_per_gate];
   const int rows = order.slices[slice + 1] - first;
-  const int lane_bits = 5 - bit_width(rows - 1);
+  const int lane_bits = warp_bits - bit_width(rows - 1);
   const int lanes = 1 << lane_bits;
-  const bool present = lane_in_warp() >> lane_bits < rows;
   const int part = lane_in_warp() & (lanes - 1);
-  const int32_t place = first + (present ? lane_in_warp() >> lane_bits : 0);
+  const uint32_t cell = low_bits(threadIdx.x, warp_bits + band_bits) >> lane_bits;
+  const auto own_row = static_cast<int>(cell >> band_bits);
+  const uint32_t own_column = low_bits(cell, band_bits);
+  const uint32_t column = (band << band_bits) + own_column;
+  const bool present = own_row < rows && column < sides.width;
   const bool leads = present && part == 0;
+  const int32_t place = first + (present ? own_row : 0);
+  const unknown_boxes<T> boxes{
+      reinterpret_cast<T*>(scratch + 1) + (band * order.count << band_bits) + own_column,
+      near_boxes + own_column, order.slices[first_slice], band_bits};
+  const uint32_t gate_distance = order.gates[slice / slices_per_gate];
+  const T* const gate = gate_distance > slice || !present
+                            ? nullptr
+                            : boxes.in_memory(order.slices[slice - gate_distance]);
 
-  const T* const gate =
-      gate_distance > slice ? nullptr : boxes + order.slices[slice - gate_distance];
   const int32_t row = order.rows[place];
   T* const x = sides.x + sides.steps(0, row, column);
   const T alpha = sides.alpha.get();
@@ -127,58 +199,31 @@ __global__ void __launch_bounds__(solve_threads)
   T diagonal = values.unit ? T{1} : values[values.diagonal_of(order, place)];
   T sum = leads ? sides.right_side(alpha, row, column) : T{};
 
-  // Only a row that has the warp to itself takes several rounds. The last is the full one, since
-  // the nearest unknowns tend to arrive last.
-  const int round_entries = entries_per_lane * lanes;
-  int32_t left = lanes == warp_size ? larger(count - 1, 0) / round_entries * round_entries : 0;
-  const T* awaited[entries_per_lane];
-  contents unknowns[entries_per_lane];
-  T factors[entries_per_lane];
-  const auto load_round = [&] {
-#pragma unroll
-    for (int i = 0; i < entries_per_lane; ++i) {
-      const int32_t k = count - left - round_entries + i * lanes + part;
-      const int32_t need = k >= 0 ? order.needs[offset + k] : 0;
-      factors[i] = k >= 0 ? negated(values[run[k]]) : T{};
-      awaited[i] = need >= block_first ? near_boxes + (need - block_first) : boxes + need;
-      unknowns[i] = contents::filled_with(k >= 0 ? 0 : ~typename contents::word{});
+  // Only a row that has a warp to itself takes several rounds. The last is the full one, since the
+  // nearest unknowns tend to arrive last.
+  const int round = entries_per_lane * lanes;
+  held_entries<T> held;
+  for (int32_t left = lanes == warp_size ? larger(count - 1, 0) / round * round : 0;;
+       left -= round) {
+    held.load(order.needs + offset, values, run, boxes, count - left - round + part, lanes);
+    if (left == 0) {
+      break;
     }
-  };
-  const auto finish_round = [&] {
-    for (bool missing = true; lanes_where(missing) != 0;) {
-#pragma unroll
-      for (int i = 0; i < entries_per_lane; ++i) {
-        if (unknowns[i].is_empty()) {
-          unknowns[i] = contents::of(awaited[i]);
-        }
-      }
-      missing = false;
-#pragma unroll
-      for (int i = 0; i < entries_per_lane; ++i) {
-        missing |= unknowns[i].is_empty();
-      }
-    }
-#pragma unroll
-    for (int i = 0; i < entries_per_lane; ++i) {
-      sum = multiply_add(sum, factors[i], unknowns[i].number());
-    }
-  };
-  for (load_round(); left > 0; load_round()) {
-    finish_round();
-    left -= round_entries;
+    sum = held.subtracted_from(sum);
   }
   if (is_zero(diagonal)) {
     record(faults, zero_diagonal_fault(), int64_t{row} + order.base);
     diagonal = T{1};
   }
   const early_divisor<T> pivot(diagonal);
-  T* const near_box = in_register(near_boxes + (place - block_first));
-  T* const box = in_register(boxes + place);
-  compute_now(pivot.inverse, near_box, box);
-  while (gate != nullptr && contents::of(gate).is_empty()) {
+  T* const near_box = in_register(boxes.in_block(place));
+  T* const far_box = in_register(boxes.in_memory(place));
+  compute_now(pivot.inverse, near_box, far_box);
+  while (gate != nullptr && box_contents<T>::of(gate).is_empty()) {
     if (nap) __nanosleep(nap);
   }
-  finish_round();
+  __syncwarp();
+  sum = held.subtracted_from(sum);
 #pragma unroll
   for (int step = 1; step < warp_size; step *= 2) {
     if (step < lanes) {
@@ -188,9 +233,20 @@ __global__ void __launch_bounds__(solve_threads)
   if (leads) {
     const T unknown = values.unit ? sum : pivot.into(sum);
     post(near_box, unknown);
-    post(box, unknown);
+    post(far_box, unknown);
     *x = unknown;
   }
+}
+
+/// A band makes whole sectors of the columns' loads, but leaves a block fewer levels. So it serves
+/// where the levels are wide enough to keep the GPU's memory busy.
+template <class T>
+int band_bits_for(const cuda_executor& ex, const solve_order& order, const solve_sides<T>& sides) {
+  const bool busy = order.slice_count * sides.width >= order.depth * ex.multiprocessors * 4;
+  return knob(
+      "TR_BAND",
+      busy ? smaller(bit_width(static_cast<uint32_t>(smaller<int64_t>(sides.width, 16))) - 1, 2)
+           : 0);
 }
 
 int64_t units_for(int64_t boxes, std::size_t value_bytes) {
@@ -213,21 +269,26 @@ void substitute(cuda_executor& ex, const solve_order& order, const solve_values<
                 const solve_sides<T>& sides) {
   // Columns go side by side, and so share the time of the chain of levels.
   constexpr int64_t most_boxes = int64_t{1} << 25;
-  const int64_t most_columns = larger<int64_t>(most_boxes / order.count, 1);
+  const int band_bits = band_bits_for(ex, order, sides);
+  const int64_t most_columns = larger<int64_t>(most_boxes / order.count >> band_bits, 1)
+                               << band_bits;
   const int threads = knob("TR_THREADS", 512);
   for (int64_t first = 0; first < sides.width; first += most_columns) {
     solve_sides<T> panel = sides;
     panel.width = smaller(most_columns, sides.width - first);
     panel.b.data = static_cast<const T*>(sides.b.data) + sides.b.steps(0, 0, first);
     panel.x += sides.steps(0, 0, first);
-    const int64_t units = units_for(order.count * panel.width, sizeof(T));
+    const int64_t bands = ceil_div(panel.width, int64_t{1} << band_bits);
+    const int64_t units = units_for(order.count * bands << band_bits, sizeof(T));
     unit* const scratch = ex.scratch<unit>(scratch_area::second_factor, units);
     for_each(ex, units, [=] __device__(int64_t i) { scratch[i] = {}; });
-    launch(ex,
-           {.blocks = ceil_div<int64_t>(order.slice_count, threads / warp_size) * panel.width,
-            .threads = threads,
-            .early = true},
-           substitute_kernel<T>, order, values, panel, scratch, ex.faults(), knob("TR_NAP", 0));
+    launch(
+        ex,
+        {.blocks = ceil_div<int64_t>(order.slice_count, threads / warp_size >> band_bits) * bands,
+         .threads = threads,
+         .early = true},
+        substitute_kernel<T>, order, values, panel, band_bits, scratch, ex.faults(),
+        knob("TR_NAP", 0));
   }
 }
 
