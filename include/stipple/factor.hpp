@@ -37,7 +37,7 @@ struct ic0 {};
 
 /// ILU(0) by fixed-point sweeps.
 struct iterative_ilu0 {
-  sweep_options sweeps{};
+  fixed_point_options sweeps{};
 };
 
 using incomplete_method = std::variant<ilu, ilut, ic0, iterative_ilu0>;
@@ -79,7 +79,7 @@ class STIPPLE_API incomplete_factors {
   [[nodiscard]] std::size_t bytes() const;
   /// Of the values that it holds. Only `iterative_ilu0` has sweeps.
   [[nodiscard]] const pivot_report& pivots() const;
-  [[nodiscard]] const sweep_report& sweeps() const;
+  [[nodiscard]] const fixed_point_report& sweeps() const;
 
   /// Copies in CSR, with sorted rows, their diagonals and the source's base. Indices have 32 bits
   /// where those suffice. Waits.

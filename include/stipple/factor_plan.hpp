@@ -30,15 +30,15 @@ struct pivot_report {
   std::int64_t boosted = 0;
 };
 
-struct sweep_options {
-  /// For the residual of `sweep_report`.
+struct fixed_point_options {
+  /// For the residual of `fixed_point_report`.
   double tolerance = 1e-6;
-  int most_sweeps = 50;
+  int max_sweeps = 50;
   /// Uses new values as soon as they appear. That takes fewer sweeps, and does not repeat.
   bool asynchronous = false;
 };
 
-struct sweep_report {
+struct fixed_point_report {
   bool converged = false;
   /// For each sweep, the residual of the factors that it began with: the largest magnitude of
   /// A - L U on the pattern, each over the largest magnitude in its row of A.
@@ -60,9 +60,9 @@ struct STIPPLE_API factoriser {
                              vector_view<T> factors, const pivot_options& pivots);
   static void queue(context& ctx, const factor_analysis* plan, vector_view<const T> values,
                     vector_view<T> factors, const pivot_options& pivots, pivot_report* report);
-  static sweep_report sweep(context& ctx, const factor_analysis* plan, vector_view<const T> values,
-                            vector_view<T> factors, const sweep_options& sweeps,
-                            const pivot_options& pivots);
+  static fixed_point_report sweep(context& ctx, const factor_analysis* plan,
+                                  vector_view<const T> values, vector_view<T> factors,
+                                  const fixed_point_options& sweeps, const pivot_options& pivots);
 };
 
 STIPPLE_API std::size_t bytes_of(const factor_analysis* plan) noexcept;
@@ -105,17 +105,18 @@ class factor_plan {
 
 /// A plan of ILU(0) by fixed-point sweeps, under the rules of `factor_plan`.
 template <value T>
-class sweep_plan {
+class fixed_point_plan {
  public:
-  explicit sweep_plan(std::shared_ptr<const detail::factor_analysis> analysis) noexcept
+  explicit fixed_point_plan(std::shared_ptr<const detail::factor_analysis> analysis) noexcept
       : analysis_(std::move(analysis)) {}
 
   [[nodiscard]] std::size_t bytes() const noexcept { return detail::bytes_of(analysis_.get()); }
 
   /// Waits. Not converging is reported, and a bad row of the last sweep is thrown.
   template <dense_vector V, dense_vector F>
-  sweep_report factor(context& ctx, const V& values, F&& factors, const sweep_options& sweeps = {},
-                      const pivot_options& pivots = {}) const {
+  fixed_point_report factor(context& ctx, const V& values, F&& factors,
+                            const fixed_point_options& sweeps = {},
+                            const pivot_options& pivots = {}) const {
     return detail::factoriser<T>::sweep(ctx, analysis_.get(), view_of(values),
                                         view_of(std::forward<F>(factors)), sweeps, pivots);
   }
@@ -142,8 +143,8 @@ factor_plan<T> plan_ic0(context& ctx, const M& a) {
 
 /// As plan_ilu0, for the method of Chow and Patel.
 template <sparse_matrix M, value T = typename M::value_type>
-sweep_plan<T> plan_iterative_ilu0(context& ctx, const M& a) {
-  return sweep_plan<T>(
+fixed_point_plan<T> plan_iterative_ilu0(context& ctx, const M& a) {
+  return fixed_point_plan<T>(
       detail::factoriser<T>::analyse(ctx, as_any(a), detail::factor_method::sweeps));
 }
 

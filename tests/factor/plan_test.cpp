@@ -280,12 +280,12 @@ TEST_P(FactorPlan, SweepsReachTheExactFactors) {
   const sparsity a = tangle(500, 3, 2);
   const auto matrix = as_csr(ctx(), a, tame_values<T>(a, 5), 1);
   const auto plan = st::plan_iterative_ilu0(ctx(), matrix);
-  const auto swept = [&](const st::sweep_options& options, st::sweep_report& report) {
+  const auto swept = [&](const st::fixed_point_options& options, st::fixed_point_report& report) {
     st::vector<T> factors(ctx(), matrix.values());
     report = plan.factor(ctx(), factors, factors, options);
     return st::to_host(ctx(), factors);
   };
-  st::sweep_report report;
+  st::fixed_point_report report;
   EXPECT_TRUE(swept({0, 2000}, report) == factored(ctx(), st::as_any(matrix), false));
   EXPECT_TRUE(report.converged);
 

@@ -48,8 +48,8 @@ pivot_report factor_now(context& ctx, const factor_analysis& plan, const T* valu
 
 /// The same for sweeps.
 template <class T>
-sweep_report sweep_now(context& ctx, const factor_analysis& plan, const T* values, T* factors,
-                       const pivot_rule<T>& rule, const sweep_options& options);
+fixed_point_report sweep_now(context& ctx, const factor_analysis& plan, const T* values, T* factors,
+                             const pivot_rule<T>& rule, const fixed_point_options& options);
 
 std::size_t bytes_of(const row_order& rows) noexcept;
 

@@ -150,11 +150,11 @@ pivot_report factor_now(context& ctx, const factor_analysis& plan, const T* valu
 }
 
 template <class T>
-sweep_report sweep_now(context& ctx, const factor_analysis& plan, const T* values, T* factors,
-                       const pivot_rule<T>& rule, const sweep_options& options) {
+fixed_point_report sweep_now(context& ctx, const factor_analysis& plan, const T* values, T* factors,
+                             const pivot_rule<T>& rule, const fixed_point_options& options) {
   checked_option<double>("the sweeps' tolerance", options.tolerance, false);
-  if (options.most_sweeps < 1) {
-    fail(errc::invalid_argument, "most_sweeps is {}; it must be positive", options.most_sweeps);
+  if (options.max_sweeps < 1) {
+    fail(errc::invalid_argument, "max_sweeps is {}; it must be positive", options.max_sweeps);
   }
   const numeric_route route(plan, values, factors);
   return dispatch(ctx, [&](auto& ex) {
@@ -166,9 +166,9 @@ sweep_report sweep_now(context& ctx, const factor_analysis& plan, const T* value
     factor_job<T> job = route.open(ex, rule, room.data());
     job.tally = tally.data();
     T* other = options.asynchronous ? job.factors : room.data() + route.room();
-    sweep_report report;
+    fixed_point_report report;
     guess_factors(ex, job, scales.data());
-    while (!report.converged && std::ssize(report.residuals) < options.most_sweeps) {
+    while (!report.converged && std::ssize(report.residuals) < options.max_sweeps) {
       std::swap(job.factors, other);
       sweep_factors(ex, job, plan.columns, scales.data(), other);
       report.residuals.push_back(bits_as<double>(ex.read(&job.tally->residual)));
@@ -205,9 +205,10 @@ void factoriser<T>::queue(context& ctx, const factor_analysis* plan, vector_view
 }
 
 template <value T>
-sweep_report factoriser<T>::sweep(context& ctx, const factor_analysis* plan,
-                                  vector_view<const T> values, vector_view<T> factors,
-                                  const sweep_options& sweeps, const pivot_options& pivots) {
+fixed_point_report factoriser<T>::sweep(context& ctx, const factor_analysis* plan,
+                                        vector_view<const T> values, vector_view<T> factors,
+                                        const fixed_point_options& sweeps,
+                                        const pivot_options& pivots) {
   return sweep_now(ctx, checked_arrays(ctx, plan, values, factors), native(values.data),
                    native(factors.data), rule_for<native_t<T>>(pivots, false), sweeps);
 }
@@ -216,9 +217,9 @@ sweep_report factoriser<T>::sweep(context& ctx, const factor_analysis* plan,
   template pivot_rule<T> rule_for(const pivot_options&, bool);                           \
   template pivot_report factor_now(context&, const factor_analysis&, const T*,           \
                                    std::add_pointer_t<T>, const pivot_rule<T>&, double); \
-  template sweep_report sweep_now(context&, const factor_analysis&, const T*,            \
-                                  std::add_pointer_t<T>, const pivot_rule<T>&,           \
-                                  const sweep_options&);
+  template fixed_point_report sweep_now(context&, const factor_analysis&, const T*,      \
+                                        std::add_pointer_t<T>, const pivot_rule<T>&,     \
+                                        const fixed_point_options&);
 STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE_NATIVE)
 
 #define INSTANTIATE(T) template struct factoriser<T>;

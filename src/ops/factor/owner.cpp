@@ -17,7 +17,7 @@ namespace {
 struct method_terms {
   factor_method numeric = factor_method::lu;
   double compensation = 0;
-  sweep_options sweeps;
+  fixed_point_options sweeps;
 };
 
 method_terms checked_terms(const incomplete_method& method) {
@@ -87,7 +87,7 @@ struct factor_state {
             entries.data()};
   }
 
-  vector<T> factored(context& ctx, const T* source, sweep_report& outcome) const {
+  vector<T> factored(context& ctx, const T* source, fixed_point_report& outcome) const {
     vector<T> entries(unchecked, ctx, count());
     dispatch(ctx, [&](auto& ex) {
       gather_values(ex, outline.gather, native(source), native(entries.data()));
@@ -107,9 +107,9 @@ struct factor_state {
   factor_analysis plan;
   pivot_rule<N> rule;
   double compensation = 0;
-  sweep_options sweeps;
+  fixed_point_options sweeps;
   vector<T> values;
-  sweep_report report;
+  fixed_point_report report;
   std::vector<triangle_pair<T>> pairs;
   /// For each way of applying, one of the pairs or -1.
   std::array<int, 3> pair_for{0, -1, -1};
@@ -157,13 +157,15 @@ struct factor_state {
     analyse_rows(host, plan);
   }
 
-  vector<T> factored_here(context& ctx, const vector<T>& entries, sweep_report& outcome) const {
+  vector<T> factored_here(context& ctx, const vector<T>& entries,
+                          fixed_point_report& outcome) const {
     vector<T> result(unchecked, ctx, count());
     const N* const from = native(entries.data());
     N* const to = native(result.data());
-    outcome = plan.method == factor_method::sweeps
-                  ? sweep_now(ctx, plan, from, to, rule, sweeps)
-                  : sweep_report{true, {}, factor_now(ctx, plan, from, to, rule, compensation)};
+    outcome =
+        plan.method == factor_method::sweeps
+            ? sweep_now(ctx, plan, from, to, rule, sweeps)
+            : fixed_point_report{true, {}, factor_now(ctx, plan, from, to, rule, compensation)};
     return result;
   }
 
@@ -248,7 +250,7 @@ const pivot_report& incomplete_factors<T>::pivots() const {
 }
 
 template <value T>
-const sweep_report& incomplete_factors<T>::sweeps() const {
+const fixed_point_report& incomplete_factors<T>::sweeps() const {
   return state().report;
 }
 
@@ -296,7 +298,7 @@ void incomplete_factors<T>::update(context& ctx, vector_view<const T> values) {
   detail::check_device(ctx, own.outline.gather.device);
   detail::check_vector(ctx, "values", values, own.outline.gather.source_count);
   detail::dispatch(ctx, [&](auto& ex) {
-    sweep_report outcome;
+    fixed_point_report outcome;
     const vector<T> fresh = own.factored(ctx, values.data, outcome);
     for (auto& [first, second] : own.pairs) {
       first.update_values(ctx, fresh);
