@@ -354,6 +354,22 @@ TEST_F(Benchmark, SolvesWithTrianglesInAnyTypes) {
   }
 }
 
+TEST_F(Benchmark, OrdersSquareMatricesAndGivesTheQuality) {
+  write_box();
+  write_odd();
+  auto chosen = quick({"colour", "rcm"});
+  chosen.classes = {"small"};
+  EXPECT_TRUE(run_benchmark(chosen));
+  const auto found = rows();
+  ASSERT_EQ(found.size(), 4);
+  EXPECT_EQ(found[0].at("colours"), 8);
+  EXPECT_EQ(found[0].at("greedy_colours"), 8);
+  EXPECT_EQ(found[1].at("given_bandwidth"), 31);
+  // From a corner, the last level is three faces.
+  EXPECT_EQ(found[1].at("bandwidth"), 5 * 5 * 5 - 4 * 4 * 4);
+  EXPECT_EQ(found[2].at("note"), "refused: it is not square");
+}
+
 TEST_F(Benchmark, RefusesAProductThatDoesNotFit) {
   // One column, whose product with its transpose is full.
   std::ofstream file(folder_ / "tall.mtx");

@@ -146,7 +146,7 @@ class sweep_run {
   N* x_;
 };
 
-const sweep_plan& checked_plan(const context& ctx, const sweep_plan* plan) {
+const sweep_plan& usable_plan(const context& ctx, const sweep_plan* plan) {
   check_not_null("the triangle, which was moved from,", plan);
   check_device(ctx, plan->device);
   return *plan;
@@ -156,7 +156,7 @@ const sweep_plan& checked_plan(const context& ctx, const sweep_plan* plan) {
 template <class T, class Use>
 void with_run(context& ctx, const sweep_plan* given, const term_for<T, vector_view<const T>>& b,
               vector_view<T> x, const Use& use) {
-  const sweep_plan& plan = checked_plan(ctx, given);
+  const sweep_plan& plan = usable_plan(ctx, given);
   check_vector(ctx, "b", b.operand, plan.source.rows);
   check_vector(ctx, "x", x, plan.source.rows);
   check_same_or_apart({"x", x}, {{"b", b.operand}});
@@ -243,7 +243,7 @@ std::shared_ptr<const sweep_plan> sweeper<T>::prepare(context& ctx, const triang
 
 template <value T>
 void sweeper<T>::update(context& ctx, const sweep_plan* plan, vector_view<const T> values) {
-  check_vector(ctx, "values", values, checked_plan(ctx, plan).source.stored);
+  check_vector(ctx, "values", values, usable_plan(ctx, plan).source.stored);
   dispatch(ctx, [&](auto& ex) { take_values(ex, *plan, native(values.data)); });
 }
 
