@@ -106,10 +106,10 @@ struct grid_gang {
 
 /// Runs rounds on the calling block for as long as they suit one. `handed` is free on entry.
 template <class State, class Round>
-__device__ void run_in_block(block_gang& gang, State& state, State* handed, const Round& round) {
+__device__ void run_in_block(block_gang& gang, State& state, State* handed, const Round& round,
+                             int most_alone, int most_in_block) {
   // A lone thread needs no atomics, and finds its own stores in its cache.
-  constexpr int64_t most_alone = 2;
-  while (state.steps() > 0 && state.steps() <= block_gang::capacity()) {
+  while (state.steps() > 0 && state.steps() <= most_in_block) {
     if (state.steps() > most_alone) {
       round(gang, state);
       continue;
@@ -126,15 +126,16 @@ __device__ void run_in_block(block_gang& gang, State& state, State* handed, cons
 
 template <class State, class Round>
 __global__ void __launch_bounds__(block_gang::threads, 1)
-    rounds_kernel(State state, State* handed, int64_t* numbers, Round round) {
+    rounds_kernel(State state, State* handed, int64_t* numbers, Round round, int most_alone,
+                  int most_in_block) {
   grid_gang gang{numbers};
   while (state.steps() > 0) {
-    if (state.steps() > block_gang::capacity()) {
+    if (state.steps() > most_in_block) {
       round(gang, state);
       continue;
     }
     if (blockIdx.x == 0) {
-      run_in_block(gang.block, state, handed, round);
+      run_in_block(gang.block, state, handed, round, most_alone, most_in_block);
       if (threadIdx.x == 0) {
         *handed = state;
       }
@@ -155,7 +156,9 @@ State run_rounds(cuda_executor& ex, State state, Round round) {
   const auto numbers = ex.allocate<int64_t>(2 * int64_t{ex.multiprocessors});
   State* last = handed.data();
   int64_t* sums = numbers.data();
-  void* arguments[]{&state, &last, &sums, &round};
+  int alone = getenv("ALONE") ? atoi(getenv("ALONE")) : 2;
+  int in_block = getenv("BLOCK") ? atoi(getenv("BLOCK")) : 512;
+  void* arguments[]{&state, &last, &sums, &round, &alone, &in_block};
   check(cudaLaunchCooperativeKernel(rounds_kernel<State, Round>, ex.multiprocessors,
                                     block_gang::threads, arguments, 0, stream_of(ex)));
   return ex.read(last);
