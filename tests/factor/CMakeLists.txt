@@ -2,8 +2,6 @@ stipple_add_test(factor_test
   owner_test.cpp
   plan_test.cpp
   product_check.cpp
-  ../support/layouts.cpp
-  ../support/shapes.cpp
   ../triangular/systems.cpp)
 if(STIPPLE_HAS_CUDA)
   target_sources(factor_test PRIVATE graph_test.cpp)

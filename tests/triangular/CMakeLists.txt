@@ -1,9 +1,7 @@
 stipple_add_test(triangular_test
   oracle_test.cpp
   rules_test.cpp
-  systems.cpp
-  ../support/layouts.cpp
-  ../support/shapes.cpp)
+  systems.cpp)
 if(STIPPLE_HAS_CUDA)
   target_sources(triangular_test PRIVATE graph_test.cpp)
   target_link_libraries(triangular_test PRIVATE CUDA::cudart_static)
