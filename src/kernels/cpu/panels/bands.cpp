@@ -88,43 +88,33 @@ HWY_INLINE void fetch_stripe(const char* first) {
   }
 }
 
-template <int Width, bool Fetches, class Weight>
+/// A stripe that is `Whole` is all that lies between one row of x and the next.
+template <int Width, bool Fetches, bool Whole = false, class Weight>
 HWY_NOINLINE void sum_stripe(const band<Weight> a, bool conjugate,
                              const band_target<real_t<Weight>> to, int first) {
-  const char* const x = a.x + first * sizeof to.scale;
   using sums_type = stripe_sums<Width, Weight>;
-  constexpr int64_t bytes = Width * sizeof(real_t<Weight>);
+  constexpr int64_t bytes = Width * sizeof to.scale;
+  if constexpr (sums_type::are_few && !Whole) {
+    // A known pitch spares each entry a multiplication.
+    if (a.pitch == bytes) {
+      return sum_stripe<Width, Fetches, true>(a, conjugate, to, first);
+    }
+  }
+  const int64_t pitch = Whole ? bytes : a.pitch;
+  const char* const x = a.x + first * sizeof to.scale;
   constexpr int64_t ahead = bytes < cache_line ? 32 : 16;
   const auto add = [&](sums_type& sums, int64_t position) HWY_ATTR {
     if constexpr (Fetches) {
-      fetch_stripe<bytes>(x + a.columns[smaller(position + ahead, a.end - 1)] * a.pitch);
+      fetch_stripe<bytes>(x + a.columns[smaller(position + ahead, a.end - 1)] * pitch);
     }
-    sums.add(a.values[position], x + a.columns[position] * a.pitch);
+    sums.add(a.values[position], x + a.columns[position] * pitch);
   };
-  static const int variant = getenv("SPMM") ? atoi(getenv("SPMM")) : 0;
-  const int v = variant;
   int64_t position = a.starts[0];
   for (int row = 0; row < a.rows; ++row) {
     const int64_t end = a.starts[row + 1];
     sums_type sums;
     if constexpr (sums_type::are_few) {
       sums_type odd;
-      if (v & 1) {
-        __builtin_prefetch(a.values + position + 256);
-        __builtin_prefetch(a.columns + position + 256);
-      }
-      if (v & 2) {
-        for (; position + 3 < end; position += 4) {
-          if (v & 4) {
-            __builtin_prefetch(a.values + position + 256);
-            __builtin_prefetch(a.columns + position + 256);
-          }
-          add(sums, position);
-          add(odd, position + 1);
-          add(sums, position + 2);
-          add(odd, position + 3);
-        }
-      }
       for (; position + 1 < end; position += 2) {
         add(sums, position);
         add(odd, position + 1);

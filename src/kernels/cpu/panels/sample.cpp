@@ -90,13 +90,33 @@ struct dot_operands {
       others[i] = row_of(right, columns[i]);
     }
     const int64_t end = Steps > 0 ? Steps * Vector::size : depth / Vector::size * Vector::size;
-    HWY_UNROLL(4)
-    for (int64_t k = 0; k < end; k += Vector::size) {
+    const auto add = [&](Vector* to_sums, int64_t k) HWY_ATTR {
       HWY_UNROLL(4)
       for (int i = 0; i < group::size; ++i) {
-        sums[i].add_product(Vector::load(left_of(i) + k).conjugated_if(conjugate_left),
-                            Vector::load(others[i] + k));
+        to_sums[i].add_product(Vector::load(left_of(i) + k).conjugated_if(conjugate_left),
+                               Vector::load(others[i] + k));
       }
+    };
+    int64_t k = 0;
+    if constexpr (Steps == 0 && !is_complex<T>) {
+      // So few sums would each wait for their last addition.
+      Vector odd[group::size];
+      HWY_UNROLL(4)
+      for (Vector& sum : odd) {
+        sum = Vector::zero();
+      }
+      for (; k + Vector::size < end; k += 2 * Vector::size) {
+        add(sums, k);
+        add(odd, k + Vector::size);
+      }
+      HWY_UNROLL(4)
+      for (int i = 0; i < group::size; ++i) {
+        sums[i] += odd[i];
+      }
+    }
+    HWY_UNROLL(4)
+    for (; k < end; k += Vector::size) {
+      add(sums, k);
     }
     group parts[group::size];
     HWY_UNROLL(4)
@@ -136,21 +156,6 @@ HWY_NOINLINE void sample_vectors(const dot_operands<T> x, const entry_batch at, 
 template <class Vector, class T>
 int64_t sample_in_steps(const dot_operands<T>& x, const entry_batch& at, T* sums) {
   const int64_t steps = x.depth / Vector::size;
-  static const int v = getenv("SD") ? atoi(getenv("SD")) : 0;
-  if (v > 0 && steps > v) {
-    alignas(64) T more[1024 + 16];
-    dot_operands<T> y = x;
-    for (int64_t done = 0; done < steps; done += v) {
-      y.depth = smaller<int64_t>(v, steps - done) * Vector::size;
-      sample_vectors<Vector, 0>(y, at, done == 0 ? sums : more);
-      for (int i = 0; done > 0 && i < at.count; ++i) {
-        sums[i] += more[i];
-      }
-      y.left.data = y.left.of(0) + v * Vector::size * sizeof(T);
-      y.right.data = y.right.of(0) + v * Vector::size * sizeof(T);
-    }
-    return steps * Vector::size;
-  }
   (steps == 1   ? sample_vectors<Vector, 1, T>
    : steps == 4 ? sample_vectors<Vector, 4, T>
                 : sample_vectors<Vector, 0, T>)(x, at, sums);
@@ -262,9 +267,8 @@ void sample(cpu_executor& ex, const csr_pattern& at, const csr_tiles* /*tiles*/,
                                                           static_cast<double>(at.rows - 1));
                   int64_t row = partition_point_near(
                       0, at.rows, guess, [&](int64_t r) { return starts[r + 1] <= first; });
-                  static const int v = getenv("RUNS") ? atoi(getenv("RUNS")) : 8;
                   // Short rows would leave most of a group idle.
-                  if (at.stored >= v * at.rows) {
+                  if (at.stored >= 2 * most_in_group * at.rows) {
                     for (int run = 0, begin = 0; begin < count; ++row) {
                       const auto end =
                           static_cast<int>(smaller<int64_t>(starts[row + 1] - first, count));

@@ -117,7 +117,7 @@ class slice_decoder {  // NOLINT(cppcoreguidelines-pro-type-member-init): the ar
       : a_(a),
         x_(p.x.of(in_batch)),
         pitch_(p.x.pitch),
-        is_large_(p.depth * p.x.pitch > near_cache_bytes) {}
+        is_large_(std::cmp_greater(p.depth * p.x.pitch, cached_bytes)) {}
 
   slice_band<weight> operator()(int64_t tile, const slice& in) {
     const auto& pattern = a_.pattern.template at<pattern_tile>(tile);
@@ -132,9 +132,8 @@ class slice_decoder {  // NOLINT(cppcoreguidelines-pro-type-member-init): the ar
       std::transform(values, values + cells, weights_, promoted<weight, A>);
       rows.values = weights_;
     }
-    static const int v = getenv("AHEAD") ? atoi(getenv("AHEAD")) : 16;
-    if (is_large_ && !in.diagonal && cells > 0 && v > 0) {
-      rows.ahead = ceil_div<int>(v, in.slots);
+    if (is_large_ && !in.diagonal && cells > 0) {
+      rows.ahead = ceil_div<int>(lanes / 2, in.slots);
       std::fill_n(factors_ + cells, rows.ahead, zeros.data());
     }
     using stored_code [[gnu::may_alias]] = row_code;
