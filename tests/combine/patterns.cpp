@@ -95,6 +95,14 @@ const std::vector<pattern_pair>& product_pairs() {
   static const auto pairs = [] {
     const sparsity mesh = with_unknowns(grid(9, 7), 5);
     const sparsity long_rows = stacked(full(2, 3000), scattered(30, 3000, 40));
+    // In a plan's list, the first entry of each row has terms for several rounds of a warp.
+    sparsity crowded{"", 900, 9000};
+    for (int64_t row = 0; row < crowded.rows; ++row) {
+      for (const int64_t column :
+           {int64_t{0}, 1 + row % 17, 100 + row, 2000 + row, 4000 + 2 * row}) {
+        crowded.entries.push_back({row, column});
+      }
+    }
     std::vector<pattern_pair> list{
         {"no rows", {"", 0, 3}, full(3, 2)},
         {"no columns", full(2, 3), {"", 3, 0}},
@@ -110,6 +118,9 @@ const std::vector<pattern_pair>& product_pairs() {
          stacked(scattered(60, 7000, 5), scattered(4, 7000, 9000))},
         {"long rows of A", long_rows, scattered(3000, 5000, 8)},
         {"long rows into few columns", long_rows, scattered(3000, 7, 2)},
+        {"rows with a few crowded places", stacked(full(3, 900), scattered(40, 900, 300)), crowded},
+        {"sliced rows among others", stacked(full(1, 2100), scattered(50, 2100, 400)),
+         scattered(2100, 30'000, 12)},
         {"far columns", scattered(20, 300, 60), scattered(300, 600'000, 200)},
         {"very far columns", stacked(full(1, 120), scattered(9, 120, 20)),
          scattered(120, 900'000'000, 300)},

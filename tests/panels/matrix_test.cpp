@@ -274,6 +274,30 @@ TEST_P(MatrixProduct, LargeResults) {
                         {{.width = 51, .c = {by_row, 0, 1}}});
 }
 
+/// Only a large matrix has its values coded: by slot, by a table, or by their top bits.
+TEST_P(MatrixProduct, OptimizedMatricesWithCodedValues) {
+  constexpr int64_t width = 5;
+  const sparsity shape = patchwork(2'200'000);
+  std::vector<double> values(shape.nnz());
+  std::vector<double> cells(shape.cols * width);
+  std::ranges::generate(cells, [next = 0]() mutable { return next++ % 13 - 6; });
+  auto b = st::make_dense<double>(ctx(), shape.cols, width);
+  st::copy(ctx(), cells, b.values());
+  for (const int64_t kinds : {1, 11, 1'000'003}) {
+    std::vector<double> wanted(shape.rows * width);
+    for (int64_t i = 0; i < shape.nnz(); ++i) {
+      values[i] = static_cast<double>(1'000'000 + i * 7919 % kinds);
+      const auto [row, column] = shape.entries[i];
+      for (int64_t k = 0; k < width; ++k) {
+        wanted[row * width + k] += values[i] * cells[column * width + k];
+      }
+    }
+    auto c = st::make_dense<double>(ctx(), shape.rows, width, by_row, std::nan(""));
+    st::multiply(ctx(), st::optimize(ctx(), as_csr(ctx(), shape, values)), b, c);
+    EXPECT_TRUE(st::to_host(ctx(), c.values()) == wanted) << kinds << " kinds of value";
+  }
+}
+
 TEST_P(MatrixProduct, ZeroAlphaReadsNeitherFactor) {
   const st::vector<double> zero(ctx(), {0.0});
   const sparsity shape = skewed(150);

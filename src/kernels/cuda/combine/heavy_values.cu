@@ -101,21 +101,33 @@ __device__ void find_in_piece(const piece_columns<Word>& index, piece_span<Word>
   }
 }
 
-/// How many lanes below have the same place. Places that ascend, as those of one range do, are
-/// distinct.
-__device__ inline int rank_of(int place) {
+/// The lanes that have this one's place, or none if all places differ.
+__device__ inline uint32_t peers_of(int place) {
+  // Places that ascend, as those of one range do, are distinct.
   const int previous = from_lane_below(place, 1);
   if (!any_lane(lane_in_warp() > 0 && place >= 0 && place <= previous)) {
     return 0;
   }
-  const uint32_t peers = __match_any_sync(whole_warp, place);
-  return place >= 0 ? count_ones(peers & lanes_below()) : 0;
+  return __match_any_sync(whole_warp, place);
 }
 
-/// Adds the partial products of the ranges that have been laid, strictly in their order.
+/// Gives the first lane that has each place the terms of its peers, which lose their place.
+template <class T>
+__device__ void join_lanes(uint32_t peers, int& place, T& term) {
+  const bool leads = place >= 0 && (peers & lanes_below()) == 0;
+  const T own = term;
+  for (uint32_t rest = leads ? peers & (peers - 1) : 0; any_lane(rest != 0); rest &= rest - 1) {
+    const T theirs = from_lane(own, rest != 0 ? first_lane(rest) : 0);
+    term = rest != 0 ? term + theirs : term;
+  }
+  place = leads ? place : -1;
+}
+
+/// Adds the partial products of the ranges that have been laid. They go strictly in their order, as
+/// a plan's list of terms has them, unless it `joins` those of a warp first.
 template <class Word, class T>
 __device__ void add_ranges(const word_rows<Word>& b, const T* b_values, piece_span<Word> span,
-                           int total, piece_memory<Word, T>& memory) {
+                           int total, bool joins, piece_memory<Word, T>& memory) {
   constexpr int batch = 4;
   constexpr int warp_items = batch * warp_size;
   for (int done = 0; done < total; done += batch * threads) {
@@ -140,7 +152,12 @@ __device__ void add_ranges(const word_rows<Word>& b, const T* b_values, piece_sp
       for (int i = 0; i < batch; ++i) {
         factors[i] = memory.factors[ranges[i]];
         places[i] = first + i * warp_size + lane_in_warp() < total ? places[i] : -1;
-        ranks[i] = rank_of(places[i]);
+        const uint32_t peers = peers_of(places[i]);
+        ranks[i] = joins || places[i] < 0 ? 0 : count_ones(peers & lanes_below());
+        if (joins && peers != 0) {
+          terms[i] = std::exchange(factors[i], T{1}) * terms[i];
+          join_lanes(peers, places[i], terms[i]);
+        }
         last_rank = larger(last_rank, ranks[i]);
       }
       last_rank = warp_largest(last_rank);
@@ -171,7 +188,8 @@ __device__ void finish(const combined_values<T>& values, T alpha, int64_t positi
 template <class Word, class T>
 __global__ void __launch_bounds__(threads, sizeof(T) > 8 ? 3 : 5)
     values_kernel(factor_rows<Word> rows, csr_pattern c, const row_piece* pieces,
-                  const counter* listed, combined_values<T> values, T* room) {
+                  const counter* listed, combined_values<T> values, T* room, bool knob_ahead,
+                  bool knob_join) {
   extern __shared__ uint4 piece_bytes[];
   auto& memory = *reinterpret_cast<piece_memory<Word, T>*>(piece_bytes);
   admit_next_kernel();
@@ -194,19 +212,23 @@ __global__ void __launch_bounds__(threads, sizeof(T) > 8 ? 3 : 5)
     memory.sums[place] = T{};
   }
   index_columns(c, start, span, memory.columns);
+  b_range<Word> next = row_of_b<Word>(rows, first + threadIdx.x, last);
   for (Word done = first; done < last; done += threads) {
-    b_range<Word> own;
-    if (const Word position = done + threadIdx.x; position < last) {
-      const Word k = rows.a.columns[position];
+    const Word position = done + threadIdx.x;
+    b_range<Word> own = knob_ahead ? next : row_of_b<Word>(rows, position, last);
+    if (knob_ahead && last - done > threads) {
+      next = row_of_b<Word>(rows, position + threads, last);
+    }
+    if (position < last) {
       // The conjugate of a sum of conjugates spares the inner loop.
       memory.factors[threadIdx.x] =
           conjugate_if(values.conjugate_a != values.conjugate_b, values.a[position]);
-      own = {rows.b.starts[k], rows.b.starts[k + 1]};
-      if (piece.first_entry > 0 || rest > count) {
-        own = clipped(rows.b, own, span.left, span.right);
-      }
     }
-    add_ranges(rows.b, values.b, span, memory.ranges.lay(own), memory);
+    if (piece.first_entry > 0 || rest > count) {
+      own = clipped(rows.b, own, span.left, span.right);
+    }
+    add_ranges(rows.b, values.b, span, memory.ranges.lay(own), piece.slices > 1 && knob_join,
+               memory);
   }
   const T alpha = values.alpha.get();
   for (int place = static_cast<int>(threadIdx.x); place < count; place += threads) {
@@ -285,7 +307,7 @@ void write_heavy_values(cuda_executor& ex, const piece_list& pieces, const patte
   with_product_word(p.a, p.b, [&]<class Word>(Word /*word*/) {
     shape.shared_bytes = sizeof(piece_memory<Word, T>);
     launch(ex, shape, values_kernel<Word, T>, factor_rows<Word>(p.a, p.b), p.c, pieces.all,
-           pieces.listed, values, room);
+           pieces.listed, values, room, knob("NEXT", 1) != 0, knob("JOIN", 1) != 0);
   });
   if (room != nullptr) {
     shape.shared_bytes = 0;
