@@ -24,6 +24,8 @@ struct row_schedule {
   int64_t warps = 0;
   /// Values that the kernel needs room for besides.
   int64_t spare = 0;
+  /// On a GPU, the most entries that it works on in a row.
+  int64_t longest = 0;
 };
 
 struct scheduled_rows {
@@ -32,9 +34,12 @@ struct scheduled_rows {
 };
 
 /// Takes a square pattern with entries, which need not have been validated. Gives nothing unless it
-/// is valid, its columns strictly ascend and every row stores its diagonal. Waits.
-std::optional<scheduled_rows> schedule_rows(cpu_executor& ex, const csr_pattern& a, bool cholesky);
-std::optional<scheduled_rows> schedule_rows(cuda_executor& ex, const csr_pattern& a, bool cholesky);
+/// is valid, its columns strictly ascend and every row stores its diagonal; nor if its entries
+/// are blocks, of a side above one, that the kernel has no room for. Waits.
+std::optional<scheduled_rows> schedule_rows(cpu_executor& ex, const csr_pattern& a, bool cholesky,
+                                            int side);
+std::optional<scheduled_rows> schedule_rows(cuda_executor& ex, const csr_pattern& a, bool cholesky,
+                                            int side);
 
 template <class T>
 void eliminate(cpu_executor& ex, const row_schedule& schedule, const factor_job<T>& job, T* spare);

@@ -106,21 +106,41 @@ TEST_P(FactorPlan, EveryFormat) {
   }
 }
 
+template <class T, class I>
+void check_blocks(st::context& ctx, int64_t side, st::order order) {
+  // Short and long block rows, and blocks that overhang.
+  for (const sparsity& a :
+       {tangle(side * 60, 4, 0), tangle(side * 45, 1, 2), tangle(side * 9 + 1, 2, 0)}) {
+    SCOPED_TRACE(a.name + " in blocks of " + std::to_string(side));
+    const auto matrix = st::convert<st::bsr_matrix>(
+        ctx, as_csr<T, I>(ctx, a, tame_values<T>(a, 2), side % 2), {.block = {side, side, order}});
+    check_factors(ctx, st::as_any(matrix), false, 0.25);
+    check_factors(ctx, st::as_any(matrix), true, 0.25);
+  }
+}
+
 TEST_P(FactorPlan, BlocksOfEverySize) {
-  for (const auto& [side, order] : {std::pair{2, st::order::by_column},
-                                    {3, st::order::by_row},
-                                    {4, st::order::by_row},
-                                    {5, st::order::by_column},
-                                    {9, st::order::by_row}}) {
-    for (const sparsity& a :
-         {tangle(side * 90L, 4, 0), tangle(side * 70L, 1, 2), tangle(side * 20L + 1, 2, 0)}) {
-      SCOPED_TRACE(a.name + " in blocks of " + std::to_string(side));
-      using T = std::complex<double>;
-      const auto matrix = st::convert(ctx(), as_csr(ctx(), a, tame_values<T>(a, 2), side % 2),
-                                      {st::format::bsr}, {.block = {side, side, order}});
-      check_factors(ctx(), matrix.view(), false, 0.25);
-      check_factors(ctx(), matrix.view(), true, 0.25);
+  for (const st::order order : {st::order::by_row, st::order::by_column}) {
+    for (const int64_t side : {1, 2, 3, 6, 9}) {
+      check_blocks<double, std::int32_t>(ctx(), side, order);
     }
+    check_blocks<std::complex<float>, int64_t>(ctx(), 4, order);
+  }
+}
+
+TEST_P(FactorPlan, ABadRowWithinABlockIsNamed) {
+  const sparsity a = grid(6, 10);
+  for (const int64_t distance : {0, 6}) {
+    auto values = tame_values<double>(a, 1);
+    for (int64_t i = 0; i < a.nnz(); ++i) {
+      const auto [row, column] = a.entries[i];
+      values[i] = row == 28 && column == row + distance ? not_a_number<double> : values[i];
+    }
+    const auto matrix = st::convert<st::bsr_matrix>(ctx(), as_csr(ctx(), a, values),
+                                                    {.block = {3, 3, st::order::by_column}});
+    EXPECT_TRUE(fails_with(st::errc::bad_pivot,
+                           distance == 0 ? "row 28 is infinite" : "row 28 shares",
+                           [&] { factored(ctx(), st::as_any(matrix), distance == 0); }));
   }
 }
 

@@ -15,8 +15,10 @@ set_property(SOURCE ${kernels}/cpu/factor/eliminate.cpp ${PROJECT_SOURCE_DIR}/sr
   TARGET_DIRECTORY stipple PROPERTY COMPILE_OPTIONS -ffp-contract=off -fno-math-errno)
 if(STIPPLE_HAS_CUDA)
   target_sources(stipple PRIVATE
+    ${kernels}/cuda/factor/blocks.cu
     ${kernels}/cuda/factor/eliminate.cu
     ${kernels}/cuda/factor/schedule.cu)
-  set_property(SOURCE ${kernels}/cuda/factor/eliminate.cu ${PROJECT_BINARY_DIR}/src/portable/factor/sweeps.cu
+  set_property(SOURCE ${kernels}/cuda/factor/blocks.cu ${kernels}/cuda/factor/eliminate.cu
+    ${PROJECT_BINARY_DIR}/src/portable/factor/sweeps.cu
     TARGET_DIRECTORY stipple PROPERTY COMPILE_OPTIONS -fmad=false)
 endif()

@@ -30,13 +30,28 @@ pattern checked_system(context& ctx, const any_pattern& a, const void* values, f
 namespace {
 
 /// Returns whether the rows were fit for it.
-bool try_schedule(auto& ex, factor_analysis& plan, const csr_pattern& a) {
-  auto found = a.rows > 0 && a.stored > 0 ? schedule_rows(ex, a, plan.is_cholesky()) : std::nullopt;
+bool try_schedule(auto& ex, factor_analysis& plan, const csr_pattern& a, square_block block = {}) {
+  auto found = a.rows > 0 && a.stored > 0 ? schedule_rows(ex, a, plan.is_cholesky(), block.side)
+                                          : std::nullopt;
   if (found) {
+    plan.listed.pattern = a;
+    plan.block = block;
     plan.split = std::move(found->split);
     plan.schedule = std::move(found->schedule);
   }
   return found.has_value();
+}
+
+/// Returns whether the source can be factored where it is, which also proves it valid.
+bool try_in_place(auto& ex, factor_analysis& plan, const pattern& source) {
+  if (const auto* const csr = std::get_if<csr_pattern>(&source)) {
+    return try_schedule(ex, plan, *csr);
+  }
+  const auto* const bsr = std::get_if<block_pattern>(&source);
+  return bsr != nullptr && bsr->compressed && bsr->height == bsr->breadth &&
+         bsr->rows % bsr->height == 0 &&
+         try_schedule(ex, plan, pattern_of_blocks(*bsr),
+                      {static_cast<int>(bsr->height), bsr->column_step != 1});
 }
 
 }  // namespace
@@ -82,10 +97,7 @@ std::shared_ptr<const factor_analysis> factoriser<T>::analyse(context& ctx, cons
   plan->arrays = ranges_of(a, nullptr, sizeof(T));
   plan->arrays.back() = {};
   dispatch(ctx, [&](auto& ex) {
-    const auto* const csr = std::get_if<csr_pattern>(&source);
-    if (csr != nullptr && !transposed && method != factor_method::sweeps &&
-        try_schedule(ex, *plan, *csr)) {
-      plan->listed.pattern = *csr;
+    if (!transposed && method != factor_method::sweeps && try_in_place(ex, *plan, source)) {
       return;
     }
     pattern valid = validated(ctx, a, a.values);

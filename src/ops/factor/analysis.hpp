@@ -13,7 +13,9 @@ struct factor_analysis {
   /// The source's sizes and base, and its arrays of indices.
   layout source;
   array_ranges arrays;
+  /// Its entries may be the source's blocks.
   row_order listed;
+  square_block block;
   split_rows split;
   row_schedule schedule;
   /// For sweeps: the transpose of `listed`.
@@ -23,10 +25,13 @@ struct factor_analysis {
   [[nodiscard]] pivot_call call() const {
     return is_cholesky() ? pivot_call::incomplete_cholesky : pivot_call::incomplete_lu;
   }
+  [[nodiscard]] int64_t value_count() const {
+    return listed.pattern.stored * block.side * block.side;
+  }
   /// Whether the listed entries are the source's own, in their order.
   [[nodiscard]] bool is_direct() const {
     return listed.map.sources.data == nullptr && listed.runs.array().data == nullptr &&
-           listed.pattern.stored == source.stored;
+           value_count() == source.stored;
   }
 };
 

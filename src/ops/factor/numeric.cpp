@@ -46,13 +46,14 @@ class numeric_route {
 
   /// The values that `open` needs room for.
   [[nodiscard]] int64_t room() const {
-    return plan_.listed.pattern.stored * (!plan_.is_direct() ? 2 : values_ == factors_ ? 1 : 0);
+    return plan_.value_count() * (!plan_.is_direct() ? 2 : values_ == factors_ ? 1 : 0);
   }
 
   factor_job<T> open(auto& ex, const pivot_rule<T>& rule, T* room) const {
-    const int64_t count = plan_.listed.pattern.stored;
+    const int64_t count = plan_.value_count();
     factor_job<T> job{plan_.split.triangle(false), values_, this->room() > 0 ? room : factors_,
                       rule, ex.template scratch<pivot_tally>(scratch_area::counters, 1)};
+    job.block = plan_.block;
     if (!plan_.is_direct()) {
       gather_values(ex, plan_.listed.values_from(values_), count, room + count);
       job.values = room + count;
@@ -61,7 +62,7 @@ class numeric_route {
   }
 
   void close(auto& ex, const factor_job<T>& job, pivot_report* report, fault_log log) const {
-    const bool leaves_some = plan_.listed.pattern.stored < plan_.source.stored;
+    const bool leaves_some = plan_.value_count() < plan_.source.stored;
     if (leaves_some && factors_ != values_) {
       ex.copy({values_, plan_.source.stored * sizeof(T), ex.space()}, factors_, ex.space());
     }
@@ -158,7 +159,7 @@ fixed_point_report sweep_now(context& ctx, const factor_analysis& plan, const T*
   }
   const numeric_route route(plan, values, factors);
   return dispatch(ctx, [&](auto& ex) {
-    const int64_t count = plan.listed.pattern.stored;
+    const int64_t count = plan.value_count();
     const auto room = ex.template allocate<T>(route.room() + (options.asynchronous ? 0 : count));
     const auto scales = ex.template allocate<uint64_t>(plan.source.rows);
     // Of its own, since a wait may throw an earlier call's fault before the counters are reset.

@@ -32,6 +32,12 @@ struct pivot_tally {
   uint32_t tickets;
 };
 
+/// What each entry of a pattern stands for.
+struct square_block {
+  int side = 1;
+  bool by_column = false;
+};
+
 template <class T>
 struct factor_job {
   /// Every row stores its diagonal.
@@ -43,6 +49,10 @@ struct factor_job {
   pivot_tally* tally = nullptr;
   /// The share of what a row drops that goes to its diagonal. Only the CPU's ILU takes one.
   real_t<T> compensation = 0;
+  /// Only a GPU takes blocks.
+  square_block block{};
+
+  [[nodiscard]] int64_t value_count() const { return lower.rows.stored * block.side * block.side; }
 };
 
 }  // namespace stipple::detail

@@ -12,7 +12,7 @@ void put_back(Executor& ex, const row_order& listed, const factor_job<T>& job, T
   const value_map map = listed.map;
   const index_reader runs = listed.runs.reader();
   if (runs.array.data == nullptr) {
-    for_each(ex, a.stored, [=] STIPPLE_WORKER(int64_t i) {
+    for_each(ex, job.value_count(), [=] STIPPLE_WORKER(int64_t i) {
       if (*fault == 0) {
         to[map.position_of(i)] = factors[i];
       }

@@ -131,11 +131,12 @@ std::vector<int32_t> useful_cuts(const csr_pattern& a, const std::vector<int32_t
 
 }  // namespace
 
-std::optional<scheduled_rows> schedule_rows(cpu_executor& ex, const csr_pattern& a, bool cholesky) {
+std::optional<scheduled_rows> schedule_rows(cpu_executor& ex, const csr_pattern& a, bool cholesky,
+                                            int side) {
   const int parts = ex.parts_for(a.rows + a.stored / 8);
   const auto first_row = [&](int part) { return part_start(a.rows, part, parts); };
   const index_reader starts = a.starts();
-  if (starts[0] != 0 || starts[a.rows] != a.stored) {
+  if (side > 1 || starts[0] != 0 || starts[a.rows] != a.stored) {
     return {};
   }
   std::vector<part_survey> surveys(parts);

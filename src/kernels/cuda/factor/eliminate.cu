@@ -2,12 +2,11 @@
 // of it ahead, and only then waits for the values that those need.
 #include "kernels/cuda/factor/handover.cuh"
 #include "kernels/cuda/factor/rounds.cuh"
+#include "kernels/cuda/factor/tickets.cuh"
 #include "portable/factor/pivots.hpp"
 
 namespace stipple::detail {
 namespace {
-
-constexpr int warps_per_block = 4;
 
 template <class T>
 struct warp_room {
@@ -119,7 +118,7 @@ class row_worker {
   __device__ void update_round(int slot, T other, bool has_pivot) {
     const T own = slot >= 0 ? values_[slot] : T{};
     if (has_pivot) {
-      carried_ = divided(own, other);
+      carried_ = quotient(own, other);
     }
     const T multiple = group_.from_member(carried_, 0);
     if (slot >= 0) {
@@ -143,7 +142,7 @@ class row_worker {
         carried_ += products_[n];
       }
       if (has_pivot) {
-        const T entry = over_real(own - carried_, real_part(other));
+        const T entry = real_quotient(own - carried_, real_part(other));
         values_[slot] = entry;
         squares_ += squared_magnitude(entry);
         carried_ = T{};
@@ -199,25 +198,11 @@ __global__ void __launch_bounds__(warps_per_block* warp_size, General         ? 
     eliminate_kernel(const __grid_constant__ factor_job<T> job,
                      const __grid_constant__ row_tasks tasks, T* spare) {
   __shared__ warp_room<T> rooms[warps_per_block];
-  __shared__ uint32_t tickets[2];
-  for (int turn = 0;; turn ^= 1) {
-    if (threadIdx.x == 0) {
-      tickets[turn] = atomicAdd(&job.tally->tickets, 1U);
-    }
-    __syncthreads();
-    const int64_t first = int64_t{tickets[turn]} * warps_per_block;
-    if (first >= tasks.count) {
-      return;
-    }
-    if (const int64_t task = first + warp_in_block(); task < tasks.count) {
-      const int row = tasks.rows == nullptr
-                          ? static_cast<int>(task)
-                          : __ldg(tasks.rows +
-                                  ((task * warp_size + lane_in_warp()) >> first_lane(tasks.lanes)));
-      row_worker<T, Cholesky, General, Rounds>(job, tasks, rooms[warp_in_block()], spare, row)
-          .work();
-    }
-  }
+  take_tasks(*job.tally, tasks.count, [&](int64_t task) {
+    const int64_t group = (task * warp_size + lane_in_warp()) >> first_lane(tasks.lanes);
+    const int row = tasks.rows == nullptr ? static_cast<int>(task) : __ldg(tasks.rows + group);
+    row_worker<T, Cholesky, General, Rounds>(job, tasks, rooms[warp_in_block()], spare, row).work();
+  });
 }
 
 template <class T>
@@ -250,7 +235,10 @@ auto* kernel_for(bool cholesky, bool general) {
 template <class T>
 void eliminate(cuda_executor& ex, const row_schedule& schedule, const factor_job<T>& job,
                T* spare) {
-  constexpr int most_blocks_at_once = 10;
+  if (job.block.side > 1) {
+    eliminate_blocks(ex, schedule, job);
+    return;
+  }
   mark_pending(ex, job);
   const bool general = schedule.spare > 0;
   auto* kernel = kernel_for<T, 4>(job.rule.cholesky, general);
@@ -259,16 +247,10 @@ void eliminate(cuda_executor& ex, const row_schedule& schedule, const factor_job
       kernel = kernel_for<T, 8>(job.rule.cholesky, general);
     }
   }
-  const int64_t blocks =
-      ceil_div<int64_t>(smaller(schedule.warps, schedule.tasks), warps_per_block);
-  launch(
-      ex,
-      {.blocks = smaller(blocks, int64_t{ex.multiprocessors} * knob("BLOCKS", most_blocks_at_once)),
-       .threads = warps_per_block * warp_size},
-      kernel, job,
-      row_tasks{schedule.rows.data(), schedule.tasks, static_cast<int>(schedule.width),
-                knob("SLEEP", 0), knob("REACH", 8)},
-      spare);
+  launch(ex, shape_for(ex, schedule), kernel, job,
+         row_tasks{schedule.rows.data(), schedule.tasks, static_cast<int>(schedule.width),
+                   knob("SLEEP", 0), knob("REACH", 8)},
+         spare);
 }
 
 #define INSTANTIATE(T)                                                               \

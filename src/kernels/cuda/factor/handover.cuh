@@ -2,7 +2,7 @@
 // neither side needs a fence.
 #pragma once
 
-#include "core/scalar.hpp"
+#include "core/arithmetic.hpp"
 
 namespace stipple::detail {
 
@@ -44,6 +44,28 @@ __device__ T look_at(const T* entry) {
     return {look_at(&entry->real), look_at(&entry->imag)};
   } else {
     return *static_cast<const volatile T*>(entry);
+  }
+}
+
+// A GPU's division takes a slow path for a zero, which blocks and fill are full of. The product is
+// the same for any pivot that is not refused.
+
+template <class T>
+__device__ T real_quotient(T x, real_t<T> y) {
+  if constexpr (is_complex<T>) {
+    return {real_quotient(x.real, y), real_quotient(x.imag, y)};
+  } else {
+    const T found = (x == 0 ? y : x) / y;
+    return x == 0 ? x * y : found;
+  }
+}
+
+template <class T>
+__device__ T quotient(T x, T y) {
+  if constexpr (is_complex<T>) {
+    return divided(x, y);
+  } else {
+    return real_quotient(x, y);
   }
 }
 

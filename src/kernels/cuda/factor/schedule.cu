@@ -45,17 +45,32 @@ buffer<int32_t> spaced_rows(cuda_executor& ex, const level_order& order, int64_t
   return result;
 }
 
-row_schedule schedule_of(cuda_executor& ex, const triangle_pattern& lower, bool cholesky) {
+bool is_general(const csr_pattern& a, int64_t longest) {
+  return longest > entries_per_lane * warp_size || a.stored > narrow_max / 2;
+}
+
+bool has_room(const cuda_executor& ex, const csr_pattern& a, int64_t longest, int side) {
+  constexpr int widest_value = 16;
+  constexpr int kernels_own = 1024;
+  return !is_general(a, longest) &&
+         warps_per_block * block_room{side, static_cast<int>(longest)}.bytes(widest_value) <=
+             ex.most_shared_bytes - kernels_own;
+}
+
+row_schedule schedule_of(cuda_executor& ex, const triangle_pattern& lower, int64_t longest,
+                         int side) {
   const csr_pattern& a = lower.rows;
-  const int64_t longest = longest_part(ex, lower, cholesky);
-  const bool general = longest > entries_per_lane * warp_size || a.stored > narrow_max / 2;
-  row_schedule result{
-      .tasks = a.rows, .width = warp_size, .warps = a.rows, .spare = general ? a.stored : 0};
+  const bool general = is_general(a, longest);
+  row_schedule result{.tasks = a.rows,
+                      .width = warp_size,
+                      .warps = a.rows,
+                      .spare = general ? a.stored : 0,
+                      .longest = longest};
   if (a.rows <= knob("NATURAL", 0)) {
     result.warps = knob("WARPS", 100000);
     return result;
   }
-  result.width = general ? warp_size : lanes_for(a, longest);
+  result.width = general || side > 1 ? warp_size : lanes_for(a, longest);
   const level_order order = order_by_levels(ex, lower);
   const int groups = warp_size / static_cast<int>(result.width);
   result.tasks = ceil_div<int64_t>(a.rows + (order.depth - 1) * (groups - 1), groups);
@@ -67,16 +82,22 @@ row_schedule schedule_of(cuda_executor& ex, const triangle_pattern& lower, bool 
 
 }  // namespace
 
-std::optional<scheduled_rows> schedule_rows(cuda_executor& ex, const csr_pattern& a,
-                                            bool cholesky) {
-  if (!is_valid(ex, a) || !columns_ascend(ex, a, true)) {
+std::optional<scheduled_rows> schedule_rows(cuda_executor& ex, const csr_pattern& a, bool cholesky,
+                                            int side) {
+  if (side > knob("SIDE", block_room::largest_side) || !is_valid(ex, a) ||
+      !columns_ascend(ex, a, true)) {
     return {};
   }
   scheduled_rows result{split_at_diagonal(ex, a)};
   if (result.split.first_without_diagonal < a.rows) {
     return {};
   }
-  result.schedule = schedule_of(ex, result.split.triangle(false), cholesky);
+  const triangle_pattern lower = result.split.triangle(false);
+  const int64_t longest = longest_part(ex, lower, cholesky && side == 1);
+  if (side > 1 && !has_room(ex, a, longest, side)) {
+    return {};
+  }
+  result.schedule = schedule_of(ex, lower, longest, side);
   return result;
 }
 
