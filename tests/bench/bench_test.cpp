@@ -335,6 +335,21 @@ TEST_F(Benchmark, MultipliesAndAddsMatricesInAnyTypes) {
   }
 }
 
+TEST_F(Benchmark, FactorsInAnyTypes) {
+  write_box();
+  const auto plain = quick({"ilu0", "ic0"});
+  auto other = plain;
+  other.type = 'c';
+  other.base = 1;
+  other.index_bits = 64;
+  for (const auto& chosen : {plain, other}) {
+    EXPECT_TRUE(run_benchmark(chosen));
+    const auto found = rows();
+    ASSERT_EQ(found.size(), 8);
+    EXPECT_TRUE(std::ranges::all_of(found, [](const auto& each) { return each.at("us") > 0; }));
+  }
+}
+
 TEST_F(Benchmark, SolvesWithTrianglesInAnyTypes) {
   write_odd();
   write_box();

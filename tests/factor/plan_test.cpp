@@ -80,15 +80,16 @@ void check_shape(st::context& ctx, const sparsity& a, int base) {
 }
 
 TEST_P(FactorPlan, ShapesOfEveryRowLength) {
-  for (const sparsity& a : {tangle(1, 0, 0), tangle(700, 0, 0), tangle(3000, 1, 0),
-                            tangle(900, 3, 0), tangle(500, 9, 0), tangle(300, 20, 0),
-                            tangle(400, 70, 0), tangle(1500, 2, 4), grid(3500, 6), grid(30, 200)}) {
+  for (const sparsity& a :
+       {tangle(1, 0, 0), tangle(700, 0, 0), tangle(7000, 1, 0), tangle(7000, 5, 0),
+        tangle(900, 3, 0), tangle(500, 9, 0), tangle(300, 20, 0), tangle(400, 70, 0),
+        tangle(1500, 2, 4), grid(3500, 6), grid(30, 200)}) {
     check_shape<double>(ctx(), a, 0);
   }
 }
 
 TEST_P(FactorPlan, EveryTypeAndBase) {
-  for (const sparsity& a : {tangle(300, 5, 0), tangle(500, 2, 3)}) {
+  for (const sparsity& a : {tangle(300, 5, 0), tangle(500, 2, 3), grid(100, 70)}) {
     check_shape<float, int64_t>(ctx(), a, 1);
     check_shape<std::complex<float>, std::int32_t, int64_t>(ctx(), a, 0);
     check_shape<std::complex<double>>(ctx(), a, 1);
@@ -126,6 +127,14 @@ TEST_P(FactorPlan, BlocksOfEverySize) {
     }
     check_blocks<std::complex<float>, int64_t>(ctx(), 4, order);
   }
+}
+
+TEST_P(FactorPlan, ManyBlockRows) {
+  const sparsity a = grid(100, 140);
+  const auto matrix = st::convert<st::bsr_matrix>(ctx(), as_csr(ctx(), a, tame_values<float>(a, 2)),
+                                                  {.block = {2, 2}});
+  check_factors(ctx(), st::as_any(matrix), false);
+  check_factors(ctx(), st::as_any(matrix), true);
 }
 
 TEST_P(FactorPlan, ABadRowWithinABlockIsNamed) {

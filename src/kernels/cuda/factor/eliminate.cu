@@ -21,6 +21,7 @@ struct row_tasks {
   int lanes;
   int sleep;
   int reach;
+  int patience;
 };
 
 /// One row, as one of its lanes sees it.
@@ -96,13 +97,14 @@ class row_worker {
       if (r < idle) {
         continue;
       }
-      while (lanes_where(is_pending(other[r])) != 0) {
-        if (tasks_.sleep > 0) {
+      for (int looks = 0; lanes_where(is_pending(other[r])) != 0; ++looks) {
+        const int reach = looks < tasks_.patience ? Rounds : tasks_.reach;
+        if (tasks_.sleep > 0 && looks >= tasks_.patience) {
           __nanosleep(tasks_.sleep);
         }
 #pragma unroll
         for (int later = r; later < Rounds; ++later) {
-          if (later - r <= tasks_.reach && is_pending(other[later])) {
+          if (later - r <= reach && is_pending(other[later])) {
             other[later] = look_at(job_.factors + found.position[later]);
           }
         }
@@ -249,7 +251,7 @@ void eliminate(cuda_executor& ex, const row_schedule& schedule, const factor_job
   }
   launch(ex, shape_for(ex, schedule), kernel, job,
          row_tasks{schedule.rows.data(), schedule.tasks, static_cast<int>(schedule.width),
-                   knob("SLEEP", 0), knob("REACH", 8)},
+                   knob("SLEEP", 0), knob("REACH", 2), knob("PATIENCE", 8)},
          spare);
 }
 

@@ -8,10 +8,39 @@
 namespace stipple::detail {
 namespace {
 
-int64_t longest_part(cuda_executor& ex, const triangle_pattern& lower, bool cholesky) {
-  if (!cholesky) {
-    return longest_row(ex, lower.rows);
-  }
+constexpr int64_t longest_shared = entries_per_lane * warp_size;
+constexpr int64_t unsound = int64_t{1} << 62;
+
+/// Splits the rows, and returns the length of the longest, or `unsound`. One pass spares a small
+/// matrix three waits. It leaves the columns of rows that are too long for one thread unchecked.
+int64_t survey(cuda_executor& ex, const csr_pattern& a, uint32_t* splits) {
+  return largest(ex, a.rows, [=] __device__(int64_t row) -> int64_t {
+    const int64_t start = a.starts()[row];
+    const int64_t end = a.starts()[row + 1];
+    if (start < 0 || end <= start || end > a.stored || (row == 0 && start > 0) ||
+        (row + 1 == a.rows && end < a.stored)) {
+      return unsound;
+    }
+    int64_t diagonal = start;
+    bool rises = true;
+    if (end - start > longest_shared) {
+      diagonal = partition_point(start, end, [&](int64_t p) { return a.column(p) < row; });
+    } else {
+      int64_t previous = -1;
+#pragma unroll 4
+      for (int64_t p = start; p < end; ++p) {
+        const int64_t column = a.column(p);
+        rises &= previous < column && column < a.rows;
+        diagonal += column < row ? 1 : 0;
+        previous = column;
+      }
+    }
+    splits[row] = static_cast<uint32_t>(2 * (diagonal - start) + 1);
+    return rises && diagonal < end && a.column(diagonal) == row ? end - start : unsound;
+  });
+}
+
+int64_t longest_lower(cuda_executor& ex, const triangle_pattern& lower) {
   return 1 + largest(ex, lower.rows.rows,
                      [=] __device__(int64_t row) -> int64_t { return lower.splits[row] / 2; });
 }
@@ -46,7 +75,7 @@ buffer<int32_t> spaced_rows(cuda_executor& ex, const level_order& order, int64_t
 }
 
 bool is_general(const csr_pattern& a, int64_t longest) {
-  return longest > entries_per_lane * warp_size || a.stored > narrow_max / 2;
+  return longest > longest_shared || a.stored > narrow_max / 2;
 }
 
 bool has_room(const cuda_executor& ex, const csr_pattern& a, int64_t longest, int side) {
@@ -66,7 +95,7 @@ row_schedule schedule_of(cuda_executor& ex, const triangle_pattern& lower, int64
                       .warps = a.rows,
                       .spare = general ? a.stored : 0,
                       .longest = longest};
-  if (a.rows <= knob("NATURAL", 0)) {
+  if (a.rows <= knob("NATURAL", ex.multiprocessors * 48)) {
     result.warps = knob("WARPS", 100000);
     return result;
   }
@@ -84,16 +113,18 @@ row_schedule schedule_of(cuda_executor& ex, const triangle_pattern& lower, int64
 
 std::optional<scheduled_rows> schedule_rows(cuda_executor& ex, const csr_pattern& a, bool cholesky,
                                             int side) {
-  if (side > knob("SIDE", block_room::largest_side) || !is_valid(ex, a) ||
-      !columns_ascend(ex, a, true)) {
+  if (side > knob("SIDE", block_room::largest_side)) {
     return {};
   }
-  scheduled_rows result{split_at_diagonal(ex, a)};
-  if (result.split.first_without_diagonal < a.rows) {
-    return {};
-  }
+  scheduled_rows result{{a, ex.allocate<uint32_t>(a.rows), a.rows}};
   const triangle_pattern lower = result.split.triangle(false);
-  const int64_t longest = longest_part(ex, lower, cholesky && side == 1);
+  int64_t longest = survey(ex, a, result.split.splits.data());
+  if (longest > longest_shared) {
+    if (longest == unsound || side > 1 || !is_valid(ex, a) || !columns_ascend(ex, a, true)) {
+      return {};
+    }
+    longest = cholesky ? longest_lower(ex, lower) : longest;
+  }
   if (side > 1 && !has_room(ex, a, longest, side)) {
     return {};
   }
