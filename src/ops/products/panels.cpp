@@ -1,19 +1,10 @@
 // A product with dense matrices: cutting them into panels, and the choice of kernel.
+#include "core/one_block.hpp"
 #include "exec/dispatch.hpp"
 #include "ops/products/dense_operand.hpp"
 
 namespace stipple::detail {
 namespace {
-
-block_pattern as_one_block(const dense_pattern& a, bool transposed) {
-  const int64_t rows = transposed ? a.cols : a.rows;
-  const int64_t cols = transposed ? a.rows : a.cols;
-  block_pattern result{{rows, cols, a.stored},   rows, cols, transposed ? 1 : a.pitch,
-                       transposed ? a.pitch : 1, 1};
-  result.compressed = false;
-  result.width = 1;
-  return result;
-}
 
 /// Multiplies panel after panel by one sparse matrix, or by a batch that one kernel can take.
 template <class Executor, class A, class X>
