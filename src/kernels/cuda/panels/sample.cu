@@ -305,7 +305,8 @@ void sample_entries(cuda_executor& ex, sampled_entries at, const csr_tiles* plan
   auto blocks = ceil_div<int64_t>(at.stored, at.capacity);
   if (at.offsets.data != nullptr) {
     at.tiles = tile_table(ex, {at, at.offsets, at.columns}, plan);
-    at.part_bits = knob("PARTS", 0);
+    // The rows of deep factors that all blocks have in hand would not fit in the L2 cache.
+    at.part_bits = knob("PARTS", vectors > 64 ? 2 : vectors > 32 ? 1 : 0);
     at.capacity = round_up(ceil_div(at.tiles.capacity(), 1 << at.part_bits), 4);
     blocks = at.tiles.count << at.part_bits;
   }
