@@ -169,7 +169,7 @@ __device__ void add_ranges(const word_rows<Word>& b, const T* b_values, piece_sp
 #pragma unroll 1
           for (int rank = 0; rank <= last_rank; ++rank) {
             if (places[i] >= 0 && ranks[i] == rank) {
-              memory.sums[places[i]] = multiply_add(memory.sums[places[i]], factors[i], terms[i]);
+              memory.sums[places[i]] = add_term(memory.sums[places[i]], factors[i], terms[i]);
             }
             __syncwarp();
           }

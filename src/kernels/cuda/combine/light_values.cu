@@ -107,7 +107,7 @@ __global__ void __launch_bounds__(light_warps* warp_size)
           for (int i = 0; i < light_batch; ++i) {
             __syncwarp();
             if (terms[i].exists) {
-              sums[places[i]] = multiply_add(sums[places[i]], runs[i].factor, b[i]);
+              sums[places[i]] = add_term(sums[places[i]], runs[i].factor, b[i]);
             }
           }
           return true;

@@ -1,6 +1,8 @@
 // A product on a GPU. A light row takes a warp or a part of one, and a heavy row takes blocks.
 #pragma once
 
+#include <cmath>
+
 #include "kernels/combine.hpp"
 #include "kernels/cuda/combine/counting.cuh"
 #include "kernels/cuda/panels/knob.cuh"
@@ -101,6 +103,17 @@ inline bool has_narrow_words(const csr_pattern& a, const csr_pattern& b) {
   bool is_narrow = false;
   with_product_word(a, b, [&](auto word) { is_narrow = sizeof word == sizeof(int32_t); });
   return is_narrow;
+}
+
+/// Rounds alike in every kernel, which nvcc's own choice of what to fuse does not.
+template <class T>
+__device__ T add_term(T sum, T a, T b) {
+  if constexpr (is_complex<T>) {
+    return {std::fma(-a.imag, b.imag, std::fma(a.real, b.real, sum.real)),
+            std::fma(a.imag, b.real, std::fma(a.real, b.imag, sum.imag))};
+  } else {
+    return std::fma(a, b, sum);
+  }
 }
 
 /// The position of a column among some ascending ones of the result.

@@ -26,7 +26,7 @@ __device__ void load_codes(const term_codes& from, int64_t group, uint32_t (&cod
   }
 }
 
-/// A lane's terms. Those of other tiles are zeros that end nothing.
+/// A lane's terms. Those of other tiles have stand-ins, whose sums are dropped.
 template <class T>
 struct term_group {
   T a[group_terms];
@@ -39,35 +39,34 @@ struct term_group {
   __device__ void load(const term_list& list, const combined_values<T>& values, uint32_t first_in_a,
                        const uint32_t (&codes)[group_terms], uint32_t wanted) {
     const int shift = list.codes.along_bits + 1;
+    const int32_t* const b_starts = in_register(list.b_starts + first_in_a);
+    const T* const a_values = in_register(values.a + first_in_a);
+    const T* const b_values = in_register(values.b);
     uint32_t in_b[group_terms];
 #pragma unroll
     for (int i = 0; i < group_terms; ++i) {
-      const uint32_t in_a =
-          first_in_a + (uint32_t{static_cast<Code>(codes[i] - (first_in_a << shift))} >> shift);
-      const bool exists = (wanted >> i & 1U) != 0;
-      in_b[i] = exists ? list.b_starts[in_a] : 0;
-      a[i] = exists ? values.a[in_a] : T{};
+      const uint32_t code = (codes[i] - (first_in_a << shift)) &
+                            ((wanted >> i & 1U) != 0 ? std::numeric_limits<Code>::max() : 0U);
+      in_b[i] = b_starts[code >> shift] + (low_bits(code, shift) >> 1U);
+      a[i] = a_values[code >> shift];
       ends |= (codes[i] & 1U) << i;
     }
-    ends &= wanted;
 #pragma unroll
     for (int i = 0; i < group_terms; ++i) {
-      b[i] = (wanted >> i & 1U) != 0 ? values.b[in_b[i] + (low_bits(codes[i], shift) >> 1U)] : T{};
+      b[i] = b_values[in_b[i]];
       // The conjugate of a sum of conjugates, as in the other kernels.
       a[i] = conjugate_if(values.conjugate_a != values.conjugate_b, a[i]);
     }
   }
 
-  /// Calls end(sum) for each entry that ends, and returns what is left.
-  template <class End>
-  __device__ T add_to(T sum, uint32_t at_ends, const End& end) const {
+  /// Calls see(i, sum) after each term, and returns what is left.
+  template <class See>
+  __device__ T add_to(T sum, uint32_t at_ends, const See& see) const {
 #pragma unroll
     for (int i = 0; i < group_terms; ++i) {
-      sum = multiply_add(sum, a[i], b[i]);
-      if ((at_ends >> i & 1U) != 0) {
-        end(sum);
-        sum = T{};
-      }
+      sum = add_term(sum, a[i], b[i]);
+      see(i, sum);
+      sum = (at_ends >> i & 1U) != 0 ? T{} : sum;
     }
     return sum;
   }
@@ -75,7 +74,7 @@ struct term_group {
   /// What the lanes before this one leave. An entry passes through a lane at a time, so that its
   /// terms are added strictly in order.
   __device__ T incoming(T before_warp, bool takes_part) const {
-    const auto ignore = [](T /*sum*/) {};
+    const auto ignore = [](int /*i*/, T /*sum*/) {};
     const auto from_below = [&](T sum) {
       sum = from_lane_below(sum, 1);
       return lane_in_warp() == 0 ? before_warp : sum;
@@ -119,7 +118,7 @@ __global__ void __launch_bounds__(warps* warp_size, Blocks)
   if (first == last) {
     return;
   }
-  T* const sums = all_sums[warp_in_block()];
+  T* const sums = in_register(all_sums[warp_in_block()]);
   T* to = values.c + own.first_entry;
   T unfinished{};
 #pragma unroll 1
@@ -128,16 +127,17 @@ __global__ void __launch_bounds__(warps* warp_size, Blocks)
     const uint32_t wanted = below(last) & ~below(first);
     term_group<T> terms;
     terms.template load<Code>(list, values, own.first_in_a, codes, wanted);
-    int place = 0;
+    const uint32_t kept = terms.ends & wanted;
+    T* next = sums;
     int count = 0;
 #pragma unroll
     for (int bit = 1; bit <= group_terms; bit *= 2) {
-      const uint32_t lanes = lanes_where((count_ones(terms.ends) & bit) != 0);
-      place += bit * count_ones(lanes & lanes_below());
+      const uint32_t lanes = lanes_where((count_ones(kept) & bit) != 0);
+      next += bit * count_ones(lanes & lanes_below());
       count += bit * count_ones(lanes);
     }
     unfinished = terms.add_to(terms.incoming(unfinished, wanted != 0), terms.ends,
-                              [&](T sum) { sums[place++] = sum; });
+                              [&](int i, T sum) { if ((kept >> i & 1U) != 0) { *next++ = sum; } });
     __syncwarp();
     const T alpha = values.alpha.get();
 #pragma unroll 1
@@ -166,8 +166,8 @@ void write_listed_values(cuda_executor& ex, const term_plan& plan,
   auto kernel =
       plan.codes.wide ? terms_kernel<uint32_t, T, usual> : terms_kernel<std::uint16_t, T, usual>;
   if constexpr (std::is_same_v<T, double>) {
-    if (knob("BLOCKS", 8) == 10)
-      kernel = plan.codes.wide ? terms_kernel<uint32_t, T, 10> : terms_kernel<std::uint16_t, T, 10>;
+    if (knob("BLOCKS", 8) == 7)
+      kernel = plan.codes.wide ? terms_kernel<uint32_t, T, 7> : terms_kernel<std::uint16_t, T, 7>;
   }
   launch(ex,
          {.blocks = ceil_div<int64_t>(plan.tile_count, warps),
