@@ -1,6 +1,5 @@
 // Greedy colouring in an order of priority, after Jones and Plassmann: a vertex takes the lowest
 // colour that its earlier neighbours left, in the round after the last of them.
-#include <cstdlib>
 #include <optional>
 
 #include "portable/reorder/wave.hpp"
@@ -27,7 +26,6 @@ struct colouring_round {
   uint32_t* further_taken;
   int32_t* colours;
   bool may_give_up;
-  int64_t trial_rounds;
 
   [[nodiscard]] STIPPLE_SHARED uint32_t lowest_free(int32_t vertex) const {
     uint32_t taken = states[vertex].taken;
@@ -71,6 +69,7 @@ struct colouring_round {
     });
     // A wave through a grid grows at least with the square of its rounds; along a chain it does
     // not.
+    constexpr int64_t trial_rounds = 2048;
     constexpr int64_t slowest_growth = 16;
     if (may_give_up && front.steps() > 0 && front.round >= trial_rounds &&
         front.round * front.round > slowest_growth * front.end) {
@@ -97,8 +96,7 @@ std::optional<index_buffer> colour_by_priority(this_executor& ex, const graph& g
                               states.data(),
                               further_taken.data(),
                               narrow(colours),
-                              may_give_up,
-                              std::getenv("TRIAL") ? atoi(std::getenv("TRIAL")) : 2048};
+                              may_give_up};
   ex.clear(further_taken.data(), further_taken.bytes());
   for_each(ex, count, [=] STIPPLE_WORKER(int64_t vertex) {
     const auto earlier_before = [&](int64_t v) { return round.starts[v] - round.queue.starts[v]; };
@@ -139,11 +137,11 @@ void rank_by_degree(this_executor& ex, const csr_pattern& edges, bool scramble,
 /// one takes few rounds on any graph, but more colours; going over it again by colour, from the
 /// last to the first, wins some back and can add none.
 index_buffer colour_vertices(this_executor& ex, const graph& g) {
-  const int recolourings = std::getenv("RECOLOUR") ? atoi(std::getenv("RECOLOUR")) : 2;
+  constexpr int recolourings = 2;
   const auto priority_buffer = ex.allocate<uint64_t>(g.pattern.rows);
   uint64_t* const priorities = priority_buffer.data();
   rank_by_degree(ex, g.pattern, false, priorities);
-  if (auto colours = colour_by_priority(ex, g, priorities, !std::getenv("NATURAL"))) {
+  if (auto colours = colour_by_priority(ex, g, priorities, true)) {
     return std::move(*colours);
   }
   rank_by_degree(ex, g.pattern, true, priorities);
