@@ -111,7 +111,8 @@ class optimized_triangle {
 };
 
 /// Validates a triangle of a matrix in any format, and plans its solve. Throws errc::bad_pivot if
-/// a stored diagonal has an entry missing or zero. Takes up to 2^31 - 1 rows. Waits.
+/// a stored diagonal has an entry that is missing, zero or not finite. Takes up to 2^31 - 1 rows.
+/// Waits.
 template <value T>
 inspected_triangle<T> inspect(context& ctx, const triangle_view<T>& a) {
   return {ctx, a};
@@ -130,7 +131,7 @@ concept prepared_triangle = requires(const A& a) {
 
 /// Solves A x = alpha * b, with `scaled(alpha, b)` optional. x may be b itself; otherwise it may
 /// overlap no operand. alpha == 0 reads neither A nor b. On a GPU the call does not wait, so a
-/// diagonal that has become zero is thrown by the next call that does.
+/// diagonal that has gone bad is thrown by the next call that does.
 template <prepared_triangle A, detail::vector_term B, dense_vector X>
 void solve_triangular(context& ctx, const A& a, const B& b, X&& x) {
   using T = typename A::value_type;

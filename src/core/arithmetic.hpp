@@ -35,6 +35,15 @@ STIPPLE_SHARED bool is_zero(T x) {
 }
 
 template <class T>
+STIPPLE_SHARED bool is_finite(T x) {
+  if constexpr (is_complex<T>) {
+    return is_finite(x.real) & is_finite(x.imag);
+  } else {
+    return std::fabs(x) <= std::numeric_limits<T>::max();
+  }
+}
+
+template <class T>
 STIPPLE_SHARED T negated(T x) {
   if constexpr (is_complex<T>) {
     return {-x.real, -x.imag};

@@ -2,6 +2,7 @@
 // past when the error is thrown.
 #pragma once
 
+#include "core/arithmetic.hpp"
 #include "core/fault.hpp"
 
 namespace stipple::detail {
@@ -22,6 +23,14 @@ enum class pivot_problem : std::uint8_t {
   beside_not_finite,
   count
 };
+
+/// pivot_problem::count if there is none.
+template <class T>
+STIPPLE_SHARED pivot_problem divisor_problem(T pivot) {
+  return is_zero(pivot)     ? pivot_problem::zero
+         : is_finite(pivot) ? pivot_problem::count
+                            : pivot_problem::not_finite;
+}
 
 inline constexpr int first_pivot_fault = 32;
 

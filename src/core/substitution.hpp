@@ -98,8 +98,14 @@ struct solve_sides {
   }
 };
 
-STIPPLE_SHARED inline fault_kind zero_diagonal_fault() {
-  return pivot_fault(pivot_call::triangular_solve, pivot_problem::zero);
+template <class T>
+STIPPLE_SHARED bool is_sound(T diagonal) {
+  return divisor_problem(diagonal) == pivot_problem::count;
+}
+
+template <class T>
+STIPPLE_SHARED fault_kind diagonal_fault(T diagonal) {
+  return pivot_fault(pivot_call::triangular_solve, divisor_problem(diagonal));
 }
 
 }  // namespace stipple::detail

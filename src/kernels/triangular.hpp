@@ -1,4 +1,5 @@
-// Substitution, on both back ends. A zero diagonal is recorded, and then counts as one.
+// Substitution, on both back ends. A diagonal that is zero or not finite is recorded, and then
+// counts as one.
 #pragma once
 
 #include "core/substitution.hpp"

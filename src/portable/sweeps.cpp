@@ -16,9 +16,7 @@ STIPPLE_SHARED pivot_problem problem_of(const csr_pattern& diagonal, value_map m
     return pivot_problem::missing;
   }
   const T pivot = from[map.position_of(at)];
-  return is_zero(pivot)         ? pivot_problem::zero
-         : is_zero(pivot * T{}) ? pivot_problem::count
-                                : pivot_problem::not_finite;
+  return divisor_problem(pivot);
 }
 
 }  // namespace

@@ -50,8 +50,8 @@ TEST_P(TriangularRules, QuotientsAreRoundedOnceOverTheWholeRange) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   numbers diagonal = random_values<double>(500, 1);
   numbers b = random_values<double>(500, 2);
-  diagonal.append_range(numbers{49, 1e-320, 0x1p1023, 1e-300, infinity, 3});
-  b.append_range(numbers{49, 3e-320, 0x1.8p1023, 1e300, 1, -infinity});
+  diagonal.append_range(numbers{49, 1e-320, 0x1p1023, 1e-300, 3});
+  b.append_range(numbers{49, 3e-320, 0x1.8p1023, 1e300, -infinity});
   const auto size = std::ssize(b);
   const auto a = as_csr(ctx(), with_diagonal({"", size, size, {}}), diagonal);
   numbers expected(size);
@@ -81,6 +81,18 @@ TEST_P(TriangularRules, ABadPivotIsNamedByItsRow) {
     ADD_FAILURE() << "nothing was thrown";
   } catch (const st::error& error) {
     EXPECT_EQ(error.row(), 2);
+  }
+}
+
+TEST_P(TriangularRules, ADiagonalThatIsNotFiniteIsABadPivot) {
+  for (const double bad : {not_a_number<double>, -std::numeric_limits<double>::infinity()}) {
+    auto a = as_csr(ctx(), three_rows, three_values);
+    const auto inspected = st::inspect(ctx(), st::lower(a));
+    st::copy(ctx(), numbers{2, 1, bad, 5, 2, 0}, a.values());
+    EXPECT_TRUE(fails_with(st::errc::bad_pivot, "row 1 is infinite or NaN",
+                           [&] { st::optimize(ctx(), st::lower(a)); }));
+    EXPECT_TRUE(fails_with(st::errc::bad_pivot, "row 1 is infinite or NaN",
+                           [&] { solution_of(ctx(), inspected, numbers{1, 1, 1}); }));
   }
 }
 

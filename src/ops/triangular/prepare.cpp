@@ -28,23 +28,16 @@ listing listing_for(pattern source, const triangle_view<T>& a, bool upper) {
   return {source, holds_upper != upper};
 }
 
-template <class Executor, class T>
-void check_diagonal(Executor& ex, const solve_order& order, const solve_values<T>& values) {
-  const int64_t row = values.unit ? order.count : first_zero_diagonal(ex, order, values);
-  if (row < order.count) {
-    throw_pivot_fault(pivot_call::triangular_solve, pivot_problem::zero, row + order.base);
-  }
-}
-
-/// Throws unless the diagonal is sound.
+/// Waits, and throws unless the diagonal is sound.
 template <class Executor, class T>
 buffer<std::byte> lay_out_checked(Executor& ex, const solve_schedule& schedule, const T* values) {
   buffer<std::byte> laid_out(ex.allocate_bytes(schedule.value_count(), sizeof(T)));
   if (schedule.order.count > 0) {
     auto* const to = reinterpret_cast<T*>(laid_out.data());
     lay_out_values(ex, schedule, values, to);
-    check_diagonal(ex, schedule.order, schedule.values_from<T>(to, true));
+    examine_diagonal(ex, schedule.order, schedule.values_from<T>(to, true));
   }
+  ex.synchronize();
   return laid_out;
 }
 
@@ -105,7 +98,7 @@ std::shared_ptr<const triangle_plan> inspect_triangle(context& ctx, const triang
   auto plan = analyse(ctx, a);
   dispatch(ctx, [&](auto& ex) {
     if (const solve_schedule& schedule = plan->schedule; schedule.order.count > 0) {
-      check_diagonal(ex, schedule.order, callers_values(ex, schedule, native(a.whole.values)));
+      examine_diagonal(ex, schedule.order, callers_values(ex, schedule, native(a.whole.values)));
     }
     ex.synchronize();
   });
@@ -118,7 +111,6 @@ packed_triangle optimize_triangle(context& ctx, const triangle_view<T>& a) {
   dispatch(ctx, [&](auto& ex) {
     result.values = std::make_shared<const triangle_values>(
         lay_out_checked(ex, result.plan->schedule, native(a.whole.values)));
-    ex.synchronize();
   });
   return result;
 }

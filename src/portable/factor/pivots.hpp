@@ -22,15 +22,6 @@ STIPPLE_SHARED real_t<T> squared_magnitude(T x) {
   return real_part(x * conjugate_if(true, x));
 }
 
-template <class T>
-STIPPLE_SHARED bool is_finite(T x) {
-  if constexpr (is_complex<T>) {
-    return is_finite(x.real) & is_finite(x.imag);
-  } else {
-    return std::fabs(x) <= std::numeric_limits<T>::max();
-  }
-}
-
 /// x / y, for a y that is real.
 template <class T>
 STIPPLE_SHARED T over_real(T x, real_t<T> y) {

@@ -226,11 +226,13 @@ void lay_out_values(Executor& ex, const solve_schedule& schedule, const T* from,
 }
 
 template <class Executor, class T>
-int64_t first_zero_diagonal(Executor& ex, const solve_order& order, const solve_values<T>& values) {
-  const int64_t last = order.count - 1;
-  return last - largest(ex, order.count, [=] STIPPLE_WORKER(int64_t place) -> int64_t {
-           return is_zero(values[values.diagonal_of(order, place)]) ? last - order.rows[place] : -1;
-         });
+void examine_diagonal(Executor& ex, const solve_order& order, const solve_values<T>& values) {
+  const fault_log log = ex.faults();
+  for_each(ex, values.unit ? 0 : order.count, [=] STIPPLE_WORKER(int64_t place) {
+    if (const T diagonal = values[values.diagonal_of(order, place)]; !is_sound(diagonal)) {
+      record(log, diagonal_fault(diagonal), int64_t{order.rows[place]} + order.base);
+    }
+  });
 }
 
 template solve_schedule schedule_solve(this_executor&, const row_order&, const triangle_pattern&,
@@ -238,7 +240,7 @@ template solve_schedule schedule_solve(this_executor&, const row_order&, const t
 #define INSTANTIATE(T)                                                          \
   template void lay_out_values(this_executor&, const solve_schedule&, const T*, \
                                std::add_pointer_t<T>);                          \
-  template int64_t first_zero_diagonal(this_executor&, const solve_order&, const solve_values<T>&);
+  template void examine_diagonal(this_executor&, const solve_order&, const solve_values<T>&);
 STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
 
 }  // namespace stipple::detail

@@ -47,8 +47,8 @@ solve_schedule schedule_solve(Executor& ex, const row_order& rows, const triangl
 template <class Executor, class T>
 void lay_out_values(Executor& ex, const solve_schedule& schedule, const T* from, T* to);
 
-/// The first row from zero whose stored diagonal is zero, or the number of rows. Waits.
+/// Records each element of a stored diagonal that is zero or not finite.
 template <class Executor, class T>
-int64_t first_zero_diagonal(Executor& ex, const solve_order& order, const solve_values<T>& values);
+void examine_diagonal(Executor& ex, const solve_order& order, const solve_values<T>& values);
 
 }  // namespace stipple::detail

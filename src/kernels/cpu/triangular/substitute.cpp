@@ -106,8 +106,8 @@ void solve_places(const solve_order order, const solve_values<T> a, int64_t firs
     }
     if (a.unit) {
       std::copy_n(rests, Width, own);
-    } else if (const T diagonal = a[diagonal_position]; is_zero(diagonal)) [[unlikely]] {
-      record(faults, zero_diagonal_fault(), int64_t{order.rows[place]} + order.base);
+    } else if (const T diagonal = a[diagonal_position]; !is_sound(diagonal)) [[unlikely]] {
+      record(faults, diagonal_fault(diagonal), int64_t{order.rows[place]} + order.base);
       std::copy_n(rests, Width, own);
     } else {
       for (int c = 0; c < Width; ++c) {

@@ -136,8 +136,12 @@ __global__ void __launch_bounds__(warps* warp_size, Blocks)
       next += bit * count_ones(lanes & lanes_below());
       count += bit * count_ones(lanes);
     }
-    unfinished = terms.add_to(terms.incoming(unfinished, wanted != 0), terms.ends,
-                              [&](int i, T sum) { if ((kept >> i & 1U) != 0) { *next++ = sum; } });
+    unfinished =
+        terms.add_to(terms.incoming(unfinished, wanted != 0), terms.ends, [&](int i, T sum) {
+          if ((kept >> i & 1U) != 0) {
+            *next++ = sum;
+          }
+        });
     __syncwarp();
     const T alpha = values.alpha.get();
 #pragma unroll 1

@@ -76,7 +76,7 @@ struct early_divisor {
     const T estimate = dividend * inverse;
     const T quotient =
         multiply_add(estimate, multiply_add(dividend, negated(divisor), estimate), inverse);
-    return is_zero(quotient - quotient) ? quotient : divided(dividend, divisor);
+    return is_finite(quotient) ? quotient : divided(dividend, divisor);
   }
 };
 
@@ -211,8 +211,8 @@ __global__ void __launch_bounds__(solve_threads)
     }
     sum = held.subtracted_from(sum);
   }
-  if (is_zero(diagonal)) {
-    record(faults, zero_diagonal_fault(), int64_t{row} + order.base);
+  if (!is_sound(diagonal)) {
+    record(faults, diagonal_fault(diagonal), int64_t{row} + order.base);
     diagonal = T{1};
   }
   const early_divisor<T> pivot(diagonal);
