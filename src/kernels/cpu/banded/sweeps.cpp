@@ -11,6 +11,14 @@ constexpr int most_vectors = 16;
 /// Vectors of each array that are copied at a time.
 constexpr int chunk_vectors = 128;
 
+/// Copies come in bursts that are too short for the processor to fetch ahead by itself, so the
+/// elimination asks for the next one as it goes. The position may lie outside the array.
+template <class T>
+[[gnu::always_inline]] inline void fetch_ahead(const T* array, int64_t position) {
+  const auto address = reinterpret_cast<std::uintptr_t>(array) + position * sizeof(T);
+  __builtin_prefetch(std::bit_cast<const void*>(address), 0, 2);
+}
+
 /// Some neighbouring systems, and copies of a few of their rows.
 template <class L>
 class bundle {
@@ -84,9 +92,21 @@ class bundle {
   void take_rows(Forward* down, int64_t top, int64_t end, typename Forward::solved* kept) {
     const int64_t rows = work_.rows;
     const int vectors = vectors_;
+    // The next chunk is further down, or else at the top of the next bundle.
+    const int64_t systems_on = end < rows ? 0 : last_ - first_;
+    const int64_t rows_on = end < rows ? end - top : -top;
     int index = 0;
     for (int64_t row = top; row < end; ++row) {
+      const int64_t in_matrix = work_.in_matrix(systems_on, row + rows_on);
+      const int64_t in_b = work_.in_b(systems_on, row + rows_on);
+      const auto turn = static_cast<std::size_t>(row) % L::count;
       for (int vector = 0; vector < vectors; ++vector, ++index) {
+        STIPPLE_UNROLLED
+        for (int i = 0; i <= 2 * Reach; ++i) {
+          fetch_ahead(work_.diagonals[i], in_matrix_[vector][turn] + in_matrix);
+        }
+        fetch_ahead(work_.b, in_b_[vector][turn] + in_b);
+        fetch_ahead(work_.x, in_x_[vector][turn] + row * work_.in_x.row);
         band_row<V, Reach> next;
         STIPPLE_UNROLLED
         for (int i = 0; i < 2 * Reach + 2; ++i) {
