@@ -10,3 +10,9 @@ endif()
 
 add_test(NAME banded_test_baseline COMMAND banded_test --gtest_filter=BandedSolve.*/cpu)
 set_tests_properties(banded_test_baseline PROPERTIES ENVIRONMENT STIPPLE_TEST_WIDEST=baseline)
+
+# The benchmark fails if one of its solutions is wrong.
+if(STIPPLE_BENCH)
+  add_test(NAME banded_benchmark COMMAND stipple-bench tridiagonal tridiagonal-columns pentadiagonal
+    --entries 20000 --milliseconds 0.01)
+endif()

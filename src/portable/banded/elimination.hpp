@@ -135,8 +135,8 @@ STIPPLE_SHARED equation<V, Size - 1> eliminate(equation<V, Size> (&all)[Count],
   if constexpr (Pivots) {
     STIPPLE_UNROLLED
     for (int other = 1; other < Count; ++other) {
-      // NaN wins, so that it is reported and not some zero beside it.
       const auto size = size_of(all[other].at[0]);
+      // NOLINTNEXTLINE(misc-redundant-expression): NaN wins, lest a zero beside it get the blame
       const mask_of<real_t<V>> exchanged = (size > size_of(top.at[0])) | (size != size);
       STIPPLE_UNROLLED
       for (int i = 0; i < Size; ++i) {

@@ -47,7 +47,6 @@ void for_each_vector(const typename L::block block, const Move move) {
   }
   for (int vector = 0; vector < block.vectors; ++vector) {
     const auto starts = block.starts[vector];
-#pragma GCC novector
     for (int64_t row = 0; row < block.rows; ++row) {
       move(row * block.vectors + vector,
            [&](int lane) { return starts[lane] + row * block.row_step; });

@@ -128,9 +128,15 @@ struct leaf_mover {
         }
       }
     } else {
+      const auto count = static_cast<int>(smaller<int64_t>(top.rows_left, leaf_rows));
 #pragma unroll
-      for (int i = 0; i < leaf_rows; ++i) {
-        load_row(rows[i], {top.system, top.row + i, top.rows_left - i});
+      for (int array = 0; array < arrays; ++array) {
+        const T* from = address(array, top);
+        const int64_t step = array < arrays - 1 ? work.in_matrix.row : work.in_b.row;
+#pragma unroll
+        for (int i = 0; i < leaf_rows; ++i, from += step) {
+          rows[i].at[array] = i < count ? load_value(from) : array == 1 ? one<T>() : T{};
+        }
       }
     }
     if (top.row == 0) {

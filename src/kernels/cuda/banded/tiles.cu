@@ -31,6 +31,7 @@ struct level {
   /// A node for each tile of each system, unless the pass is whole.
   tree_node* above;
   pass mode;
+  int rotate;
 
   /// The way down begins with the tiles that the way up left in the cache.
   [[nodiscard]] __device__ tile tile_for(uint32_t block) const {
@@ -40,7 +41,9 @@ struct level {
   /// Turns the pieces of a tile's leaves into their edges, unless the pass is upward. The lowest
   /// threads do the work of each stage, so that few warps issue it.
   __device__ void solve_tree(const tile& part, tree_node* nodes) const {
-    const place worker = shape.place_across(static_cast<int>(threadIdx.x));
+    const place worker = shape.place_across(static_cast<int>(
+        rotate && blockDim.x % 128 == 0 ? threadIdx.x ^ ((blockIdx.x * 0x9E3779B1U >> 30) * 32)
+                                        : threadIdx.x));
     const int64_t system = part.first_system + worker.system;
     const int leaves = worker.system < part.systems ? part.leaves : 0;
     const auto node_at = [&](int leaf) -> tree_node& {
@@ -164,7 +167,8 @@ class planner {
     auto* const nodes = ex_.scratch<node<T, Pivots>>(scratch_area::operand, starts[top]);
     const auto run_level = [&](int height, pass mode) {
       const tiling& shape = levels[height];
-      const level<T, Pivots> own{shape, work_.faults, nodes + starts[height], mode};
+      const level<T, Pivots> own{shape, work_.faults, nodes + starts[height], mode,
+                                 knob("K_ROT", 0)};
       const int threads = round_up(shape.tile_systems * shape.tile_leaves, warp_size);
       const access way = height == 0 ? access_for(shape) : access::singly;
       const launch_shape grid{shape.tiles() * shape.groups, threads, shared_bytes(threads, way),
