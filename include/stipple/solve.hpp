@@ -1,0 +1,183 @@
+// Solving A x = b by Krylov methods, whose scalars and stopping test stay where the vectors are.
+#pragma once
+
+#include <functional>
+#include <stipple/factor.hpp>
+
+namespace stipple {
+
+enum class method : std::uint8_t {
+  automatic,
+  cg,
+  flexible_cg,
+  cgs,
+  bicg,
+  bicgstab,
+  bicgstab_l,
+  gmres,
+  flexible_gmres,
+  gcr,
+  minres,
+  cocg,
+  lsqr
+};
+
+/// What is held to the tolerance, for r = b - A x.
+enum class criterion : std::uint8_t {
+  /// |r| / |b|, in 2-norms.
+  right_side,
+  /// |r| / |the first r|, in 2-norms.
+  initial_residual,
+  /// |r| / (|A| |x| + |b|), in infinity norms.
+  backward_error
+};
+
+enum class outcome : std::uint8_t {
+  converged,
+  iteration_cap,
+  /// The method met a zero divisor, or a matrix or preconditioner of the wrong kind.
+  breakdown,
+  stagnation,
+  not_finite,
+  cancelled
+};
+
+/// The enumerator's name, with hyphens for underscores.
+STIPPLE_API const char* name_of(method kind) noexcept;
+STIPPLE_API const char* name_of(outcome kind) noexcept;
+
+/// A matrix or a preconditioner that is known by what it does. Each call gets arrays that do not
+/// overlap, writes all of y, and need not wait.
+template <value T>
+struct linear_operator {
+  using value_type = T;
+  using function = std::function<void(context&, vector_view<const T> x, vector_view<T> y)>;
+
+  std::int64_t rows = 0;
+  std::int64_t cols = 0;
+  function apply{};
+  /// For BiCG and LSQR.
+  function apply_adjoint{};
+  /// The infinity norm, for criterion::backward_error.
+  std::optional<double> norm{};
+};
+
+struct automatic_preconditioner {};
+struct no_preconditioner {};
+/// Divides by the diagonal. For LSQR, by each column's sum of magnitudes.
+struct jacobi {};
+/// Divides by each row's sum of magnitudes.
+struct l1_jacobi {};
+
+template <value T>
+using preconditioner = std::variant<automatic_preconditioner, no_preconditioner, jacobi, l1_jacobi,
+                                    ilu, ilut, ic0, iterative_ilu0, linear_operator<T>>;
+
+struct solve_progress {
+  std::int64_t iterations = 0;
+  /// As in solve_report::history.
+  double residual = 0;
+};
+
+template <value T>
+struct solve_options {
+  stipple::method method = method::automatic;
+  stipple::preconditioner<T> preconditioner{};
+  /// 1e-8, or 1e-5 in single precision, unless given.
+  std::optional<double> tolerance{};
+  /// A residual whose 2-norm is at most this also suffices.
+  double absolute_tolerance = 0;
+  stipple::criterion criterion = criterion::right_side;
+  std::int64_t max_iterations = 20'000;
+  /// Starts from what x holds, and not from zero.
+  bool has_guess = false;
+  /// The directions that GMRES, flexible GMRES and GCR keep: up to 1,000.
+  int restart = 30;
+  /// The l of BiCGSTAB(l): up to 8.
+  int degree = 2;
+  /// For the incomplete factorisations.
+  pivot_options pivots{};
+  /// Vectors that A maps to zero, in the context's memory. They are copied.
+  std::vector<vector_view<const T>> null_space{};
+  /// Called every few iterations. Returning false ends the solve.
+  std::function<bool(const solve_progress&)> progress{};
+};
+
+struct solve_report {
+  stipple::outcome outcome = outcome::converged;
+  /// Those that gave x, or were the last to be tried.
+  stipple::method method = method::automatic;
+  std::string preconditioner;
+  std::int64_t iterations = 0;
+  /// The criterion's quantity, computed afresh from x. Where rows are badly scaled, the larger of
+  /// that and the same for the row-scaled system.
+  double residual = 0;
+  /// The method's own estimate of it, at the start and after each iteration.
+  std::vector<double> history;
+  /// After CG, a lower bound on the condition number of the preconditioned matrix.
+  std::optional<double> condition;
+
+  [[nodiscard]] bool converged() const noexcept { return outcome == outcome::converged; }
+};
+
+namespace detail {
+template <value T>
+struct solver_state;
+}
+
+/// Set up once, for many right-hand sides and new values. It keeps its own copy of a matrix, and
+/// serves one thread at a time.
+template <value T>
+class STIPPLE_API solver {
+ public:
+  using value_type = T;
+
+  solver(context& ctx, const any_view<T>& a, const solve_options<T>& options);
+  solver(context& ctx, const linear_operator<T>& a, const solve_options<T>& options);
+  solver(solver&&) noexcept;
+  solver& operator=(solver&&) noexcept;
+  solver(const solver&) = delete;
+  solver& operator=(const solver&) = delete;
+  ~solver();
+
+  /// Not converging is no error: x is then the best iterate. x may not overlap b. Waits.
+  template <dense_vector B, dense_vector X>
+  [[nodiscard]] solve_report solve(context& ctx, const B& b, X&& x) {
+    return run(ctx, view_of(b), view_of(std::forward<X>(x)));
+  }
+
+  /// Takes new values for the same pattern, in the order of the source's array of values. Waits.
+  template <dense_vector V>
+    requires std::same_as<element_t<V>, T>
+  void update_values(context& ctx, const V& values) {
+    update(ctx, view_of(values));
+  }
+
+ private:
+  solve_report run(context& ctx, vector_view<const T> b, vector_view<T> x);
+  void update(context& ctx, vector_view<const T> values);
+
+  std::unique_ptr<detail::solver_state<T>> state_;
+};
+
+/// Validates a view or owner in any format, and sets up its solver. Waits.
+template <sparse_matrix M, value T = typename M::value_type>
+solver<T> make_solver(context& ctx, const M& a,
+                      const solve_options<typename M::value_type>& options = {}) {
+  return {ctx, as_any(a), options};
+}
+
+template <value T>
+solver<T> make_solver(context& ctx, const linear_operator<T>& a,
+                      const std::type_identity_t<solve_options<T>>& options = {}) {
+  return {ctx, a, options};
+}
+
+/// Sets up and solves.
+template <class A, dense_vector B, dense_vector X>
+[[nodiscard]] solve_report solve(context& ctx, const A& a, const B& b, X&& x,
+                                 const solve_options<typename A::value_type>& options = {}) {
+  return make_solver(ctx, a, options).solve(ctx, b, std::forward<X>(x));
+}
+
+}  // namespace stipple

@@ -1,0 +1,233 @@
+#include "solvers/iterate.hpp"
+
+#include "core/types.hpp"
+#include "exec/dispatch.hpp"
+#include "portable/krylov/methods.hpp"
+
+namespace stipple::detail {
+namespace {
+
+/// The host's side of an iteration, whatever its value type.
+class watched_iteration : public iteration {
+ public:
+  watched_iteration(executor& ex, workspace& memory, const round_rules& rules, int64_t unknowns)
+      : ex_(ex),
+        memory_(memory),
+        rules_(rules),
+        unknowns_(unknowns),
+        seen_{.target = rules.target, .normal_target = rules.normal_target} {
+    memory.start_over();
+    watch = static_cast<monitor*>(memory.take(ex, 1, sizeof(monitor)));
+    ex.copy({&seen_, sizeof seen_, memory::host}, watch, ex.space());
+  }
+
+  coefficient* new_coefficients(int64_t count) final {
+    return static_cast<coefficient*>(memory_.take(ex_, count, sizeof(coefficient)));
+  }
+
+  bool goes_on() final {
+    // A GPU is looked at less often as the iterations mount, so that few are queued in vain.
+    const int64_t interval =
+        ex_.space() == memory::host ? 1 : smaller<int64_t>(1 + queued_ / 4, monitor::remembered);
+    if (queued_ == rules_.max_iterations || queued_ - seen_.iterations >= interval) {
+      look();
+    }
+    if (!end_ && queued_ == rules_.max_iterations) {
+      end_ = round_end::iteration_cap;
+    }
+    queued_ += end_ ? 0 : 1;
+    return !end_;
+  }
+
+  int64_t end() final {
+    if (!end_) {
+      look();
+    }
+    end_ = end_.value_or(round_end::restart);
+    return seen_.iterations;
+  }
+
+  [[nodiscard]] round_end how_it_ended() const { return *end_; }
+  [[nodiscard]] work_vector best_iterate() const { return seen_.best_is_current ? x : best; }
+
+ protected:
+  /// Null once the iteration has ended.
+  [[nodiscard]] const bool* gate() const { return end_ ? nullptr : &watch->running; }
+
+  [[nodiscard]] void* take(int64_t count, std::size_t item_bytes) {
+    return memory_.take(ex_, count, item_bytes);
+  }
+
+ private:
+  void look() {
+    const int64_t known = seen_.iterations;
+    const double best_known = seen_.best;
+    seen_ = ex_.read(watch);
+    std::vector<monitor::entry> fresh;
+    for (int64_t i = known; i < seen_.iterations; ++i) {
+      fresh.push_back(seen_.recent[i % monitor::remembered]);
+    }
+    const bool wanted = rules_.observe(fresh);
+    last_gain_ = seen_.best < best_known ? seen_.iterations : last_gain_;
+    // Residuals that are not minimised can rise for about as many steps as there are unknowns.
+    const int64_t patience = larger(std::clamp<int64_t>(2 * unknowns_, 100, 2000), last_gain_);
+    using enum iteration_state;
+    if (seen_.state != running) {
+      end_ = seen_.state == reached     ? round_end::reached
+             : seen_.state == breakdown ? round_end::breakdown
+                                        : round_end::not_finite;
+    } else if (!wanted) {
+      end_ = round_end::cancelled;
+    } else if (seen_.iterations - last_gain_ > patience) {
+      end_ = round_end::stagnation;
+    }
+  }
+
+  executor& ex_;
+  workspace& memory_;
+  const round_rules& rules_;
+  int64_t unknowns_;
+  monitor seen_;
+  int64_t queued_ = 0;
+  int64_t last_gain_ = 0;
+  std::optional<round_end> end_;
+};
+
+template <class T>
+class typed_iteration final : public watched_iteration {
+  using N = native_t<T>;
+
+ public:
+  typed_iteration(context& ctx, workspace& memory, const round_system<T>& system,
+                  const round_rules& rules, T* residual)
+      : watched_iteration(ctx.state(), memory, rules, system.cols), ctx_(ctx), system_(system) {
+    r = residual;
+    x = take(system.cols, sizeof(T));
+    best = take(system.cols, sizeof(T));
+  }
+
+  work_vector new_vector(vector_side side) override { return take(size_of(side), sizeof(T)); }
+
+  void multiply(work_vector from, work_vector to, bool adjoint) override {
+    apply(system_.a, {view(from, adjoint ? vector_side::range : vector_side::domain),
+                      view(to, adjoint ? vector_side::domain : vector_side::range), adjoint});
+  }
+
+  work_vector precondition(work_vector from, work_vector to, bool adjoint) override {
+    if (!system_.preconditioner) {
+      return from;
+    }
+    apply(system_.preconditioner,
+          {view(from, vector_side::domain), view(to, vector_side::domain), adjoint});
+    return to;
+  }
+
+  void form(std::vector<gated_sum> sums, vector_side side) override {
+    for (gated_sum& sum : sums) {
+      sum.gate = sum.gate == nullptr ? gate() : sum.gate;
+    }
+    dispatch(ctx_, [&](auto& ex) { form_sums<N>(ex, size_of(side), sums); });
+  }
+
+  void form_measured(gated_sum sum, vector_side side) override {
+    sum.gate = gate();
+    dispatch(ctx_, [&](auto& ex) {
+      form_and_measure(ex, size_of(side), sum, native(system_.weights), &watch->squares);
+    });
+  }
+
+  void dots(std::span<const work_vector> others, work_vector with, coefficient* to,
+            bool conjugated) override {
+    dispatch(ctx_, [&](auto& ex) {
+      form_dots(ex, system_.rows, others, static_cast<const N*>(with), conjugated, to);
+    });
+  }
+
+  [[nodiscard]] vector_view<T> view(work_vector vector, vector_side side) const {
+    return {static_cast<T*>(vector), size_of(side), ctx_.space()};
+  }
+
+ private:
+  [[nodiscard]] int64_t size_of(vector_side side) const {
+    return side == vector_side::range ? system_.rows : system_.cols;
+  }
+
+  void apply(const linear_map<T>& map, map_call<T> call) {
+    if (gate() != nullptr && ctx_.space() == memory::device) {
+      const void* const factor = sizeof(real_t<T>) == sizeof(double)
+                                     ? static_cast<const void*>(&watch->double_factor)
+                                     : &watch->float_factor;
+      call.wanted = scalar_at(static_cast<const T*>(factor));
+    } else if (gate() != nullptr && !*gate()) {
+      return;
+    }
+    map(ctx_, call);
+  }
+
+  context& ctx_;
+  const round_system<T>& system_;
+};
+
+void run_method(context& ctx, iteration& run, const round_rules& rules) {
+  dispatch(ctx, [&](auto& ex) {
+    switch (rules.method) {
+      using enum method;
+      case cg:
+        return run_cg(ex, run, cg_kind::plain);
+      case flexible_cg:
+        return run_cg(ex, run, cg_kind::flexible);
+      case cocg:
+        return run_cg(ex, run, cg_kind::orthogonal);
+      case minres:
+        return run_minres(ex, run);
+      case lsqr:
+        return run_lsqr(ex, run);
+      case bicg:
+        return run_bicg(ex, run);
+      case cgs:
+        return run_cgs(ex, run);
+      case bicgstab:
+        return run_bicgstab(ex, run);
+      case bicgstab_l:
+        return run_bicgstab_l(ex, run, rules.degree);
+      case gcr:
+        return run_gcr(ex, run, rules.restart);
+      default:
+        return run_gmres(ex, run, rules.restart, rules.method == flexible_gmres);
+    }
+  });
+}
+
+}  // namespace
+
+void* workspace::take(executor& ex, int64_t count, std::size_t item_bytes) {
+  const std::size_t bytes = static_cast<std::size_t>(count) * item_bytes;
+  blocks_.resize(larger(blocks_.size(), taken_ + 1));
+  buffer<std::byte>& block = blocks_[taken_++];
+  if (block.bytes() < bytes) {
+    block = {};
+    block = buffer<std::byte>(ex.allocate_bytes(count, item_bytes));
+  }
+  ex.clear(block.data(), bytes);
+  return block.data();
+}
+
+template <class T>
+round_result<T> run_round(context& ctx, workspace& memory, const round_system<T>& system,
+                          const round_rules& rules, vector_view<T> r) {
+  typed_iteration<T> run(ctx, memory, system, rules, r.data);
+  run_method(ctx, run, rules);
+  run.end();
+  work_vector x = run.best_iterate();
+  if (run.leaves_preconditioning) {
+    x = run.precondition(x, x == run.x ? run.best : run.x, false);
+  }
+  return {run.how_it_ended(), run.view(x, vector_side::domain)};
+}
+
+#define INSTANTIATE(T)                                                             \
+  template round_result<T> run_round(context&, workspace&, const round_system<T>&, \
+                                     const round_rules&, vector_view<T>);
+STIPPLE_FOR_EACH_VALUE(INSTANTIATE)
+
+}  // namespace stipple::detail

@@ -1,0 +1,55 @@
+// What a solver keeps.
+#pragma once
+
+#include "solvers/system.hpp"
+
+namespace stipple::detail {
+
+template <value T>
+struct solver_state {
+  template <class Matrix>
+  solver_state(context& ctx, const Matrix& a, const solve_options<T>& given)
+      : device(ctx.state().device), options(given), system(ctx, a, options) {
+    options.null_space.clear();
+    attempts = attempts_for(system.traits, options);
+    get_ready(ctx);
+  }
+
+  /// Sets up the present attempt, or if the choice is open, the first after it whose pivots are
+  /// sound.
+  void get_ready(context& ctx) {
+    const std::optional<any_view<T>> entries = system.entries();
+    while (!preconditioner) {
+      try {
+        preconditioner = prepare(ctx, entries ? &*entries : nullptr, attempts[present]);
+      } catch (const error& failure) {
+        if (failure.code() != errc::bad_pivot || present + 1 == attempts.size() ||
+            !std::holds_alternative<automatic_preconditioner>(options.preconditioner)) {
+          throw;
+        }
+        ++present;
+      }
+    }
+    system.prepare_for(ctx, attempts[present].method);
+  }
+
+  void turn_to(std::size_t attempt_number) {
+    if (std::exchange(present, attempt_number) != attempt_number) {
+      preconditioner.reset();
+    }
+  }
+
+  int device;
+  solve_options<T> options;
+  linear_system<T> system;
+  std::vector<attempt<T>> attempts;
+  std::size_t present = 0;
+  std::optional<ready_preconditioner<T>> preconditioner;
+  workspace memory;
+};
+
+/// Improves x, which holds the initial guess. The present attempt is ready. Waits.
+template <value T>
+solve_report solve_in_rounds(context& ctx, solver_state<T>& state, vector_view<const T> b, vector_view<T> x);
+
+}  // namespace stipple::detail

@@ -1,0 +1,98 @@
+// The matrix of a solve, and the judge of its answers.
+#pragma once
+
+#include <stipple/number.hpp>
+
+#include "solvers/choice.hpp"
+#include "solvers/iterate.hpp"
+
+namespace stipple::detail {
+
+template <class T>
+class linear_system {
+ public:
+  linear_system(context& ctx, const any_view<T>& a, const solve_options<T>& options);
+  linear_system(context& ctx, const linear_operator<T>& a, const solve_options<T>& options);
+
+  void update_values(context& ctx, vector_view<const T> values);
+
+  /// Makes the products that a method needs quick and repeatable.
+  void prepare_for(context& ctx, method kind);
+
+  /// Nothing, for an operator.
+  [[nodiscard]] std::optional<any_view<T>> entries() const;
+  [[nodiscard]] linear_map<T> product() const;
+
+  /// Where rows are badly scaled, one over each row's sum of magnitudes. Otherwise empty.
+  [[nodiscard]] const vector<T>& weights() const { return weights_; }
+
+  [[nodiscard]] bool has_null_space() const { return !null_basis_.empty(); }
+  void remove_null_space(context& ctx, vector_view<T> x) const;
+
+  int64_t rows;
+  int64_t cols;
+  matrix_traits traits;
+  /// The infinity norm, if it is known.
+  std::optional<double> norm;
+
+ private:
+  void take_null_space(context& ctx, const solve_options<T>& options);
+  void survey(context& ctx, const any_view<T>& a);
+
+  linear_operator<T> given_;
+  std::optional<any_matrix<T>> source_;
+  std::optional<optimized_matrix<T>> packed_;
+  bool packed_both_ways_ = false;
+  bool may_be_singular_ = false;
+  vector<T> weights_;
+  /// Orthonormal.
+  std::vector<vector<T>> null_basis_;
+  mutable std::optional<stipple::number<T>> overlap_;
+};
+
+/// How good an x is.
+struct verdict {
+  /// As in solve_report.
+  double residual = 0;
+  /// By what factor it has yet to fall: up to one, x is a solution.
+  double excess = 0;
+  /// The same for the normal equations, where they count.
+  double normal_excess = std::numeric_limits<double>::infinity();
+  /// The 2-norm of r, with the system's weights.
+  double size = 0;
+
+  [[nodiscard]] double least_excess() const { return std::min(excess, normal_excess); }
+  [[nodiscard]] bool suffices() const { return least_excess() <= 1; }
+};
+
+/// Judges answers for one right-hand side, which is not zero. The first sets the initial residual.
+template <class T>
+class referee {
+ public:
+  referee(context& ctx, const linear_system<T>& system, const solve_options<T>& options,
+          vector_view<const T> b);
+
+  /// Leaves b - A x in r. Waits.
+  verdict judge(context& ctx, vector_view<const T> x, vector_view<T> r);
+
+ private:
+  struct norms {
+    double two = 0;
+    double infinity = 0;
+  };
+
+  /// Of a vector as it is, and with the weights.
+  std::array<norms, 2> norms_of(context& ctx, vector_view<const T> v);
+  double adjoint_norm_of(context& ctx, vector_view<const T> v);
+
+  const linear_system<T>& system_;
+  const solve_options<T>& options_;
+  double tolerance_;
+  vector_view<const T> b_;
+  vector<T> spare_;
+  std::array<norms, 2> of_b_;
+  std::optional<std::array<norms, 2>> of_first_;
+  double adjoint_of_b_ = 0;
+};
+
+}  // namespace stipple::detail
