@@ -176,11 +176,14 @@ class solve_run {
 }  // namespace
 
 template <value T>
-solve_report solve_in_rounds(context& ctx, solver_state<T>& state, vector_view<const T> b, vector_view<T> x) {
+solve_report solve_in_rounds(context& ctx, solver_state<T>& state, vector_view<const T> b,
+                             vector_view<T> x) {
   return solve_run<T>(ctx, state, b, x).finish();
 }
 
-#define INSTANTIATE(T) template solve_report solve_in_rounds(context&, solver_state<T>&, vector_view<const T>, vector_view<T>);
+#define INSTANTIATE(T)                                                                    \
+  template solve_report solve_in_rounds(context&, solver_state<T>&, vector_view<const T>, \
+                                        vector_view<T>);
 STIPPLE_FOR_EACH_VALUE(INSTANTIATE)
 
 }  // namespace stipple::detail

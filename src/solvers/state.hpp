@@ -50,6 +50,7 @@ struct solver_state {
 
 /// Improves x, which holds the initial guess. The present attempt is ready. Waits.
 template <value T>
-solve_report solve_in_rounds(context& ctx, solver_state<T>& state, vector_view<const T> b, vector_view<T> x);
+solve_report solve_in_rounds(context& ctx, solver_state<T>& state, vector_view<const T> b,
+                             vector_view<T> x);
 
 }  // namespace stipple::detail
