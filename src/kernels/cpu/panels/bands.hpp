@@ -102,6 +102,16 @@ void sum_band(const Band<Weight>& a, bool conjugate, const band_target<real_t<We
 /// The entries of a sampled product that are summed together.
 inline constexpr int most_in_group = 4;
 
+/// An array with an element for each entry.
+struct entry_bytes {
+  const void* first = nullptr;
+  int64_t step = 0;
+
+  [[nodiscard]] entry_bytes from(int64_t entry) const {
+    return {static_cast<const char*>(first) + entry * step, step};
+  }
+};
+
 /// Some entries of a sampled product. A group's worth of valid indices follows the last.
 struct entry_batch {
   int count = 0;
@@ -109,7 +119,11 @@ struct entry_batch {
   const int32_t* rows = nullptr;
   const int32_t* ends = nullptr;
   const int32_t* columns = nullptr;
+  /// Whether to fetch rows of the right factor ahead.
   bool fetches = false;
+  /// What the steps after this one will want from memory, unless they are null.
+  entry_bytes later_columns{};
+  entry_bytes later_values{};
 };
 
 /// Ends rows that follow one another.

@@ -136,6 +136,10 @@ HWY_NOINLINE void sample_vectors(const dot_operands<T> x, const entry_batch at, 
     if (at.fetches) {
       x.fetch(at.columns, first + ahead, smaller(at.count, first + ahead + size));
     }
+    if (at.later_values.first != nullptr) {
+      __builtin_prefetch(at.later_columns.from(first).first);
+      __builtin_prefetch(at.later_values.from(first).first);
+    }
     x.template dots<Vector, Steps>(left_of, at.columns + first, sums + first);
   };
   if (at.ends == nullptr) {
@@ -195,11 +199,14 @@ constexpr int spill = 16;
 /// returns whether it has listed runs.
 template <class X, class List>
 void sample_listed(cpu_executor& ex, const layout& at, const sampled_panel<X>& p, bool has_gaps,
-                   const List& list) {
+                   entry_bytes stored_columns, const List& list) {
   using sum_type = sum_of<X>;
   const auto sample_batch = STIPPLE_BEST_BUILD(sample_entries<sum_type>);
   const int64_t depth = p.factors().skips_matrix() ? 0 : p.depth;
   const auto batches = ceil_div<int64_t>(p.rows, batch_entries);
+  const entry_bytes values{p.y, static_cast<int64_t>(p.rounds ? sizeof(X) : sizeof(sum_type))};
+  const bool is_large =
+      std::cmp_greater(p.rows * (values.step + stored_columns.step), cached_bytes);
   for_each_chunk(
       ex, batches, p.rows * (1 + depth / 8), [&](int64_t first_batch, int64_t last_batch) {
         int32_t rows[batch_entries + spill];
@@ -222,8 +229,12 @@ void sample_listed(cpu_executor& ex, const layout& at, const sampled_panel<X>& p
           fetches = (batch - first_batch) % 16 == 0
                         ? looks_scattered(columns, count, at.cols * p.right.pitch)
                         : fetches;
-          sample_batch(p.left, p.right, depth, p.conjugate_left,
-                       {count, rows, has_runs ? ends : nullptr, columns, fetches}, sums);
+          entry_batch entries{count, rows, has_runs ? ends : nullptr, columns, fetches};
+          if (is_large && batch + 2 < batches) {
+            entries.later_columns = stored_columns.from(first + count);
+            entries.later_values = values.from(first);
+          }
+          sample_batch(p.left, p.right, depth, p.conjugate_left, entries, sums);
           for (int i = 0; p.conjugate_sum && i < count; ++i) {
             sums[i] = conjugate_if(true, sums[i]);
           }
@@ -239,6 +250,10 @@ void sample_listed(cpu_executor& ex, const layout& at, const sampled_panel<X>& p
           }
         }
       });
+}
+
+entry_bytes entry_bytes_of(index_array indices, int64_t step) {
+  return {indices.data, step * static_cast<int64_t>(index_bytes(indices.wide))};
 }
 
 void list_indices(index_array from, int base, int step, int64_t first, int count, int32_t* to) {
@@ -258,7 +273,7 @@ void list_indices(index_array from, int base, int step, int64_t first, int count
 template <class X>
 void sample(cpu_executor& ex, const csr_pattern& at, const csr_tiles* /*tiles*/,
             const sampled_panel<X>& p) {
-  sample_listed(ex, at, p, false,
+  sample_listed(ex, at, p, false, entry_bytes_of(at.columns, 1),
                 [&](int64_t first, int count, int32_t* rows, int32_t* ends, int32_t* columns) {
                   list_indices(at.columns, at.base, 1, first, count, columns);
                   const index_reader starts = at.starts();
@@ -292,7 +307,7 @@ void sample(cpu_executor& ex, const csr_pattern& at, const csr_tiles* /*tiles*/,
 
 template <class X>
 void sample(cpu_executor& ex, const coo_pattern& at, const sampled_panel<X>& p) {
-  sample_listed(ex, at, p, at.has_gaps,
+  sample_listed(ex, at, p, at.has_gaps, entry_bytes_of(at.columns, at.step),
                 [&](int64_t first, int count, int32_t* rows, int32_t* /*ends*/, int32_t* columns) {
                   list_indices(at.row_indices, at.base, at.step, first, count, rows);
                   list_indices(at.columns, at.base, at.step, first, count, columns);
