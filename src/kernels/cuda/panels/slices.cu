@@ -2,11 +2,9 @@
 // product with a vector, and hands them to the lanes of its group, which take a stripe of columns.
 #include "core/packed_lane.hpp"
 #include "kernels/cuda/panels/knob.cuh"
-#include "kernels/cuda/panels/pieces.cuh"
+#include "kernels/cuda/panels/staged.cuh"
 
 namespace stipple::detail {
-template <class A, class X>
-void multiply_staged(cuda_executor& ex, const packed::matrix<A>& a, const panel<X>& p);
 namespace {
 
 constexpr uint32_t hole = ~0U;
@@ -77,6 +75,22 @@ struct group_sums {
   }
 };
 
+/// What a lane reads of a panel.
+template <class X, int Count>
+struct lane_stripe {
+  panel_factors<sum_of<X>> by;
+  int column;
+  lane_columns<X, Count> x;
+};
+
+template <int Count, class X>
+__device__ lane_stripe<X, Count> await_stripe(const panel<X>& p, const stripes& plan) {
+  admit_next_kernel();
+  await_previous_kernel();
+  const int column = plan.column(Count);
+  return {p.factors(), column, {p.x, plan.matrix(), column < p.width ? column : 0}};
+}
+
 constexpr int blocks_for(int lanes) { return lanes > 2 ? 4 : 6; }
 
 /// Calls body(Count{}, Lanes{}) with the columns of a lane, and the lanes of a group.
@@ -99,16 +113,11 @@ __global__ void __launch_bounds__(tile_threads, blocks_for(Lanes))
     run_kernel(const __grid_constant__ row_runs a, const A* values, int row_bits,
                const __grid_constant__ panel<X> p, const __grid_constant__ stripes plan) {
   using sums_type = group_sums<A, X, Count, Lanes>;
-  admit_next_kernel();
-  await_previous_kernel();
-  const panel_factors by = p.factors();
-  const int matrix = plan.matrix();
-  const int column = plan.column(Count);
-  const lane_columns<X, Count> x(p.x, matrix, column < p.width ? column : 0);
+  const auto stripe = await_stripe<Count>(p, plan);
   const int64_t row = thread_in_grid() >> row_bits;
   const row_runs::run own = a.of(smaller(row, a.rows - 1));
-  int64_t length = row < a.rows && !by.skips_matrix() ? own.keys.count : 0;
-  values += matrix * p.value_step;
+  int64_t length = row < a.rows && !stripe.by.skips_matrix() ? own.keys.count : 0;
+  values += plan.matrix() * p.value_step;
   sums_type sums;
 #pragma unroll 1
   for (int64_t n = low_bits(threadIdx.x, row_bits); lanes_where(n < length) != 0;
@@ -130,9 +139,9 @@ __global__ void __launch_bounds__(tile_threads, blocks_for(Lanes))
                     load_streaming(values, a.position(own, n + (i << row_bits), columns[i])));
     }
     length = a.ends_at_hole && columns[sums_type::slots - 1] == hole ? 0 : length;
-    sums.add(columns, entries, x);
+    sums.add(columns, entries, stripe.x);
   }
-  const lane_output<X, Count> output(p, plan, by, column);
+  const lane_output<X, Count> output(p, plan, stripe.by, stripe.column);
   sums.finish(row_bits, row < a.rows ? static_cast<uint32_t>(row) : hole,
               [&](uint32_t ended, lane_sums<X, Count> total) { output.finish(ended, total); });
 }
@@ -144,12 +153,7 @@ __global__ void __launch_bounds__(tile_threads, blocks_for(Lanes))
                   const __grid_constant__ panel_pieces<X> pieces) {
   using namespace packed;
   using sums_type = group_sums<A, X, Count, Lanes>;
-  admit_next_kernel();
-  await_previous_kernel();
-  const panel_factors by = p.factors();
-  const int matrix = plan.matrix();
-  const int column = plan.column(Count);
-  const lane_columns<X, Count> x(p.x, matrix, column < p.width ? column : 0);
+  const auto stripe = await_stripe<Count>(p, plan);
   const auto& pattern = a.pattern.template at<pattern_tile>(blockIdx.x);
   const auto& values = a.values.template at<value_tile>(blockIdx.x);
   const int lane = lane_in_warp();
@@ -159,7 +163,7 @@ __global__ void __launch_bounds__(tile_threads, blocks_for(Lanes))
     column_reader<code_layout::by_lane> reader(pattern.stream(), in, lane);
     sums_type sums;
 #pragma unroll 1
-    for (int slot = 0; slot < (by.skips_matrix() ? 0 : in.slots); slot += sums_type::slots) {
+    for (int slot = 0; slot < (stripe.by.skips_matrix() ? 0 : in.slots); slot += sums_type::slots) {
       uint32_t columns[sums_type::slots];
       A entries[sums_type::slots];
       const auto place = [&](int i) { return in.first_slot + smaller(slot + i, in.slots - 1); };
@@ -174,9 +178,9 @@ __global__ void __launch_bounds__(tile_threads, blocks_for(Lanes))
           entries[i] = conjugate_if(p.conjugate, coded.read(place(i)));
         }
       });
-      sums.add(columns, entries, x);
+      sums.add(columns, entries, stripe.x);
     }
-    const lane_output<X, Count> output(p, plan, by, column);
+    const lane_output<X, Count> output(p, plan, stripe.by, stripe.column);
     lane_sums<X, Count> piece{};
     sums.finish(in.group_bits, lane < in.used_lanes ? reader.row : hole,
                 [&](uint32_t row, lane_sums<X, Count> total) {

@@ -166,4 +166,8 @@ struct tile_lane {
   }
 };
 
+/// In packed.cu. For panels that are wide enough to repay the staging.
+template <class A, class X>
+void multiply_staged(cuda_executor& ex, const packed::matrix<A>& a, const panel<X>& p);
+
 }  // namespace stipple::detail
