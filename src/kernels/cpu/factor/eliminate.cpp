@@ -1,52 +1,11 @@
 // ILU(0) and IC(0) on the CPU. Each thread spreads its row over a dense window of columns, so that
 // the inner loops need neither a test nor a search.
-#include <thread>
-
+#include "kernels/cpu/factor/row_flags.hpp"
 #include "kernels/factor.hpp"
 #include "portable/factor/pivots.hpp"
 
 namespace stipple::detail {
 namespace {
-
-/// Which rows are finished.
-class row_flags {
- public:
-  explicit row_flags(std::uint8_t* flags) : flags_(flags) {}
-
-  void raise(int64_t row) const {
-    std::atomic_ref(flags_[row]).store(1, std::memory_order_release);
-  }
-
-  /// For the rows of earlier tasks, which end at `first_own`.
-  void begin_task(int64_t first_own, int64_t lag) {
-    first_own_ = first_own;
-    lag_ = lag;
-  }
-
-  void await(int64_t row) const {
-    if (row < first_own_ && !is_raised(row)) [[unlikely]] {
-      wait(row);
-    }
-  }
-
- private:
-  [[nodiscard]] bool is_raised(int64_t row) const {
-    return std::atomic_ref(flags_[row]).load(std::memory_order_acquire) != 0;
-  }
-
-  /// Lets the other thread get well ahead, or the two would take each other's cache lines. That
-  /// thread may also need this core.
-  [[gnu::noinline]] void wait(int64_t row) const {
-    const int64_t later = smaller(row + lag_, first_own_ - 1);
-    while (!is_raised(later) || !is_raised(row)) {
-      std::this_thread::yield();
-    }
-  }
-
-  std::uint8_t* flags_;
-  int64_t first_own_ = 0;
-  int64_t lag_ = 0;
-};
 
 template <class O>
 struct typed_starts {
@@ -62,7 +21,7 @@ class row_worker {
 
  public:
   row_worker(const factor_job<T>& job, const O* offsets, const I* columns, T* window, int64_t width,
-             row_flags done)
+             T* upper_sums, row_flags done)
       : starts_{offsets, job.lower.rows.base},
         splits_(job.lower.splits),
         columns_(columns),
@@ -76,6 +35,7 @@ class row_worker {
         ordinary_(2 * std::max({job.rule.boost_below, job.rule.near_zero,
                                 job.rule.near_zero * job.rule.near_zero})),
         compensation_(job.compensation),
+        upper_sums_(upper_sums),
         done_(done) {}
 
   template <bool Modified>
@@ -112,8 +72,8 @@ class row_worker {
     return window_[static_cast<uint32_t>(columns_[position]) & wrap_];
   }
 
-  /// Calls meet(position) for the entries in [first, last) whose columns are also in [own,
-  /// own_end), in their order, and perhaps for the others.
+  /// Calls meet(position), in order, for the entries from `first` up to `last` whose columns the
+  /// own ones also have, and perhaps for the others.
   template <class Meet>
   [[gnu::always_inline]] void walk(int64_t first, int64_t last, int64_t own, int64_t own_end,
                                    const Meet& meet) const {
@@ -160,7 +120,7 @@ class row_worker {
       walk(pivot + 1, starts_[other + 1], p + 1, end,
            [&](int64_t q) { at(q) = at(q) - multiple * factors_[q]; });
       if constexpr (Modified) {
-        row_sum = row_sum - multiple * upper_sums[other];
+        row_sum = row_sum - multiple * upper_sums_[other];
       }
     }
     T rest{};
@@ -176,7 +136,7 @@ class row_worker {
     if constexpr (Modified) {
       // With all of it, the row of L U has the sum that A's has.
       pivot += T{compensation_} * (row_sum - rest - pivot);
-      upper_sums[row] = rest + judge_.diagonal_for(pivot);
+      upper_sums_[row] = rest + judge_.diagonal_for(pivot);
     }
     return finish<false>(row, diagonal, pivot, is_zero(poison));
   }
@@ -273,11 +233,9 @@ class row_worker {
   /// A finite pivot above this is neither boosted nor reported.
   R ordinary_;
   R compensation_;
-
- public:
-  row_flags done_;
   /// For modified ILU, the sum of each finished row of U.
-  T* upper_sums = nullptr;
+  T* upper_sums_;
+  row_flags done_;
 };
 
 }  // namespace
@@ -286,7 +244,10 @@ template <class T>
 void eliminate(cpu_executor& ex, const row_schedule& schedule, const factor_job<T>& job,
                T* /*spare*/) {
   const int64_t rows = job.lower.rows.rows;
-  const auto parts = static_cast<int>(smaller<int64_t>(ex.threads, schedule.tasks));
+  // However many threads there are, their windows stay in proportion to the matrix.
+  const int64_t most_windows = 2 + 2 * job.lower.rows.stored / schedule.width;
+  const auto parts =
+      static_cast<int>(std::min<int64_t>({ex.threads, schedule.tasks, most_windows}));
   // Apart by a cache line, however narrow they are.
   const int64_t pitch = schedule.width + cache_line;
   const auto windows = ex.allocate<T>(parts * pitch);
@@ -303,11 +264,11 @@ void eliminate(cpu_executor& ex, const row_schedule& schedule, const factor_job<
     for_each_part(parts, [&](int part) {
       T* const window = windows.data() + part * pitch;
       std::fill_n(window, schedule.width, T{});
-      worker own(job, offsets, columns, window, schedule.width, row_flags(flags.data()));
-      own.upper_sums = upper_sums.data();
       for (int64_t task = tickets++; task < schedule.tasks; task = tickets++) {
-        own.done_.begin_task(cuts[task], (cuts[task + 1] - cuts[task]) / (2 * parts));
-        work(own, cuts[task], cuts[task + 1]);
+        const int64_t first = cuts[task];
+        const int64_t last = cuts[task + 1];
+        const row_flags done(flags.data(), first, (last - first) / 2 / parts);
+        work({job, offsets, columns, window, schedule.width, upper_sums.data(), done}, first, last);
       }
     });
   });

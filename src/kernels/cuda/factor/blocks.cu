@@ -11,7 +11,7 @@ namespace {
 constexpr int rounds_at_once = 4;
 constexpr int loads_at_once = 4;
 
-/// For quotients of up to 2^14 by up to 2^6.
+/// For numbers up to 2^14 and divisors up to 2^6.
 struct small_divider {
   explicit small_divider(int divisor) : factor((1U << 20U) / divisor + 1) {}
   __device__ int operator()(int number) const {
@@ -53,9 +53,9 @@ class block_row_worker {
   __device__ void work() {
     load();
     const lane_group warp(warp_size);
-    for (int first = 0; first < row_.steps; first += warp_size) {
-      const step_table<Cholesky, false> steps(job_.lower, warp, row_,
-                                              first + row_.steps - round_up(row_.steps, warp_size));
+    for (int first = row_.steps - round_up(row_.steps, warp_size); first < row_.steps;
+         first += warp_size) {
+      const step_table<Cholesky, false> steps(job_.lower, warp, row_, first);
       const int rounds = steps.rounds();
       for (int ahead = round_up(rounds, rounds_at_once); ahead > 0; ahead -= rounds_at_once) {
         const auto found = steps.template match<rounds_at_once>(rounds - ahead, columns_);
@@ -110,7 +110,8 @@ class block_row_worker {
 #pragma unroll 4
     for (int n = lane; n < stored_ * area(); n += warp_size) {
       const T value = job_.values[first + n];
-      n < row_.length* area() ? values_[as_stored(n)] = value : job_.factors[first + n] = value;
+      // IC only copies the blocks right of the diagonal.
+      (n < row_.length * area() ? values_[as_stored(n)] : job_.factors[first + n]) = value;
     }
     for (int n = lane; Cholesky && n < area(); n += warp_size) {
       sums_[n] = squares_[n] = T{};
