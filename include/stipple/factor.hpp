@@ -95,7 +95,7 @@ class STIPPLE_API incomplete_factors {
   }
 
   /// Solves M x = b under the rules of solve_triangular: for vectors or dense matrices, in place or
-  /// not, and with b `scaled` or not. It neither allocates nor waits.
+  /// not, and with b `scaled` or not.
   template <class B, class X>
   void apply(context& ctx, const B& b, X&& x) const {
     solve(ctx, detail::applied::plain, b, std::forward<X>(x));

@@ -44,6 +44,8 @@ struct fixed_point_report {
   /// A - L U on the pattern, each over the largest magnitude in its row of A.
   std::vector<double> residuals;
   pivot_report pivots;
+  /// The sweeps that made the factors. Without convergence, they are those of the least residual.
+  int kept_sweep = 0;
 };
 
 namespace detail {
@@ -112,7 +114,7 @@ class fixed_point_plan {
 
   [[nodiscard]] std::size_t bytes() const noexcept { return detail::bytes_of(analysis_.get()); }
 
-  /// Waits. Not converging is reported, and a bad row of the last sweep is thrown.
+  /// Waits. Not converging is reported. A bad row that sweeps do not mend is thrown.
   template <dense_vector V, dense_vector F>
   fixed_point_report factor(context& ctx, const V& values, F&& factors,
                             const fixed_point_options& sweeps = {},

@@ -155,7 +155,9 @@ TEST_P(FactorPlan, ABadRowWithinABlockIsNamed) {
 
 TEST_P(FactorPlan, UnsortedRowsAndRepeats) {
   for (std::uint64_t seed = 0; seed < 6; ++seed) {
-    const sparsity a = with_diagonal(random_shape(seed));
+    sparsity a = with_diagonal(random_shape(seed));
+    // IC refuses an upper triangle.
+    a.entries.resize(a.entries.size() + (a.rows > 0 ? 1 : 0), {a.rows - 1, 0});
     auto values = summable_values<double>(a.nnz(), seed);
     for (int64_t i = 0; i < a.nnz(); ++i) {
       values[i] += a.entries[i].row == a.entries[i].column ? 1e5 : 0;
@@ -193,6 +195,19 @@ TEST_P(FactorPlan, CholeskyTakesThePlaceOfTheGivenTriangle) {
                          [&] { st::plan_ic0(ctx(), st::symmetric(csr, st::triangle::lower)); }));
   EXPECT_TRUE(fails_with(st::errc::invalid_argument, "no room",
                          [&] { st::plan_ilu0(ctx(), st::hermitian(csr, st::triangle::lower)); }));
+}
+
+TEST_P(FactorPlan, CholeskyRefusesAnUpperTriangleThatIsNotCalledOne) {
+  const auto a = small_matrix(ctx(), {{4, 0, 2, 0}, {0, 4, 0, 0}, {0, 0, 5, 0}, {0, 0, 0, 1}});
+  const auto blocks = st::convert<st::bsr_matrix>(ctx(), a, {.block = {2, 2}});
+  for (const auto& view : {st::as_any(a), st::as_any(blocks)}) {
+    EXPECT_TRUE(fails_with(st::errc::invalid_argument, "only the upper",
+                           [&] { st::plan_ic0(ctx(), view); }));
+    EXPECT_TRUE(fails_with(st::errc::invalid_argument, "only the upper",
+                           [&] { st::factor_incompletely(ctx(), view, st::ic0{}); }));
+  }
+  EXPECT_EQ(factored(ctx(), st::as_any(st::symmetric(a, st::triangle::upper)), true),
+            (std::vector<double>{2, 1, 2, 2, 1}));
 }
 
 TEST_P(FactorPlan, BadPivotsNameTheirRow) {
@@ -337,6 +352,28 @@ TEST_P(FactorPlan, SweepsReachTheExactFactors) {
   }));
 }
 
+TEST_P(FactorPlan, SweepsKeepTheirBestIterate) {
+  // The first sweep makes a pivot near zero, which the exact factors have not.
+  const auto a =
+      small_matrix(ctx(), {{1, 1, 0, 0}, {-1, 1, 1, 0}, {0, 1, 1 + 0x1p-40, 1}, {0, 0, 1, 1}});
+  st::vector<double> factors(ctx(), a.nnz());
+  const auto plan = st::plan_iterative_ilu0(ctx(), a);
+  int set_aside = 0;
+  for (int cap = 1; cap < 10; ++cap) {
+    const auto report = plan.factor(ctx(), a.values(), factors, {.max_sweeps = cap});
+    const auto kept = st::to_host(ctx(), factors);
+    if (!report.converged) {
+      const auto least = std::ranges::min_element(report.residuals) - report.residuals.begin();
+      EXPECT_EQ(report.kept_sweep, least == cap - 1 ? cap : least);
+    }
+    set_aside += report.converged ? 0 : cap - report.kept_sweep;
+    EXPECT_TRUE(
+        std::ranges::all_of(kept, [&](double each) { return cap < 3 || std::abs(each) < 10; }));
+    EXPECT_TRUE(cap < 9 || kept == factored(ctx(), st::as_any(a), false));
+  }
+  EXPECT_GT(set_aside, 0);
+}
+
 TEST_P(FactorPlan, RealMatrices) {
   const char* const root = std::getenv("STIPPLE_MATRICES");
   if (root == nullptr || *root == '\0') {
@@ -364,6 +401,16 @@ TEST_P(FactorPlan, RealMatrices) {
   EXPECT_TRUE(fails_with(st::errc::bad_pivot, "is negative",
                          [&] { factored(ctx(), st::as_any(stiff), true); }));
   check_factors(ctx(), st::as_any(stiff), true, 0.1);
+
+  // Sweeps overflow on it, and must still leave factors that precondition.
+  const auto m = st::factor_incompletely(ctx(), stiff, st::iterative_ilu0{});
+  EXPECT_FALSE(m.sweeps().converged);
+  EXPECT_LT(m.sweeps().kept_sweep, 20);
+  const auto x = random_values<double>(stiff.rows(), 1);
+  st::vector<double> y(ctx(), product_of(ctx(), stiff, x, x));
+  m.apply(ctx(), y, y);
+  EXPECT_TRUE(
+      std::ranges::all_of(st::to_host(ctx(), y), [](double each) { return std::abs(each) < 1e3; }));
 }
 
 }  // namespace

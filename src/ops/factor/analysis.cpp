@@ -4,6 +4,7 @@
 #include "exec/dispatch.hpp"
 #include "ops/checks.hpp"
 #include "ops/validate.hpp"
+#include "portable/factor/results.hpp"
 
 namespace stipple::detail {
 
@@ -56,6 +57,19 @@ bool try_in_place(auto& ex, factor_analysis& plan, const pattern& source) {
 
 }  // namespace
 
+void check_has_lower(context& ctx, const any_pattern& a, const csr_pattern& rows, int side) {
+  const bool is_blocked =
+      a.format == format::bsr || a.format == format::bsc || a.format == format::blocked_ell;
+  const int64_t ignored = is_blocked && a.block.rows == a.block.cols ? a.block.rows / side : 1;
+  if (a.structure == structure::general && rows.stored > 0 &&
+      dispatch(ctx, [&](auto& ex) { return is_upper_only(ex, rows, ignored); })) {
+    fail(
+        errc::invalid_argument,
+        "incomplete Cholesky reads the lower triangle, and this matrix stores only the upper; pass "
+        "hermitian(a, triangle::upper)");
+  }
+}
+
 void analyse_rows(context& ctx, factor_analysis& plan) {
   plan.device = ctx.state().device;
   const csr_pattern& a = plan.listed.pattern;
@@ -105,6 +119,9 @@ std::shared_ptr<const factor_analysis> factoriser<T>::analyse(context& ctx, cons
     plan->listed = distinct_rows(ex, valid, transposed);
     analyse_rows(ctx, *plan);
   });
+  if (plan->is_cholesky()) {
+    check_has_lower(ctx, a, plan->listed.pattern, plan->block.side);
+  }
   return plan;
 }
 

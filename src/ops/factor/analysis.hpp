@@ -39,6 +39,10 @@ struct factor_analysis {
 pattern checked_system(context& ctx, const any_pattern& a, const void* values, factor_method method,
                        bool complex);
 
+/// Refuses IC of a general matrix that stores only its upper triangle, of which it would use
+/// nothing but the diagonal. The entries of `rows` are blocks of the given side. Waits.
+void check_has_lower(context& ctx, const any_pattern& a, const csr_pattern& rows, int side = 1);
+
 /// Finishes a plan that has its method, its source and its listed rows. Waits.
 void analyse_rows(context& ctx, factor_analysis& plan);
 

@@ -159,22 +159,12 @@ fixed_point_report sweep_now(context& ctx, const factor_analysis& plan, const T*
   }
   const numeric_route route(plan, values, factors);
   return dispatch(ctx, [&](auto& ex) {
-    const int64_t count = plan.value_count();
-    const auto room = ex.template allocate<T>(route.room() + (options.asynchronous ? 0 : count));
-    const auto scales = ex.template allocate<uint64_t>(plan.source.rows);
+    const auto room = ex.template allocate<T>(route.room());
     // Of its own, since a wait may throw an earlier call's fault before the counters are reset.
     const auto tally = ex.template allocate<pivot_tally>(1);
     factor_job<T> job = route.open(ex, rule, room.data());
     job.tally = tally.data();
-    T* other = options.asynchronous ? job.factors : room.data() + route.room();
-    fixed_point_report report;
-    guess_factors(ex, job, scales.data());
-    while (!report.converged && std::ssize(report.residuals) < options.max_sweeps) {
-      std::swap(job.factors, other);
-      sweep_factors(ex, job, plan.columns, scales.data(), other);
-      report.residuals.push_back(bits_as<double>(ex.read(&job.tally->residual)));
-      report.converged = report.residuals.back() <= options.tolerance;
-    }
+    fixed_point_report report = seek_fixed_point(ex, job, plan.columns, options);
     report.pivots = awaited_report(
         ex, [&](pivot_report* pivots) { route.close(ex, job, pivots, ex.faults()); });
     return report;

@@ -61,6 +61,9 @@ struct factor_state {
     const pattern source = validated(ctx, a, a.values);
     dispatch(ctx, [&](auto& ex) {
       const row_order listed = distinct_rows(ex, source, layout_of(source).by_columns);
+      if (plan.is_cholesky()) {
+        check_has_lower(ctx, a, listed.pattern);
+      }
       const bool is_factored = find_outline(ctx, listed, native(a.values), method, a.base);
       outline.gather.source_count = layout_of(source).stored;
       analyse(ctx, a.base);

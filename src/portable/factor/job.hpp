@@ -29,6 +29,8 @@ struct pivot_tally {
   uint64_t boosted;
   /// The bits of a sweep's residual.
   uint64_t residual;
+  /// The complement of the first row that a sweep has changed by more than the tolerance.
+  uint64_t unsettled;
   uint32_t tickets;
 };
 

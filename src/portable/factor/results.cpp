@@ -49,6 +49,22 @@ void close_tally(Executor& ex, pivot_tally* tally, pivot_call call, int base, pi
   });
 }
 
+template <class Executor>
+bool is_upper_only(Executor& ex, const csr_pattern& a, int64_t side) {
+  const auto keeps_to_one_side = [&](int64_t rows, bool left) {
+    return none(ex, rows, [=] STIPPLE_WORKER(int64_t from_end) {
+      const int64_t row = a.rows - 1 - from_end;
+      const int64_t start = a.starts()[row];
+      const int64_t end = a.starts()[row + 1];
+      return start < end &&
+             (left ? a.column(end - 1) / side > row / side : a.column(start) / side < row / side);
+    });
+  };
+  // The last few rows nearly always decide.
+  return keeps_to_one_side(smaller<int64_t>(a.rows, 256), false) &&
+         keeps_to_one_side(a.rows, false) && !keeps_to_one_side(a.rows, true);
+}
+
 template <class Executor, class T>
 void end_rows_with_one(Executor& ex, index_reader starts, int64_t rows, T* values) {
   for_each(ex, rows, [=] STIPPLE_WORKER(int64_t row) { values[starts[row + 1] - 1] = T{1}; });
@@ -59,6 +75,7 @@ void end_rows_with_one(Executor& ex, index_reader starts, int64_t rows, T* value
   template void put_back(this_executor&, const row_order&, const factor_job<T>&,                 \
                          std::add_pointer_t<T>);
 STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
+template bool is_upper_only(this_executor&, const csr_pattern&, int64_t);
 template void close_tally(this_executor&, pivot_tally*, pivot_call, int, pivot_report*, fault_log);
 
 }  // namespace stipple::detail

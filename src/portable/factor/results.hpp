@@ -1,4 +1,4 @@
-// Handing a factorisation's values and verdict to its caller. Nothing here waits.
+// The passes around a factorisation, which hand its values and verdict to the caller.
 #pragma once
 
 #include <stipple/factor_plan.hpp>
@@ -16,6 +16,11 @@ void put_back(Executor& ex, const row_order& listed, const factor_job<T>& job, T
 template <class Executor>
 void close_tally(Executor& ex, pivot_tally* tally, pivot_call call, int base, pivot_report* report,
                  fault_log log);
+
+/// Whether a matrix with ascending columns has entries right of its diagonal blocks, and none left
+/// of them. Waits.
+template <class Executor>
+bool is_upper_only(Executor& ex, const csr_pattern& a, int64_t side);
 
 /// Gives a lower triangle that stores its diagonal a unit one.
 template <class Executor, class T>

@@ -1,19 +1,16 @@
 // ILU(0) as the fixed point of its own equations, after Chow and Patel.
 #pragma once
 
+#include <stipple/factor_plan.hpp>
+
 #include "portable/factor/job.hpp"
 
 namespace stipple::detail {
 
-/// Writes the first guess to the job's factors, and the largest magnitude of each row to `scales`,
-/// as the bits of a double.
+/// Sweeps, and leaves the factors that it keeps and their tally in the job's. `columns` is the
+/// transpose of the job's pattern. Fills all of the report but its pivots. Waits.
 template <class Executor, class T>
-void guess_factors(Executor& ex, const factor_job<T>& job, uint64_t* scales);
-
-/// Solves each entry's equation with the others taken from `old`, which may be the job's factors.
-/// The tally is emptied first, and gets the residual of `old` and the verdict on the new values.
-template <class Executor, class T>
-void sweep_factors(Executor& ex, const factor_job<T>& job, const row_order& columns,
-                   const uint64_t* scales, const T* old);
+fixed_point_report seek_fixed_point(Executor& ex, const factor_job<T>& job,
+                                    const row_order& columns, const fixed_point_options& options);
 
 }  // namespace stipple::detail

@@ -116,7 +116,7 @@ class row_worker {
       const T multiple =
           divided(at(p), other == previous.row ? previous.diagonal : factors_[pivot]);
       factors_[p] = multiple;
-      poison += multiple - multiple;
+      poison += multiple * T{};
       walk(pivot + 1, starts_[other + 1], p + 1, end,
            [&](int64_t q) { at(q) = at(q) - multiple * factors_[q]; });
       if constexpr (Modified) {
@@ -127,7 +127,7 @@ class row_worker {
     for (int64_t p = diagonal + 1; p < end; ++p) {
       const T entry = at(p);
       factors_[p] = entry;
-      poison += entry - entry;
+      poison += entry * T{};
       if constexpr (Modified) {
         rest += entry;
       }
@@ -258,9 +258,10 @@ void eliminate(cpu_executor& ex, const row_schedule& schedule, const factor_job<
   std::atomic<int64_t> tickets = 0;
   with_typed(job.lower.rows, [&]<class O, class I>(const O* offsets, const I* columns) {
     using worker = row_worker<T, I, O>;
-    const auto work = job.rule.cholesky       ? worker::cholesky_rows
-                      : job.compensation != 0 ? worker::template lu_rows<true>
-                                              : worker::template lu_rows<false>;
+    auto* work = job.rule.cholesky ? worker::cholesky_rows : worker::template lu_rows<false>;
+    if (job.compensation != 0) {
+      work = worker::template lu_rows<true>;
+    }
     for_each_part(parts, [&](int part) {
       T* const window = windows.data() + part * pitch;
       std::fill_n(window, schedule.width, T{});
