@@ -21,8 +21,8 @@ struct sweep_options {
   bool keep_history = false;
 };
 
-struct sweep_report {
-  /// False if the sweeps ran out, or met an infinity or a NaN.
+struct [[nodiscard]] sweep_report {
+  /// False if the sweeps ran out, or showed that the solution is not finite.
   bool converged = false;
   std::int64_t sweeps = 0;
   /// The largest element of D^-1 (b - A x) before the last sweep, which is the change that it made.

@@ -76,12 +76,23 @@ void fold_largest_change(Executor& ex, int64_t rows, const T* before, const T* a
   fold<keep_largest>(ex, rows, open, store_number{to});
 }
 
+template <class Executor, class T>
+bool has_lasting_overflow(Executor& ex, int64_t rows, bool lower, const T* before, const T* after) {
+  const int64_t first_unsettled = largest(ex, rows, [=] STIPPLE_WORKER(int64_t row) -> int64_t {
+    const int64_t from_end = lower ? rows - 1 - row : row;
+    const T element = after[row];
+    return !is_finite(element) ? 2 * from_end + 1 : element == before[row] ? -1 : 2 * from_end;
+  });
+  return first_unsettled % 2 == 1;
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 #define INSTANTIATE(T)                                                                             \
   template bad_pivot first_bad_pivot(this_executor&, const row_order&, const triangle_source<T>&); \
   template void divide_by_diagonal(this_executor&, const row_order&, const row_order&,             \
                                    const triangle_source<T>&, T*, T*);                             \
   template void start_sweeps(this_executor&, int64_t, factor<T>, const T*, const T*, T*, T*);      \
+  template bool has_lasting_overflow(this_executor&, int64_t, bool, const T*, const T*);           \
   template void fold_largest_change(this_executor&, int64_t, const T*, const T*, result_slot);
 STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -1,4 +1,4 @@
-// The passes of Jacobi sweeps on a triangle, besides its product. Only first_bad_pivot waits.
+// The passes of Jacobi sweeps on a triangle, besides its product. Those that return something wait.
 #pragma once
 
 #include "core/pivot_fault.hpp"
@@ -41,5 +41,10 @@ void start_sweeps(Executor& ex, int64_t rows, factor<T> alpha, const T* b, const
 template <class Executor, class T>
 void fold_largest_change(Executor& ex, int64_t rows, const T* before, const T* after,
                          result_slot to);
+
+/// Whether a sweep shows that the solution itself is not finite: in the order of a substitution, it
+/// changed no row before one that it left infinite or NaN.
+template <class Executor, class T>
+bool has_lasting_overflow(Executor& ex, int64_t rows, bool lower, const T* before, const T* after);
 
 }  // namespace stipple::detail

@@ -162,6 +162,27 @@ TEST_P(Sweeps, NothingThatIsNotFiniteConverges) {
   }
 }
 
+TEST_P(Sweeps, IteratesMayOverflowOnTheWayToAFiniteSolution) {
+  // With ones throughout the triangle, iterates grow as binomial coefficients do.
+  constexpr int64_t rows = 200;
+  sparsity full{"full", rows, rows};
+  for (int64_t i = 0; i < rows * rows; ++i) {
+    full.entries.push_back({i / rows, i % rows});
+  }
+  const auto ones = as_csr(ctx(), full, std::vector<float>(rows * rows, 1));
+  std::vector<float> sums(rows);
+  std::iota(sums.begin(), sums.end(), 1.0F);
+  for (const auto& a : {st::lower(ones), st::transposed(st::lower(ones))}) {
+    st::vector<float> x(ctx(), rows, not_a_number<float>);
+    const st::sweep_report report =
+        st::solve_by_sweeps(ctx(), a, st::vector<float>(ctx(), sums), x, {.keep_history = true});
+    EXPECT_TRUE(report.converged);
+    EXPECT_FALSE(std::ranges::all_of(report.history, [](double r) { return std::isfinite(r); }));
+    EXPECT_EQ(st::to_host(ctx(), x), std::vector<float>(rows, 1));
+    std::ranges::reverse(sums);
+  }
+}
+
 TEST_P(Sweeps, AZeroFactorReadsNothing) {
   const auto poisoned = chain(ctx(), 5, not_a_number<double>);
   const auto a = st::prepare_sweeps(ctx(), st::lower(poisoned, st::diagonal::unit));
@@ -216,7 +237,7 @@ TEST_P(Sweeps, RefusalsNameTheirCause) {
   const st::vector_view shifted{three.data() + 1, 2, three.space()};
   const st::vector_view within{matrix.values().data, 2, three.space()};
   const auto solve = [&](st::vector_view<double> x, const st::sweep_options& options = {}) {
-    return [=, this] { st::solve_by_sweeps(ctx(), a, b, x, options); };
+    return [=, this] { return st::solve_by_sweeps(ctx(), a, b, x, options).sweeps; };
   };
   EXPECT_TRUE(fails_with(shape_mismatch, "x has 3", solve(three.view())));
   EXPECT_TRUE(fails_with(invalid_argument, "b", solve(shifted)));

@@ -19,6 +19,8 @@ struct sweep_plan {
   layout source;
   bool conjugate = false;
   bool has_pivots = false;
+  /// Of op(A).
+  bool lower = true;
   /// Of the whole of op(A), only where its values are.
   row_order whole;
   /// D and N, which map to entries of the whole.
@@ -99,13 +101,18 @@ class sweep_run {
     } else if (size != 0) {
       record(size);
     }
-    while (!report.converged && std::isfinite(report.residual) &&
+    // Iterates may overflow on their way to a finite solution, since each row is written afresh.
+    bool is_hopeless = !std::isfinite(size) && report.sweeps > 0;
+    while (!report.converged && !is_hopeless &&
            report.sweeps < options.max_sweeps.value_or(rows_ + 1)) {
       const N* const before = std::exchange(current, room_.after(current));
       sweep(before, current);
       record(awaited(ex_, [&](result_slot to) {
                fold_largest_change(ex_, rows_, before, current, to);
              }).real());
+      is_hopeless =
+          !std::isfinite(size) || (!std::isfinite(report.residual) &&
+                                   has_lasting_overflow(ex_, rows_, plan_.lower, before, current));
     }
     copy(current, x_);
     ex_.synchronize();
@@ -184,12 +191,12 @@ void take_values(Executor& ex, const sweep_plan& plan, const N* values) {
 }
 
 template <class Executor>
-void plan_pattern(Executor& ex, const pattern& a, bool transposed, bool lower,
-                  std::size_t value_bytes, sweep_plan& plan) {
+void plan_pattern(Executor& ex, const pattern& a, bool transposed, std::size_t value_bytes,
+                  sweep_plan& plan) {
   plan.whole = distinct_rows(ex, a, transposed != plan.source.by_columns);
   const row_order entries{std::exchange(plan.whole.pattern, {})};
-  plan.rest = keep_region(ex, entries,
-                          lower ? region{.highest_diagonal = -1} : region{.lowest_diagonal = 1});
+  plan.rest = keep_region(
+      ex, entries, plan.lower ? region{.highest_diagonal = -1} : region{.lowest_diagonal = 1});
   if (plan.has_pivots) {
     plan.diagonal = keep_region(ex, entries, {0, 0});
     plan.pivots = buffer<std::byte>(ex.allocate_bytes(plan.source.rows, value_bytes));
@@ -231,10 +238,10 @@ std::shared_ptr<const sweep_plan> sweeper<T>::prepare(context& ctx, const triang
   }
   const pattern source = validated(ctx, a.whole, a.whole.values);
   auto plan = std::make_shared<sweep_plan>(ctx.state().device, layout_of(source), a.conjugated,
-                                           a.diagonal == diagonal::stored);
+                                           a.diagonal == diagonal::stored,
+                                           (a.part == triangle::lower) != a.transposed);
   dispatch(ctx, [&](auto& ex) {
-    plan_pattern(ex, source, a.transposed, (a.part == triangle::lower) != a.transposed, sizeof(T),
-                 *plan);
+    plan_pattern(ex, source, a.transposed, sizeof(T), *plan);
     take_values(ex, *plan, native(a.whole.values));
     const workspace<native_t<T>> reserved(ex, a.whole.rows);
   });
