@@ -2,6 +2,7 @@ add_executable(stipple_cli
   convert.cpp
   device.cpp
   generate.cpp
+  history.cpp
   info.cpp
   main.cpp
   multiply.cpp
@@ -10,6 +11,7 @@ add_executable(stipple_cli
   progress.cpp
   report.cpp
   shading.cpp
+  solve.cpp
   spy.cpp
   storage.cpp
   svg.cpp

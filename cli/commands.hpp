@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <stipple/solve.hpp>
 #include <string>
 #include <utility>
 
@@ -54,10 +55,34 @@ struct multiply_arguments {
   storage_choice storage;
 };
 
+/// A position in the list below.
+enum class preconditioner_choice : std::uint8_t { automatic };
+
+inline constexpr std::array preconditioner_names{"automatic", "none", "jacobi", "l1-jacobi",
+                                                 "ilu",       "ilut", "ic0",    "iterative-ilu0"};
+
+struct solve_arguments {
+  std::string matrix;
+  std::optional<std::string> right_side;
+  std::optional<std::string> output;
+  std::optional<std::string> plot;
+  stipple::method method = method::automatic;
+  preconditioner_choice preconditioner = preconditioner_choice::automatic;
+  std::optional<double> tolerance;
+  std::int64_t max_iterations = solve_options<double>{}.max_iterations;
+  bool json = false;
+};
+
+/// Thrown once the report has been printed.
+struct not_converged : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 void run(const info_arguments& arguments, device_choice device);
 void run(const spy_arguments& arguments, device_choice device);
 void run(const generate_arguments& arguments, device_choice device);
 void run(const convert_arguments& arguments, device_choice device);
 void run(const multiply_arguments& arguments, device_choice device);
+void run(const solve_arguments& arguments, device_choice device);
 
 }  // namespace stipple::cli

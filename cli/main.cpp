@@ -15,7 +15,7 @@
 namespace stipple::cli {
 namespace {
 
-enum exit_status : std::uint8_t { done = 0, failed = 1, misused = 2 };
+enum exit_status : std::uint8_t { done = 0, failed = 1, misused = 2, unconverged = 3 };
 
 /// An option whose words stand, in order, for the members of an enumeration.
 template <class Choice, class Target>
@@ -98,6 +98,12 @@ void declare(CLI::App& command, convert_arguments& arguments) {
       ->required();
 }
 
+void refuse_two_inputs(const std::string& a, const std::optional<std::string>& b) {
+  if (a == input && b == input) {
+    throw CLI::ValidationError("A and B cannot both be standard input");
+  }
+}
+
 void declare(CLI::App& command, multiply_arguments& arguments) {
   add_file(command, "A", arguments.matrix, input, "The matrix")->required();
   add_file(command, "B", arguments.factor, input,
@@ -124,9 +130,36 @@ void declare(CLI::App& command, multiply_arguments& arguments) {
                                                     "bsr:3 or gebsr:3x2. By default optimized",
                                                     names))
       ->type_name("NAME");
+  command.parse_complete_callback(
+      [&arguments] { refuse_two_inputs(arguments.matrix, arguments.factor); });
+}
+
+void declare(CLI::App& command, solve_arguments& arguments) {
+  add_file(command, "A", arguments.matrix, input, "The matrix")->required();
+  add_file(command, "B", arguments.right_side, input,
+           "The right-hand side, or several as columns; ones if absent");
+  add_file(command, "-o,--output", arguments.output, output, "Where to write the solution");
+  std::vector<std::string> methods;
+  for (int kind = 0; kind <= std::to_underlying(method::lsqr); ++kind) {
+    methods.emplace_back(name_of(static_cast<method>(kind)));
+  }
+  add_choice<method>(command, "--method", arguments.method, methods, "By default automatic");
+  add_choice<preconditioner_choice>(command, "--preconditioner", arguments.preconditioner,
+                                    {preconditioner_names.begin(), preconditioner_names.end()},
+                                    "By default automatic");
+  command.add_option("--tolerance", arguments.tolerance, "For |b - A x| / |b|; by default 1e-8")
+      ->check(CLI::Range(0.0, 1.0));
+  command.add_option("--max-iterations", arguments.max_iterations, "For each right-hand side")
+      ->capture_default_str()
+      ->transform(in_decimal)
+      ->check(CLI::NonNegativeNumber);
+  add_file(command, "--plot", arguments.plot, output, "Where to draw the residuals, as SVG")
+      ->check(unless_svg);
+  command.add_flag("--json", arguments.json, "Print one JSON object");
   command.parse_complete_callback([&arguments] {
-    if (arguments.matrix == input && arguments.factor == input) {
-      throw CLI::ValidationError("A and B cannot both be standard input");
+    refuse_two_inputs(arguments.matrix, arguments.right_side);
+    if (arguments.plot && arguments.plot == arguments.output) {
+      throw CLI::ValidationError("the solution and the plot cannot go to one file");
     }
   });
 }
@@ -164,8 +197,12 @@ exit_status parse_and_run(int argc, char** argv) {
   add_command<convert_arguments>(program, "convert", "Check a file and write it in any format");
   add_command<multiply_arguments>(program, "multiply",
                                   "Multiply a matrix by a vector or a matrix, and time it");
+  add_command<solve_arguments>(program, "solve",
+                               "Solve A x = b, or find its least-squares solution");
   try {
     program.parse(argc, argv);
+  } catch (const not_converged& result) {
+    return complain(unconverged, result.what());
   } catch (const CLI::Success& request) {
     program.exit(request);
     return done;

@@ -59,14 +59,20 @@ progress_line::progress_line(std::string step)
 
 progress_line::~progress_line() {
   if (on_terminal_) {
-    std::fprintf(stderr, "%*s\r", static_cast<int>(step_.size() + sizeof " 100%"), "");
+    std::fprintf(stderr, "%*s\r", static_cast<int>(step_.size() + 1 + longest_), "");
   }
 }
 
 void progress_line::show(double fraction) {
-  const auto percent = static_cast<int>(100 * fraction);
-  if (on_terminal_ && std::exchange(percent_, percent) != percent) {
-    std::fprintf(stderr, "%s %d%%\r", step_.c_str(), percent);
+  show(std::to_string(static_cast<int>(100 * fraction)) + "%");
+}
+
+void progress_line::show(const std::string& state) {
+  const auto now = std::chrono::steady_clock::now();
+  if (on_terminal_ && now >= next_) {
+    next_ = now + std::chrono::milliseconds(50);
+    longest_ = std::max(longest_, state.size());
+    std::fprintf(stderr, "%s %-*s\r", step_.c_str(), static_cast<int>(longest_), state.c_str());
   }
 }
 

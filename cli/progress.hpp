@@ -1,6 +1,7 @@
 // The step that a command is at, shown while standard error is a terminal.
 #pragma once
 
+#include <chrono>
 #include <stipple/io.hpp>
 
 namespace stipple::cli {
@@ -14,6 +15,8 @@ class progress_line {
   ~progress_line();
 
   void show(double fraction);
+  /// Passes over what comes faster than it can be read.
+  void show(const std::string& state);
 
   /// Valid while this line lives.
   [[nodiscard]] progress_callback callback() {
@@ -23,7 +26,8 @@ class progress_line {
  private:
   std::string step_;
   bool on_terminal_;
-  int percent_ = -1;
+  std::size_t longest_ = 0;
+  std::chrono::steady_clock::time_point next_;
 };
 
 template <class Work>

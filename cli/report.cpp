@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <format>
 #include <initializer_list>
 #include <nlohmann/json.hpp>
@@ -43,11 +44,19 @@ std::size_t unprintable_length(std::string_view text) {
 
 }  // namespace
 
-void print_report(std::vector<report_line> lines, const std::optional<std::string>& written) {
-  if (written) {
-    lines.push_back({"wrote", *written});
+std::FILE* report_stream(std::initializer_list<std::optional<std::string>> written) {
+  const auto is_taken = [](const auto& path) { return path && is_standard_output(*path); };
+  return std::ranges::any_of(written, is_taken) ? stderr : stdout;
+}
+
+void print_report(std::vector<report_line> lines, const std::optional<std::string>& written,
+                  const std::optional<std::string>& also_written) {
+  for (const auto& path : {written, also_written}) {
+    if (path) {
+      lines.push_back({"wrote", *path});
+    }
   }
-  std::FILE* const stream = written && is_standard_output(*written) ? stderr : stdout;
+  std::FILE* const stream = report_stream({written, also_written});
   for (const auto& [label, text] : lines) {
     std::print(stream, "{:<13}{}\n", label, printable(text));
   }

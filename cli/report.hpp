@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <optional>
 #include <stipple/io.hpp>
 #include <string>
@@ -15,9 +16,12 @@ struct report_line {
   std::string text;
 };
 
-/// Ends by naming the file that the command wrote, if any. When that is standard output, the report
-/// goes to standard error.
-void print_report(std::vector<report_line> lines, const std::optional<std::string>& written = {});
+/// Standard error if one of the files that the command wrote is standard output, and else that.
+std::FILE* report_stream(std::initializer_list<std::optional<std::string>> written);
+
+/// Ends by naming the files that the command wrote.
+void print_report(std::vector<report_line> lines, const std::optional<std::string>& written = {},
+                  const std::optional<std::string>& also_written = {});
 
 /// Valid UTF-8 that a terminal or an XML file takes as text, whatever bytes a file's name holds.
 std::string printable(std::string_view bytes);

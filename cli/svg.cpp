@@ -100,6 +100,20 @@ std::string draw_legend(cell_shape cell, const std::vector<shade>& shades, std::
 
 }  // namespace
 
+std::string open_svg(std::int64_t height, std::string_view name, std::string_view summary) {
+  std::string svg = std::format(
+      "<?xml version='1.0' encoding='UTF-8'?>\n"
+      "<svg xmlns='http://www.w3.org/2000/svg' width='{0}' height='{1}' viewBox='0 0 {0} {1}' "
+      "font-family='sans-serif' font-size='13'>\n"
+      "<title>{2}</title>\n"
+      "<rect width='{0}' height='{1}' fill='white'/>\n",
+      longest_side + 2 * margin, height, as_xml_text(name));
+  svg += std::format(
+      "<text x='{0}' y='28' font-size='16'>{1}</text>\n<text x='{0}' y='48'>{2}</text>\n", margin,
+      as_xml_text(shortened(name)), as_xml_text(summary));
+  return svg;
+}
+
 std::string draw_svg(const entry_counts& grid, std::string_view name, std::string_view summary) {
   const std::int64_t down = std::max<std::int64_t>(grid.down, 1);
   const std::int64_t across = std::max<std::int64_t>(grid.across, 1);
@@ -110,16 +124,7 @@ std::string draw_svg(const entry_counts& grid, std::string_view name, std::strin
   const std::int64_t bottom = caption_height + down * cell_height;
   const auto shades = choose_shades(grid, palette.size());
 
-  std::string svg = std::format(
-      "<?xml version='1.0' encoding='UTF-8'?>\n"
-      "<svg xmlns='http://www.w3.org/2000/svg' width='{0}' height='{1}' viewBox='0 0 {0} {1}' "
-      "font-family='sans-serif' font-size='13'>\n"
-      "<title>{2}</title>\n"
-      "<rect width='{0}' height='{1}' fill='white'/>\n",
-      longest_side + 2 * margin, bottom + legend_height, as_xml_text(name));
-  svg += std::format(
-      "<text x='{0}' y='28' font-size='16'>{1}</text>\n<text x='{0}' y='48'>{2}</text>\n", margin,
-      as_xml_text(shortened(name)), as_xml_text(summary));
+  std::string svg = open_svg(bottom + legend_height, name, summary);
   // The border keeps clear of the cells, so that those at the edge do not merge with it.
   svg += std::format("<rect x='{}' y='{}' width='{}' height='{}' fill='none' stroke='#bbb'/>\n",
                      margin - 2.5, caption_height - 2.5, across * cell_width + 5,

@@ -6,6 +6,7 @@ stipple_add_test(cli_test
   check_test.cpp
   command_test.cpp
   multiply_test.cpp
+  solve_test.cpp
   spy_test.cpp)
 add_dependencies(cli_test stipple_cli)
 target_include_directories(cli_test PRIVATE ${PROJECT_SOURCE_DIR}/cli)
