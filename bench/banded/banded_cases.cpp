@@ -62,6 +62,11 @@ void compare(const workbench& bench, checked_output& output, std::vector<peer> p
     return median_us(bench.device, work, bench.milliseconds_on(bench.device));
   };
   const double restoring_us = peers.empty() ? 0 : time(restore);
+  if (!fastest.name.empty() && fastest.best.us <= restoring_us) {
+    result.notes.emplace_back("no peer: its time is lost in the noise of restoring");
+    result.lacks_a_peer = true;
+    return;
+  }
   fastest.best.us -= restoring_us;
   for (auto& [name, us] : fastest.each_us) {
     us -= restoring_us;

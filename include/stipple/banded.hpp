@@ -7,7 +7,7 @@
 namespace stipple {
 
 enum class pivoting : std::uint8_t {
-  /// Rows are exchanged, which suits any nonsingular matrix.
+  /// Rows are scaled alike and exchanged, which suits any nonsingular matrix.
   partial,
   /// Faster, for a matrix that is diagonally dominant or positive definite.
   none

@@ -116,19 +116,21 @@ struct matrices {
                              : st::strided_batch(view(), shape);
   }
 
-  /// ||b - A x|| / (||A|| ||x|| + ||b||) of one system, in roundings. A single matrix serves all.
+  /// The largest |b - A x| / (||its row of A|| ||x|| + |b|) among the rows of one system, in
+  /// roundings. A single matrix serves all.
   [[nodiscard]] double backward_error(int64_t system, const std::vector<T>& b,
                                       const arrangement& in_b, const std::vector<T>& x,
                                       const arrangement& in_x) const {
     using wide = std::conditional_t<is_complex<T>, std::complex<long double>, long double>;
     const auto size = [](wide v) { return std::abs(std::real(v)) + std::abs(std::imag(v)); };
-    long double residual = 0;
-    long double matrix = 0;
     long double solution = 0;
-    long double right = 0;
     for (int64_t row = 0; row < cells.rows; ++row) {
-      wide left = b[in_b.at(system, row)];
-      right = std::max(right, size(left));
+      solution = std::max(solution, size(x[in_x.at(system, row)]));
+    }
+    long double worst = 0;
+    for (int64_t row = 0; row < cells.rows; ++row) {
+      const wide right = b[in_b.at(system, row)];
+      wide left = right;
       long double row_size = 0;
       for (int offset = -reach; offset <= reach; ++offset) {
         if (row + offset >= 0 && row + offset < cells.rows) {
@@ -140,12 +142,8 @@ struct matrices {
       if (!std::isfinite(size(left))) {
         return std::numeric_limits<double>::infinity();
       }
-      residual = std::max(residual, size(left));
-      matrix = std::max(matrix, row_size);
-      solution = std::max(solution, size(x[in_x.at(system, row)]));
+      worst = std::max(worst, size(left) / (row_size * solution + size(right)));
     }
-    const auto rounding = std::numeric_limits<real_of<T>>::epsilon();
-    return residual == 0 ? 0
-                         : static_cast<double>(residual / (matrix * solution + right) / rounding);
+    return static_cast<double>(worst / std::numeric_limits<real_of<T>>::epsilon());
   }
 };

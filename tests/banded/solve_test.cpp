@@ -246,6 +246,36 @@ TEST_P(BandedSolve, PivotingIsStableOnToeplitzMatrices) {
   }
 }
 
+TEST_P(BandedSolve, SmallRowsAreNotSwamped) {
+  for (const arrangement& cells : {arrangement{4000}, {5000}, {60, 9, true}}) {
+    const recipe fixed_ends = [&](dice&, int64_t row, int offset) {
+      const double inner = 1e16 * std::array{2.3, -1.0, 0.0}[std::abs(offset)];
+      return row > 0 && row < cells.rows - 1 ? inner : offset == 0 ? 1 : 0;
+    };
+    const recipe mixed_units = [](dice& random, int64_t row, int) {
+      return random() * std::pow(10.0, row * 7 % 23 - 11);
+    };
+    for (const recipe& entry : {fixed_ends, mixed_units}) {
+      for_each_type([&]<class T>(T) {
+        check_batch<T>(ctx(), cells, 1, entry, st::pivoting::partial);
+        check_batch<T>(ctx(), cells, 2, entry, st::pivoting::partial);
+      });
+    }
+  }
+}
+
+TEST_P(BandedSolve, PivotingTakesRowsAtBothEndsOfTheRange) {
+  using limits = std::numeric_limits<float>;
+  const st::vector<float> lower(ctx(), {0, limits::denorm_min()});
+  const st::vector<float> diagonal(ctx(), {limits::max(), 0});
+  const st::vector<float> upper(ctx(), {-limits::max(), 0});
+  st::vector<float> x(ctx(), {0, 3 * limits::denorm_min()});
+  st::solve_banded(ctx(), st::tridiagonal(lower, diagonal, upper), x, x);
+  for (const float unknown : st::to_host(ctx(), x)) {
+    EXPECT_FLOAT_EQ(unknown, 3);
+  }
+}
+
 TEST_P(BandedSolve, PentadiagonalPivotsReachTwoRowsDown) {
   const recipe exchanges = [](dice& random, int64_t row, int offset) {
     return offset == (row % 4 < 2 ? 2 : -2) ? 2.0 + random() : offset == 0 ? 0.0 : 0.1 * random();

@@ -26,6 +26,7 @@ template <class R>
 struct lane_traits {
   using number = std::remove_cvref_t<decltype(std::declval<R>()[0])>;
   using counter = mask_of<R>;
+  using bits = mask_of<R>;
 };
 
 template <class R>
@@ -33,6 +34,7 @@ template <class R>
 struct lane_traits<R> {
   using number = R;
   using counter = int;
+  using bits = std::make_signed_t<bits_of<R>>;
 };
 
 template <class V>
@@ -176,6 +178,35 @@ STIPPLE_SHARED V substitute(const equation<V, Size>& solved, const V (&known)[Si
 /// A row of a matrix with Reach diagonals on each side, and its right-hand side.
 template <class V, int Reach>
 using band_row = equation<V, 2 * Reach + 2>;
+
+/// Scales an equation by the power of two that brings its coefficients near one. Pivots are chosen
+/// among such equations: a large one would otherwise swamp a small one, such as a boundary's.
+template <class V, int Size>
+STIPPLE_SHARED equation<V, Size> balanced(equation<V, Size> given) {
+  using R = real_t<V>;
+  using number = typename lane_traits<R>::number;
+  using word = typename lane_traits<number>::bits;
+  constexpr word exponent_step = word{1} << (std::numeric_limits<number>::digits - 1);
+  constexpr word exponent_of_one = (std::numeric_limits<number>::max_exponent - 1) * exponent_step;
+  R size = size_of(given.at[0]);
+  STIPPLE_UNROLLED
+  for (int i = 1; i < Size - 1; ++i) {
+    size += size_of(given.at[i]);
+  }
+  // The scale stays normal, whatever the row holds.
+  const R limit = R{} + 1 / pivot_watch<R>::least;
+  const auto bits = bits_as<typename lane_traits<R>::bits>(pick(size < limit, size, limit));
+  const R scale = bits_as<R>(2 * exponent_of_one - (bits & -exponent_step));
+  STIPPLE_UNROLLED
+  for (int i = 0; i < Size; ++i) {
+    if constexpr (is_complex<V>) {
+      given.at[i] = {given.at[i].real * scale, given.at[i].imag * scale};
+    } else {
+      given.at[i] *= scale;
+    }
+  }
+  return given;
+}
 
 /// Clears what lies outside the matrix. Rows past the last become those of the identity.
 template <class V, int Size>

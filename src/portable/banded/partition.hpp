@@ -3,10 +3,10 @@
 // pieces join into one by eliminating the edge between them, and the root solves for its own edges.
 // The way back down gives each piece its edges, and each leaf its unknowns.
 //
-// With pivoting this is Gaussian elimination with partial pivoting on the whole matrix, with its
-// columns in another order: every row that holds an unknown competes to be its pivot. So it does
-// not matter whether a part is singular by itself. Leaves are short because the coefficients of the
-// left edge can grow like Fibonacci's numbers along one.
+// With pivoting this is Gaussian elimination with scaled partial pivoting on the whole matrix, with
+// its columns in another order: every row that holds an unknown competes to be its pivot. So it
+// does not matter whether a part is singular by itself. Leaves are short because the coefficients
+// of the left edge can grow like Fibonacci's numbers along one.
 #pragma once
 
 #include "portable/banded/elimination.hpp"
@@ -49,15 +49,17 @@ struct partition<V, true> {
 
   STIPPLE_SHARED static piece reduce(const leaf_equations<V>& rows, leaf& kept,
                                      watch_for<V>& watch) {
-    const V* const first = rows[0].at;
-    const V* const second = rows[1].at;
+    const band_row<V, 1> top[2] = {balanced(rows[0]), balanced(rows[1])};
+    const V* const first = top[0].at;
+    const V* const second = top[1].at;
     equation<V, 5> open[2] = {{{first[2], V{}, first[0], first[1], first[3]}},
                               {{second[1], second[2], V{}, second[0], second[3]}}};
     STIPPLE_UNROLLED
     for (int i = 2; i < leaf_rows; ++i) {
       const V* const p = open[0].at;
       const V* const q = open[1].at;
-      const V* const next = rows[i].at;
+      const band_row<V, 1> row = balanced(rows[i]);
+      const V* const next = row.at;
       equation<V, 6> all[3] = {{{p[0], p[1], V{}, p[2], p[3], p[4]}},
                                {{q[0], q[1], V{}, q[2], q[3], q[4]}},
                                {{next[0], next[1], next[2], V{}, V{}, next[3]}}};

@@ -36,7 +36,7 @@ struct forward_sweep {
       all[row].at[last] = V{};
       all[row].at[last + 1] = open[row].at[last];
     }
-    all[Reach] = next;
+    all[Reach] = Pivots ? balanced(next) : next;
     const auto whole = eliminate<Pivots>(all, open, watch);
     solved result;
     STIPPLE_UNROLLED
