@@ -54,7 +54,7 @@ sparsity tangle(int64_t size, int near, int hubs) {
     rows[i].insert(i);
     for (int n = 0; n < 2 * near; ++n) {
       rows[i].insert(std::clamp<int64_t>(
-          i + static_cast<int64_t>(random() % (4 * near)) - 2L * near, 0, size - 1));
+          i + static_cast<int64_t>(random() % (4L * near)) - 2L * near, 0, size - 1));
     }
     for (int hub = 0; hub < hubs; ++hub) {
       const int64_t at = hub * (size - 1) / (hubs - 1);
