@@ -36,10 +36,11 @@ STIPPLE_SHARED bool is_zero(T x) {
 
 template <class T>
 STIPPLE_SHARED bool is_finite(T x) {
+  constexpr auto most = std::numeric_limits<real_t<T>>::max();
   if constexpr (is_complex<T>) {
-    return is_finite(x.real) & is_finite(x.imag);
+    return (std::fabs(x.real) <= most) & (std::fabs(x.imag) <= most);
   } else {
-    return std::fabs(x) <= std::numeric_limits<T>::max();
+    return std::fabs(x) <= most;
   }
 }
 
