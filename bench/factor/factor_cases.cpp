@@ -1,6 +1,5 @@
 // The cases ilu0 and ic0.
 #include <format>
-#include <sstream>
 #include <stipple/convert.hpp>
 #include <stipple/factor_plan.hpp>
 
@@ -59,32 +58,6 @@ class factor_runner {
       return stipple_call<T>(ctx_, task_, result);
     });
     measure(bench_, *output_, work, result);
-    // TUNING
-    if (const char* const sweep = std::getenv(task_.numeric_only ? "FK_SWEEP" : "FK_SWEEP_ALL")) {
-      std::istringstream variants(sweep);
-      std::string line =
-          std::format("# {} {}: {:.0f} |", result.matrix, result.case_name, result.figures["us"]);
-      for (std::string variant; variants >> variant;) {
-        std::istringstream parts(variant);
-        std::vector<std::string> names;
-        for (std::string part; std::getline(parts, part, ',');) {
-          names.push_back("FK_" + part.substr(0, part.find('=')));
-          setenv(names.back().c_str(), part.substr(part.find('=') + 1).c_str(), 1);
-        }
-        row unused;
-        const call other = with_value_type(task_.types.type, [&]<class T>(T /*zero*/) {
-          return stipple_call<T>(ctx_, task_, unused);
-        });
-        other();
-        line += std::format(" {:.0f}", std::min(bench_.device.time_batch(other, 1),
-                                                bench_.device.time_batch(other, 1)));
-        for (const auto& each : names) {
-          unsetenv(each.c_str());
-        }
-      }
-      std::puts(line.c_str());
-    }
-    // END TUNING
     record_floor(bench_.device, task_.a.bytes(task_.types) + task_.a.sizes(task_.types)[2], result);
     if (bench_.chosen.peers) {
       record_peer(time_peers(), result);

@@ -371,7 +371,7 @@ void eliminate_blocks(cuda_executor& ex, const row_schedule& schedule, const fac
   auto* kernel = kernel_for<T, 0>(job.rule.cholesky);
   // The blocks of solid mechanics are the commonest.
   if constexpr (!is_complex<T>) {
-    kernel = side == 3 && knob("THREE", 1) != 0 ? kernel_for<T, 3>(job.rule.cholesky) : kernel;
+    kernel = side == 3 ? kernel_for<T, 3>(job.rule.cholesky) : kernel;
   }
   launch(ex, shape, kernel, job, tasks);
 }

@@ -8,6 +8,9 @@
 namespace stipple::detail {
 namespace {
 
+constexpr int eager_looks = 8;
+constexpr int patient_reach = 2;
+
 template <class T>
 struct warp_room {
   T values[entries_per_lane * warp_size];
@@ -19,9 +22,6 @@ struct row_tasks {
   const int32_t* rows;
   int64_t count;
   int lanes;
-  int sleep;
-  int reach;
-  int patience;
 };
 
 /// One row, as one of its lanes sees it.
@@ -33,12 +33,10 @@ class row_worker {
 
  public:
   /// `row` is negative for a group that only keeps its warp company.
-  __device__ row_worker(const factor_job<T>& job, const row_tasks& tasks, warp_room<T>& room,
-                        T* spare, int row)
+  __device__ row_worker(const factor_job<T>& job, int lanes, warp_room<T>& room, T* spare, int row)
       : job_(job),
-        tasks_(tasks),
         judge_{job.rule, job.tally},
-        group_(General ? warp_size : tasks.lanes),
+        group_(General ? warp_size : lanes),
         index_(row),
         values_(room.values + group_.first * entries_per_lane),
         columns_(room.columns + group_.first * entries_per_lane),
@@ -98,10 +96,8 @@ class row_worker {
         continue;
       }
       for (int looks = 0; lanes_where(is_pending(other[r])) != 0; ++looks) {
-        const int reach = looks < tasks_.patience ? Rounds : tasks_.reach;
-        if (tasks_.sleep > 0 && looks >= tasks_.patience) {
-          __nanosleep(tasks_.sleep);
-        }
+        // A long wait is far from the rows that can finish, and must not take L2 from them.
+        const int reach = looks < eager_looks ? Rounds : patient_reach;
 #pragma unroll
         for (int later = r; later < Rounds; ++later) {
           if (later - r <= reach && is_pending(other[later])) {
@@ -179,7 +175,6 @@ class row_worker {
   }
 
   const factor_job<T>& job_;
-  const row_tasks& tasks_;
   row_judge<T> judge_;
   lane_group group_;
   int index_;
@@ -193,17 +188,15 @@ class row_worker {
 };
 
 template <class T, bool Cholesky, bool General, int Rounds>
-__global__ void __launch_bounds__(warps_per_block* warp_size, General         ? 4
-                                                              : Rounds > 4    ? 7
-                                                              : sizeof(T) > 8 ? 7
-                                                                              : 10)
+__global__ void __launch_bounds__(warps_per_block* warp_size, General ? 4 : 7)
     eliminate_kernel(const __grid_constant__ factor_job<T> job,
                      const __grid_constant__ row_tasks tasks, T* spare) {
   __shared__ warp_room<T> rooms[warps_per_block];
   take_tasks(*job.tally, tasks.count, [&](int64_t task) {
     const int64_t group = (task * warp_size + lane_in_warp()) >> first_lane(tasks.lanes);
     const int row = tasks.rows == nullptr ? static_cast<int>(task) : __ldg(tasks.rows + group);
-    row_worker<T, Cholesky, General, Rounds>(job, tasks, rooms[warp_in_block()], spare, row).work();
+    row_worker<T, Cholesky, General, Rounds>(job, tasks.lanes, rooms[warp_in_block()], spare, row)
+        .work();
   });
 }
 
@@ -243,16 +236,10 @@ void eliminate(cuda_executor& ex, const row_schedule& schedule, const factor_job
   }
   mark_pending(ex, job);
   const bool general = schedule.spare > 0;
-  auto* kernel = kernel_for<T, 4>(job.rule.cholesky, general);
-  if constexpr (std::is_same_v<T, double>) {
-    if (knob("ROUNDS", 8) == 8) {
-      kernel = kernel_for<T, 8>(job.rule.cholesky, general);
-    }
-  }
+  // As many rounds at once as registers allow.
+  auto* const kernel = kernel_for<T, (is_complex<T> ? 4 : 8)>(job.rule.cholesky, general);
   launch(ex, shape_for(ex, schedule), kernel, job,
-         row_tasks{schedule.rows.data(), schedule.tasks, static_cast<int>(schedule.width),
-                   knob("SLEEP", 0), knob("REACH", 2), knob("PATIENCE", 8)},
-         spare);
+         row_tasks{schedule.rows.data(), schedule.tasks, static_cast<int>(schedule.width)}, spare);
 }
 
 #define INSTANTIATE(T)                                                               \

@@ -1,6 +1,4 @@
 // Giving rows to the lanes of a GPU.
-#include <cstdlib>
-
 #include "exec/parallel.hpp"
 #include "kernels/cuda/factor/shape.cuh"
 #include "portable/validate.hpp"
@@ -48,9 +46,8 @@ int64_t longest_lower(cuda_executor& ex, const triangle_pattern& lower) {
 /// Enough for a typical row's pivot and one side of it to go in one round.
 int lanes_for(const csr_pattern& a, int64_t longest) {
   const int64_t typical = (a.stored / a.rows + 2) / 2;
-  int lanes = knob("LANES", 4);
-  while (lanes < warp_size &&
-         (lanes < typical * knob("FIT", 100) / 100 || lanes * entries_per_lane < longest)) {
+  int lanes = 4;
+  while (lanes < warp_size && (lanes < typical || lanes * entries_per_lane < longest)) {
     lanes *= 2;
   }
   return lanes;
@@ -95,8 +92,10 @@ row_schedule schedule_of(cuda_executor& ex, const triangle_pattern& lower, int64
                       .warps = a.rows,
                       .spare = general ? a.stored : 0,
                       .longest = longest};
-  if (a.rows <= knob("NATURAL", ex.multiprocessors * 48)) {
-    result.warps = knob("WARPS", 100000);
+  // With nearly a warp for every row at once, levels would only cost the time to find them.
+  constexpr int64_t rows_per_multiprocessor = 48;
+  constexpr int64_t levels_ahead = 24;
+  if (a.rows <= ex.multiprocessors * rows_per_multiprocessor) {
     return result;
   }
   result.width = general || side > 1 ? warp_size : lanes_for(a, longest);
@@ -104,7 +103,7 @@ row_schedule schedule_of(cuda_executor& ex, const triangle_pattern& lower, int64
   const int groups = warp_size / static_cast<int>(result.width);
   result.tasks = ceil_div<int64_t>(a.rows + (order.depth - 1) * (groups - 1), groups);
   result.rows = spaced_rows(ex, order, a.rows, groups - 1, result.tasks * groups);
-  result.warps = general ? result.tasks : knob("AHEAD", 24) * ceil_div(result.tasks, order.depth);
+  result.warps = general ? result.tasks : levels_ahead * ceil_div(result.tasks, order.depth);
   ex.synchronize();
   return result;
 }
@@ -113,7 +112,7 @@ row_schedule schedule_of(cuda_executor& ex, const triangle_pattern& lower, int64
 
 std::optional<scheduled_rows> schedule_rows(cuda_executor& ex, const csr_pattern& a, bool cholesky,
                                             int side) {
-  if (side > knob("SIDE", block_room::largest_side)) {
+  if (side > block_room::largest_side) {
     return {};
   }
   scheduled_rows result{{a, ex.allocate<uint32_t>(a.rows), a.rows}};

@@ -1,9 +1,6 @@
 // What the GPU's schedule and its kernel agree on.
 #pragma once
 
-#include <cstdlib>
-#include <string>
-
 #include "exec/cuda/warp.cuh"
 #include "kernels/factor.hpp"
 
@@ -31,10 +28,5 @@ struct block_room {
 
 template <class T>
 void eliminate_blocks(cuda_executor& ex, const row_schedule& schedule, const factor_job<T>& job);
-
-inline int knob(const char* name, int usual) {
-  const char* const given = std::getenv((std::string("FK_") + name).c_str());
-  return given != nullptr ? std::atoi(given) : usual;
-}
 
 }  // namespace stipple::detail

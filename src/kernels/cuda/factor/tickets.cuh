@@ -28,9 +28,8 @@ __device__ void take_tasks(pivot_tally& tally, int64_t count, const Work& work) 
 inline launch_shape shape_for(const cuda_executor& ex, const row_schedule& schedule) {
   constexpr int most_blocks_at_once = 10;
   const auto blocks = ceil_div<int64_t>(smaller(schedule.warps, schedule.tasks), warps_per_block);
-  return {
-      .blocks = smaller(blocks, int64_t{ex.multiprocessors} * knob("BLOCKS", most_blocks_at_once)),
-      .threads = warps_per_block * warp_size};
+  return {.blocks = smaller(blocks, int64_t{ex.multiprocessors} * most_blocks_at_once),
+          .threads = warps_per_block * warp_size};
 }
 
 }  // namespace stipple::detail
