@@ -188,8 +188,7 @@ __device__ void finish(const combined_values<T>& values, T alpha, int64_t positi
 template <class Word, class T>
 __global__ void __launch_bounds__(threads, sizeof(T) > 8 ? 3 : 5)
     values_kernel(factor_rows<Word> rows, csr_pattern c, const row_piece* pieces,
-                  const counter* listed, combined_values<T> values, T* room, bool knob_ahead,
-                  bool knob_join) {
+                  const counter* listed, combined_values<T> values, T* room) {
   extern __shared__ uint4 piece_bytes[];
   auto& memory = *reinterpret_cast<piece_memory<Word, T>*>(piece_bytes);
   admit_next_kernel();
@@ -212,13 +211,9 @@ __global__ void __launch_bounds__(threads, sizeof(T) > 8 ? 3 : 5)
     memory.sums[place] = T{};
   }
   index_columns(c, start, span, memory.columns);
-  b_range<Word> next = row_of_b<Word>(rows, first + threadIdx.x, last);
   for (Word done = first; done < last; done += threads) {
     const Word position = done + threadIdx.x;
-    b_range<Word> own = knob_ahead ? next : row_of_b<Word>(rows, position, last);
-    if (knob_ahead && last - done > threads) {
-      next = row_of_b<Word>(rows, position + threads, last);
-    }
+    b_range<Word> own = row_of_b<Word>(rows, position, last);
     if (position < last) {
       // The conjugate of a sum of conjugates spares the inner loop.
       memory.factors[threadIdx.x] =
@@ -227,8 +222,7 @@ __global__ void __launch_bounds__(threads, sizeof(T) > 8 ? 3 : 5)
     if (piece.first_entry > 0 || rest > count) {
       own = clipped(rows.b, own, span.left, span.right);
     }
-    add_ranges(rows.b, values.b, span, memory.ranges.lay(own), piece.slices > 1 && knob_join,
-               memory);
+    add_ranges(rows.b, values.b, span, memory.ranges.lay(own), piece.slices > 1, memory);
   }
   const T alpha = values.alpha.get();
   for (int place = static_cast<int>(threadIdx.x); place < count; place += threads) {
@@ -307,7 +301,7 @@ void write_heavy_values(cuda_executor& ex, const piece_list& pieces, const patte
   with_product_word(p.a, p.b, [&]<class Word>(Word /*word*/) {
     shape.shared_bytes = sizeof(piece_memory<Word, T>);
     launch(ex, shape, values_kernel<Word, T>, factor_rows<Word>(p.a, p.b), p.c, pieces.all,
-           pieces.listed, values, room, knob("NEXT", 1) != 0, knob("JOIN", 1) != 0);
+           pieces.listed, values, room);
   });
   if (room != nullptr) {
     shape.shared_bytes = 0;

@@ -1,6 +1,5 @@
 // Comparing the columns of two matrices, which also checks them.
 #include "kernels/cuda/combine/merge.cuh"
-#include "kernels/cuda/panels/knob.cuh"
 
 namespace stipple::detail {
 namespace {
@@ -56,12 +55,12 @@ __global__ void __launch_bounds__(threads)
 }
 
 /// A tile's columns, of A and then of B, and where its rows begin among them.
-template <class Key, int Threads>
+template <class Key>
 struct tile_memory {
   /// A cut may have moved by one, and a thread looks one past the end.
   Key columns[merge_tiles::items + 2];
   alignas(uint32_t) std::uint16_t starts[merge_tiles::items + 4][2];
-  block_scan<uint64_t, Threads> scan;
+  block_scan<uint64_t, threads> scan;
   merge_cut<int64_t> cuts[2];
   int refused;
 };
@@ -93,10 +92,10 @@ struct tile_columns {
 };
 
 /// Returns whether the indices that this thread saw are in range.
-template <class Key, int Threads>
+template <class Key>
 __device__ bool load_tile(const csr_pattern& a, const csr_pattern& b, merge_cut<int64_t> from,
-                          merge_cut<int> size, Key cols, tile_memory<Key, Threads>& memory) {
-  constexpr int rounds = (merge_tiles::items / Threads) + 1;
+                          merge_cut<int> size, Key cols, tile_memory<Key>& memory) {
+  constexpr int rounds = merge_tiles::thread_items + 1;
   const int thread = static_cast<int>(threadIdx.x);
   const tile_columns<Key> stored(a, b, from, size.a);
   const int count = size.a + size.b;
@@ -106,12 +105,12 @@ __device__ bool load_tile(const csr_pattern& a, const csr_pattern& b, merge_cut<
   if (count > 0) {
 #pragma unroll
     for (int round = 0; round < rounds; ++round) {
-      columns[round] = stored[smaller(round * Threads + thread, count - 1)];
+      columns[round] = stored[smaller(round * threads + thread, count - 1)];
     }
   }
   bool is_sound = true;
 #pragma unroll 1
-  for (int row = thread; row < size.row; row += Threads) {
+  for (int row = thread; row < size.row; row += threads) {
     const int64_t start_a = a.starts()[from.row + row];
     const int64_t start_b = b.starts()[from.row + row];
     const int64_t end_a = a.starts()[from.row + row + 1];
@@ -128,7 +127,7 @@ __device__ bool load_tile(const csr_pattern& a, const csr_pattern& b, merge_cut<
   }
 #pragma unroll
   for (int round = 0; round < rounds; ++round) {
-    if (const int i = round * Threads + thread; i < count) {
+    if (const int i = round * threads + thread; i < count) {
       const Key column = columns[round] - (i < size.a ? base_a : base_b);
       memory.columns[i] = column;
       is_sound &= column < cols;
@@ -146,16 +145,16 @@ struct thread_steps {
 };
 
 /// Merges from `at` up to item `last`.
-template <class Key, int Threads>
-__device__ thread_steps take_steps(const tile_memory<Key, Threads>& memory, int size_a,
-                                   merge_cut<int> at, int last) {
+template <class Key>
+__device__ thread_steps take_steps(const tile_memory<Key>& memory, int size_a, merge_cut<int> at,
+                                   int last) {
   constexpr Key none = ~Key{0};
   thread_steps steps;
   int left = last - (at.row + at.a + at.b);
   const Key* const b = memory.columns + size_a;
   Key least = 0;
 #pragma unroll
-  for (uint32_t bit = 1; bit < 1U << (merge_tiles::items / Threads); bit *= 2) {
+  for (uint32_t bit = 1; bit < 1U << merge_tiles::thread_items; bit *= 2) {
     const auto ends = *reinterpret_cast<const uint32_t*>(memory.starts[at.row + 1]);
     const Key column_a = at.a < static_cast<int>(ends & 0xffffU) ? memory.columns[at.a] : none;
     const Key column_b = at.b < static_cast<int>(ends >> 16U) ? b[at.b] : none;
@@ -180,11 +179,11 @@ __device__ inline uint64_t packed(int row, int a, int b, int c = 0) {
 }
 
 /// Writes a tile's steps, and returns its entries. Sets memory.refused if it is not sound.
-template <class Key, int Threads>
+template <class Key>
 __device__ int compare_tile(const merge_tiles& tiles, int64_t first_row, merge_cut<int> size,
-                            tile_memory<Key, Threads>& memory) {
+                            tile_memory<Key>& memory) {
   const int items = size.row + size.a + size.b;
-  const int first = smaller(static_cast<int>(threadIdx.x) * (merge_tiles::items / Threads), items);
+  const int first = smaller(static_cast<int>(threadIdx.x) * merge_tiles::thread_items, items);
   const auto start_of = [&](int row) {
     const auto starts = *reinterpret_cast<const uint32_t*>(memory.starts[row]);
     return row_pair<int>{static_cast<int>(starts & 0xffffU), static_cast<int>(starts >> 16U)};
@@ -194,7 +193,7 @@ __device__ int compare_tile(const merge_tiles& tiles, int64_t first_row, merge_c
   bool is_sound =
       find_cut(first, size.row + 1, start_of, columns, columns + size.a, serial_search{}, at);
   const thread_steps steps =
-      take_steps(memory, size.a, at, smaller(first + (merge_tiles::items / Threads), items));
+      take_steps(memory, size.a, at, smaller(first + merge_tiles::thread_items, items));
   const uint32_t kept = tiles.kept(steps.a, steps.b);
   const auto sums = memory.scan(packed(count_ones(steps.row_ends), count_ones(steps.a),
                                        count_ones(steps.b), count_ones(kept)));
@@ -210,8 +209,8 @@ __device__ int compare_tile(const merge_tiles& tiles, int64_t first_row, merge_c
   for (uint32_t ends = steps.row_ends; ends != 0; ends &= ends - 1) {
     *row_end++ = static_cast<std::uint16_t>(before + count_ones(kept & ~ends & (ends - 1)));
   }
-  constexpr int sharers = warp_size / (merge_tiles::items / Threads);
-  const uint32_t shift = threadIdx.x % sharers * (merge_tiles::items / Threads);
+  constexpr int sharers = warp_size / merge_tiles::thread_items;
+  const uint32_t shift = threadIdx.x % sharers * merge_tiles::thread_items;
   const uint32_t a = group_sum(steps.a << shift, sharers);
   const uint32_t b = group_sum(steps.b << shift, sharers);
   if (shift == 0) {
@@ -223,11 +222,10 @@ __device__ int compare_tile(const merge_tiles& tiles, int64_t first_row, merge_c
 }
 
 /// Turns the tiles' entries into their starts, and returns the total.
-template <int Threads>
-__device__ int64_t add_up(const merge_tiles& tiles, block_scan<uint64_t, Threads>& scan) {
+__device__ int64_t add_up(const merge_tiles& tiles, block_scan<uint64_t, threads>& scan) {
   constexpr int batch = 8;
   int64_t total = 0;
-  for (int64_t round = 0; round < tiles.count; round += batch * Threads) {
+  for (int64_t round = 0; round < tiles.count; round += batch * threads) {
     const int64_t first = round + batch * threadIdx.x;
     int counts[batch];
     int own = 0;
@@ -252,11 +250,11 @@ __device__ int64_t add_up(const merge_tiles& tiles, block_scan<uint64_t, Threads
 }
 
 /// Blocks that all run at once find their own cuts, which saves a launch.
-template <class Key, bool Cuts, int Threads>
-__global__ void __launch_bounds__(Threads)
+template <class Key, bool Cuts>
+__global__ void __launch_bounds__(threads)
     compare_kernel(csr_pattern a, csr_pattern b, Key cols, merge_tiles tiles, merge_status* status,
                    merge_report* report) {
-  __shared__ tile_memory<Key, Threads> memory;
+  __shared__ tile_memory<Key> memory;
   admit_next_kernel();
   if (threadIdx.x == 0) {
     memory.refused = 0;
@@ -321,14 +319,9 @@ shared_outline outline_merge(cuda_executor& ex, const csr_pattern& a, const csr_
            by_warps ? cut_kernel<true> : cut_kernel<false>, a, b, tiles, status);
   }
   const auto compare = [&]<class Key>(Key cols) {
-    const int n = knob("MERGE", 256);
-    launch(ex, {.blocks = tiles.count, .threads = n, .early = true},
-           n == 128 ? (is_small ? compare_kernel<Key, true, 128> : compare_kernel<Key, false, 128>)
-           : n == 512
-               ? (is_small ? compare_kernel<Key, true, 512> : compare_kernel<Key, false, 512>)
-           : is_small ? compare_kernel<Key, true, 256>
-                      : compare_kernel<Key, false, 256>,
-           a, b, cols, tiles, status, report_on_host<merge_report>(ex));
+    launch(ex, {.blocks = tiles.count, .threads = threads, .early = true},
+           is_small ? compare_kernel<Key, true> : compare_kernel<Key, false>, a, b, cols, tiles,
+           status, report_on_host<merge_report>(ex));
   };
   a.columns.wide || b.columns.wide || a.cols >= narrow_max ? compare(static_cast<uint64_t>(a.cols))
                                                            : compare(static_cast<uint32_t>(a.cols));

@@ -1,7 +1,6 @@
 // Writing a sum or an entrywise product by its steps, a lane for each.
 #include "core/types.hpp"
 #include "kernels/cuda/combine/merge.cuh"
-#include "kernels/cuda/panels/knob.cuh"
 
 namespace stipple::detail {
 namespace {
@@ -19,8 +18,9 @@ struct lane_step {
 };
 
 /// Calls store(step, load(step)) for each step with an entry, a batch of loads at a time.
-template <int batch = 4, class Load, class Store>
+template <class Load, class Store>
 __device__ void follow_steps(const merge_tiles& tiles, const Load& load, const Store& store) {
+  constexpr int batch = 4;
   constexpr int warp_words = merge_tiles::words / (threads / warp_size);
   const merge_step_word* const words =
       tiles.steps + int64_t{blockIdx.x} * merge_tiles::words + warp_in_block() * warp_words;
@@ -101,7 +101,7 @@ struct loaded_entry {
 };
 
 /// A pattern that is written too has 32-bit columns throughout.
-template <class T, bool WithPattern, int Batch = 4>
+template <class T, bool WithPattern>
 __global__ void __launch_bounds__(threads)
     values_kernel(merge_tiles tiles, combined_values<T> values, pattern_arrays p) {
   admit_next_kernel();
@@ -115,7 +115,7 @@ __global__ void __launch_bounds__(threads)
   const auto* const b_columns = in_register(static_cast<const int32_t*>(p.b.array.data) + from.b);
   auto* const c_columns = in_register(static_cast<int32_t*>(p.columns.data) + start);
   const entry_rule<T> rule(values);
-  follow_steps<Batch>(
+  follow_steps(
       tiles,
       [&](lane_step step) -> loaded_entry<T> {
         return {step.has_a ? a[step.a] : T{}, step.has_b ? b[step.b] : T{},
@@ -154,11 +154,7 @@ void write_merge_values(cuda_executor& ex, const outline& counted, const combine
     write_merge_pattern(ex, counted, *also);
   }
   launch(ex, shape_for(tiles),
-         also != nullptr && pattern.is_narrow()
-             ? (knob("FILL", 4) == 8   ? values_kernel<T, true, 8>
-                : knob("FILL", 4) == 2 ? values_kernel<T, true, 2>
-                                       : values_kernel<T, true>)
-             : values_kernel<T, false>,
+         also != nullptr && pattern.is_narrow() ? values_kernel<T, true> : values_kernel<T, false>,
          tiles, values, pattern);
 }
 

@@ -5,7 +5,6 @@
 
 #include "kernels/combine.hpp"
 #include "kernels/cuda/combine/counting.cuh"
-#include "kernels/cuda/panels/knob.cuh"
 #include "portable/combine/likeness.hpp"
 
 namespace stipple::detail {
@@ -90,7 +89,7 @@ struct factor_rows {
   bool b_is_short;
 
   factor_rows(const csr_pattern& left, const csr_pattern& right)
-      : a(left), b(right), b_is_short(right.stored <= knob("SHORT", 8) * right.rows) {}
+      : a(left), b(right), b_is_short(right.stored <= 8 * right.rows) {}
 };
 
 /// with_word for a product, whose result's offsets are always read in 64 bits.

@@ -129,7 +129,7 @@ std::shared_ptr<term_plan> list_terms(cuda_executor& ex,
   const auto length_in_b = [=] __device__(int64_t i) -> int64_t {
     return b_starts[a.column(i) + 1] - b_starts[a.column(i)];
   };
-  if (!fits(total(ex, a.stored, length_in_b), sizeof(std::uint16_t)) || knob("TERMS", 1) == 0) {
+  if (!fits(total(ex, a.stored, length_in_b), sizeof(std::uint16_t))) {
     return nullptr;
   }
   const auto cursors = ex.allocate<int64_t>(entries + 1);
@@ -142,13 +142,12 @@ std::shared_ptr<term_plan> list_terms(cuda_executor& ex,
   plan->entries = entries;
   plan->counted = product;
   // The spare lanes end a tile's last entry, which seldom needs another round.
-  plan->tile_groups =
-      warp_size - knob("SPARE", 1 + static_cast<int>(smaller<int64_t>(terms / entries / 3, 3)));
+  plan->tile_groups = warp_size - 1 - static_cast<int>(smaller<int64_t>(terms / entries / 3, 3));
   plan->tile_count = ceil_div<int64_t>(terms, plan->tile_groups * group_terms);
   const int along_bits = bit_width(static_cast<int>(largest(ex, a.stored, length_in_b)) - 1);
   const int bits =
       1 + along_bits + bit_width(static_cast<int>(cut_tiles(ex, *plan, p, next_terms)) - 1);
-  const bool wide = bits > knob("NARROW", 16);
+  const bool wide = bits > 16;
   const int64_t code_bytes = wide ? sizeof(uint32_t) : sizeof(std::uint16_t);
   if (bits > 32 || along_bits > 30 || !fits(terms, code_bytes)) {
     return nullptr;

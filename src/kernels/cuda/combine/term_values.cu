@@ -15,7 +15,6 @@ struct term_list {
   const term_tile* tiles;
   int64_t tile_count;
   int tile_groups;
-  int ahead;
 };
 
 template <class Code>
@@ -88,8 +87,8 @@ struct term_group {
   }
 };
 
-template <class Code, class T, int Blocks>
-__global__ void __launch_bounds__(warps* warp_size, Blocks)
+template <class Code, class T>
+__global__ void __launch_bounds__(warps* warp_size, sizeof(T) > 8 ? 5 : 8)
     terms_kernel(term_list list, combined_values<T> values) {
   __shared__ T all_sums[warps][round_terms];
   admit_next_kernel();
@@ -104,16 +103,6 @@ __global__ void __launch_bounds__(warps* warp_size, Blocks)
   // Counted from this lane's first term.
   auto first = static_cast<int>(own.first_term - group * group_terms);
   auto last = static_cast<int>(list.tiles[tile + 1].first_term - group * group_terms);
-#ifdef __CUDA_ARCH__
-  if (list.ahead != 0 && tile + list.ahead < list.tile_count && lane_in_warp() <= group_terms) {
-    const void* at =
-        lane_in_warp() == group_terms
-            ? static_cast<const void*>(list.tiles + tile + list.ahead)
-            : static_cast<const Code*>(list.codes.data) +
-                  ((tile + list.ahead) * list.tile_groups + lane_in_warp() * list.codes.groups);
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(at));
-  }
-#endif
   await_previous_kernel();
   if (first == last) {
     return;
@@ -166,20 +155,13 @@ __global__ void __launch_bounds__(warps* warp_size, Blocks)
 template <class T>
 void write_listed_values(cuda_executor& ex, const term_plan& plan,
                          const combined_values<T>& values) {
-  constexpr int usual = sizeof(T) > 8 ? 5 : 8;
-  auto kernel =
-      plan.codes.wide ? terms_kernel<uint32_t, T, usual> : terms_kernel<std::uint16_t, T, usual>;
-  if constexpr (std::is_same_v<T, double>) {
-    if (knob("BLOCKS", 8) == 7)
-      kernel = plan.codes.wide ? terms_kernel<uint32_t, T, 7> : terms_kernel<std::uint16_t, T, 7>;
-  }
   launch(ex,
          {.blocks = ceil_div<int64_t>(plan.tile_count, warps),
           .threads = warps * warp_size,
           .early = true},
-         kernel,
+         plan.codes.wide ? terms_kernel<uint32_t, T> : terms_kernel<std::uint16_t, T>,
          term_list{plan.codes, plan.b_starts.data(), plan.tiles.data(), plan.tile_count,
-                   plan.tile_groups, knob("AHEAD", 0)},
+                   plan.tile_groups},
          values);
 }
 

@@ -1,7 +1,6 @@
 // The packed format times a panel. A block decodes a few slices at a time into shared memory, where
 // they are rows like those of CSR.
 #include "core/packed_lane.hpp"
-#include "kernels/cuda/panels/knob.cuh"
 #include "kernels/cuda/panels/staged.cuh"
 
 namespace stipple::detail {
@@ -134,23 +133,18 @@ template <int Count, class A, class X>
 __global__ void __launch_bounds__(tile_threads, blocks_that_fit(8))
     staged_kernel(const __grid_constant__ matrix<A> a, const __grid_constant__ panel<X> p,
                   const __grid_constant__ stripes plan,
-                  const __grid_constant__ panel_pieces<X> pieces, int parts) {
+                  const __grid_constant__ panel_pieces<X> pieces) {
   __shared__ batch_rows rows;
   await_previous_kernel();
   const int column = plan.column(Count);
   const staged_entries<A> entries(capacity);
-  const auto& pattern = a.pattern.template at<pattern_tile>(blockIdx.x / parts);
-  int turn = blockIdx.x % parts;
+  const auto& pattern = a.pattern.template at<pattern_tile>(blockIdx.x);
 #pragma unroll 1
   for (int first = 0; first < pattern.slice_count;) {
     const slice_batch batch(pattern, first);
+    stage_batch(pattern, a.values.template at<value_tile>(blockIdx.x), first, batch,
+                !p.factors().skips_matrix(), p.conjugate, entries, rows);
     first += batch.count;
-    if (turn-- != 0) {
-      continue;
-    }
-    turn = parts - 1;
-    stage_batch(pattern, a.values.template at<value_tile>(blockIdx.x / parts), first - batch.count,
-                batch, !p.factors().skips_matrix(), p.conjugate, entries, rows);
     __syncthreads();
     const tile_lane<staged_loads<A, Count>, Count, A, X> lane{
         entries, {p.x, plan.matrix(), column < p.width ? column : 0}, plan.bits};
@@ -183,12 +177,11 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(8))
 template <class A, class X>
 void multiply_staged(cuda_executor& ex, const matrix<A>& a, const panel<X>& p) {
   constexpr int columns = lane_elements<X>;
-  const stripes plan(p, columns, group_bits_for(p.width, columns, knob("LANES", warp_size)));
-  const int parts = knob("SPLIT", 1);
-  launch_shape shape = plan.shape(a.tile_count * parts, p.count);
+  const stripes plan(p, columns, group_bits_for(p.width, columns, warp_size));
+  launch_shape shape = plan.shape(a.tile_count, p.count);
   shape.shared_bytes = capacity * (sizeof(A) + sizeof(uint32_t));
   launch(ex, shape, staged_kernel<columns, A, X>, a, p, plan,
-         panel_pieces<X>(ex, plan, p.count, a.piece_count), parts);
+         panel_pieces<X>(ex, plan, p.count, a.piece_count));
 }
 
 #define INSTANTIATE(A, X) \

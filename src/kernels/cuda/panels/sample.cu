@@ -2,7 +2,6 @@
 // group of lanes takes each run, with one load of that row for all. A thread takes each product
 // that is only a vector or two long.
 #include "exec/parallel.hpp"
-#include "kernels/cuda/panels/knob.cuh"
 #include "kernels/cuda/panels/tile_table.cuh"
 
 namespace stipple::detail {
@@ -15,8 +14,6 @@ struct sampled_entries : coo_pattern {
   int capacity = 0;
   /// Each tile has 2^part_bits blocks.
   int part_bits = 0;
-  /// The most terms that a block sums for one run before it turns to the next.
-  int stretch = 0;
 
   /// From its low half.
   __device__ uint32_t narrow_column(int64_t position) const {
@@ -153,8 +150,8 @@ struct block_entries {
 
 /// The sum for this lane's entry of the run.
 template <int Lanes, class X>
-__device__ sum_of<X> sum_run(const sampled_panel<X>& p, int done, int depth,
-                             const uint32_t* columns, uint32_t row, entry_run run) {
+__device__ sum_of<X> sum_run(const sampled_panel<X>& p, int depth, const uint32_t* columns,
+                             uint32_t row, entry_run run) {
   constexpr int width = lane_elements<X>;
   uint32_t column[Lanes];
 #pragma unroll
@@ -163,8 +160,7 @@ __device__ sum_of<X> sum_run(const sampled_panel<X>& p, int done, int depth,
   }
   sum_of<X> sums[Lanes]{};
 #pragma unroll 1
-  for (int across = done + lane_in_warp() % Lanes * width; across < depth;
-       across += Lanes * width) {
+  for (int across = lane_in_warp() % Lanes * width; across < depth; across += Lanes * width) {
     const vector_of<X> left = lane_columns<X, width>(p.left, 0, across)[row];
     const lane_columns<X, width> rows(p.right, 0, across);
     vector_of<X> right[Lanes];
@@ -228,26 +224,15 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(Lanes > 4 ? 6 : 
   __syncthreads();
 
   const int depth = p.factors().skips_matrix() ? 0 : static_cast<int>(p.depth);
-  auto* const partial_sums = reinterpret_cast<sum_of<X>*>(entries.runs + at.capacity);
 #pragma unroll 1
-  for (int done = 0; done == 0 || done < depth; done += at.stretch) {
-    const int end = smaller(depth, done + at.stretch);
-#pragma unroll 1
-    for (int n = static_cast<int>(threadIdx.x) / Lanes; n - lane_in_warp() / Lanes < run_count;
-         n += tile_threads / Lanes) {
-      const entry_run run = n < run_count ? entries.runs[n] : entry_run{};
-      const auto row =
-          static_cast<uint32_t>(compressed ? first_row + run.row : at.row(origin + run.first));
-      sum_of<X> sum = sum_run<Lanes>(p, done, run.count == 0 ? 0 : end, columns, row, run);
-      if (const int member = lane_in_warp() % Lanes; member < run.count) {
-        const int own = run.first + member;
-        sum = done > 0 ? partial_sums[own] + sum : sum;
-        if (end < depth) {
-          partial_sums[own] = sum;
-        } else {
-          finish_entry(p, p.factors(), origin + own, sum);
-        }
-      }
+  for (int n = static_cast<int>(threadIdx.x) / Lanes; n - lane_in_warp() / Lanes < run_count;
+       n += tile_threads / Lanes) {
+    const entry_run run = n < run_count ? entries.runs[n] : entry_run{};
+    const auto row =
+        static_cast<uint32_t>(compressed ? first_row + run.row : at.row(origin + run.first));
+    const sum_of<X> sum = sum_run<Lanes>(p, run.count == 0 ? 0 : depth, columns, row, run);
+    if (const int member = lane_in_warp() % Lanes; member < run.count) {
+      finish_entry(p, p.factors(), origin + run.first + member, sum);
     }
   }
 }
@@ -305,21 +290,19 @@ void sample_entries(cuda_executor& ex, sampled_entries at, const csr_tiles* plan
   auto blocks = ceil_div<int64_t>(at.stored, at.capacity);
   if (at.offsets.data != nullptr) {
     at.tiles = tile_table(ex, {at, at.offsets, at.columns}, plan);
-    // The rows of deep factors that all blocks have in hand would not fit in the L2 cache.
-    at.part_bits = knob("PARTS", vectors > 64 ? 2 : vectors > 32 ? 1 : 0);
+    // Else the deep rows that all blocks have in hand would not fit in the L2 cache.
+    at.part_bits = vectors > 64 ? 2 : vectors > 32 ? 1 : 0;
     at.capacity = round_up(ceil_div(at.tiles.capacity(), 1 << at.part_bits), 4);
     blocks = at.tiles.count << at.part_bits;
   }
-  at.stretch = knob("STRETCH", 1 << 30) / static_cast<int>(sizeof(X));
   // The sums of eight entries take too many registers in the largest type, and in the smallest.
   constexpr int most_lanes = sizeof(X) > 8 || sizeof(X) < 4 ? 4 : 8;
   launch(ex,
          {.blocks = blocks,
           .threads = tile_threads,
-          .shared_bytes = at.capacity * (sizeof(uint32_t) + sizeof(entry_run) +
-                                         (p.depth > at.stretch ? sizeof(sum_of<X>) : 0)),
+          .shared_bytes = at.capacity * (sizeof(uint32_t) + sizeof(entry_run)),
           .early = true},
-         vectors > knob("WIDE", 8) ? run_kernel<most_lanes, X> : run_kernel<4, X>, at, p);
+         vectors > 8 ? run_kernel<most_lanes, X> : run_kernel<4, X>, at, p);
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
-// ELL, DIA and the packed format times a panel. Each lane decodes the entries of a row, as in the
-// product with a vector, and hands them to the lanes of its group, which take a stripe of columns.
+// ELL and DIA times a panel, and the packed format times a narrow one. Each lane decodes the
+// entries of a row, as in the product with a vector, and hands them to the lanes of its group,
+// which take a stripe of columns.
 #include "core/packed_lane.hpp"
-#include "kernels/cuda/panels/knob.cuh"
 #include "kernels/cuda/panels/staged.cuh"
 
 namespace stipple::detail {
@@ -219,13 +219,14 @@ void multiply_runs(cuda_executor& ex, const row_runs& a, const A* values, const 
 
 template <class A, class X>
 void multiply_packed(cuda_executor& ex, const packed::matrix<A>& a, const panel<X>& p) {
-  if (p.width * static_cast<int>(sizeof(X)) > knob("STAGE", 32)) {
-    return multiply_staged(ex, a, p);
-  }
   with_group<A>(p, [&](auto columns, auto lanes) {
-    const stripes plan(p, columns, bit_width(lanes - 1));
-    launch(ex, plan.shape(a.tile_count, p.count), packed_kernel<columns, lanes, A, X>, a, p, plan,
-           panel_pieces<X>(ex, plan, p.count, a.piece_count));
+    if constexpr (decltype(lanes)::value > 2) {
+      multiply_staged(ex, a, p);
+    } else {
+      const stripes plan(p, columns, bit_width(lanes - 1));
+      launch(ex, plan.shape(a.tile_count, p.count), packed_kernel<columns, lanes, A, X>, a, p, plan,
+             panel_pieces<X>(ex, plan, p.count, a.piece_count));
+    }
   });
 }
 

@@ -1,5 +1,4 @@
 // CSR times a panel. A block stages the entries of a tile.
-#include "kernels/cuda/panels/knob.cuh"
 #include "kernels/cuda/panels/staged.cuh"
 
 namespace stipple::detail {
@@ -132,7 +131,7 @@ void multiply_rows(cuda_executor& ex, const row_batch<A>& a, const panel<X>& p) 
   const tiled_rows<A> tiled{a, tiles, capacity};
   // With few and short rows, a warp needs two of them to have enough loads under way.
   const bool is_light = a.pattern.stored < smaller<int64_t>(24 * a.pattern.rows, 4'000'000);
-  const int most_lanes = knob("LANES", is_light ? warp_size / 2 : warp_size);
+  const int most_lanes = is_light ? warp_size / 2 : warp_size;
   with_lane_width<A>(p, [&](auto columns) {
     const stripes plan(p, columns, group_bits_for(p.width, columns, most_lanes));
     launch_shape shape = plan.shape(tiles.count, p.count);
