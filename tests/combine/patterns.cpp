@@ -127,6 +127,9 @@ const std::vector<pattern_pair>& product_pairs() {
         {"a crowd among far columns", full(2, 44),
          stacked(scattered(40, 90'000'000, 30), full(4, 3000))},
         {"full", full(9, 70), full(70, 600)},
+        // Too many terms for a plan to list, which keeps their places in a byte, and in two.
+        {"rows of a dense mesh", with_unknowns(grid(6, 5), 8), with_unknowns(grid(6, 5), 8)},
+        {"rows that repeat", full(60, 20), full(20, 300)},
         {"outer", stacked(scattered(900, 1, 3), full(1, 1)), full(1, 700)},
     };
     for (std::uint64_t seed = 0; seed < 6; ++seed) {
