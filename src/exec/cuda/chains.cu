@@ -6,10 +6,6 @@
 #include "exec/chains.hpp"
 #include "exec/cuda/parallel.cuh"
 
-static int knob(const char* name, int otherwise) {
-  const char* t = std::getenv(name);
-  return t ? std::atoi(t) : otherwise;
-}
 namespace stipple::detail {
 namespace {
 
@@ -88,12 +84,11 @@ struct outer_entries {
 
   /// Waits until the first awaited length of some lane has appeared, and returns this lane's if it
   /// has. The short loop leaves the scheduler's time to the warp that is being waited for.
-  __device__ uint32_t await_any(const length_board& board, int nap) {
+  __device__ uint32_t await_any(const length_board& board) {
     const uint32_t turn = first_awaited();
     const volatile uint32_t* const box = turn == unknown ? nullptr : &board[turn];
     uint32_t seen = 0;
     while (lanes_where((seen = box == nullptr ? 0 : *box) != 0) == 0) {
-      if (nap) __nanosleep(nap);
     }
 #pragma unroll
     for (uint32_t& each : awaited) {
@@ -181,7 +176,7 @@ struct inner_entries {
 };
 
 __global__ void __launch_bounds__(chain_threads, 2048 / chain_threads)
-    chains_kernel(triangle_pattern a, uint32_t* lengths, chain_words* words, int nap) {
+    chains_kernel(triangle_pattern a, uint32_t* lengths, chain_words* words) {
   __shared__ uint32_t in_block[chain_threads];
   __shared__ uint32_t ticket;
   in_block[threadIdx.x] = 0;
@@ -189,7 +184,7 @@ __global__ void __launch_bounds__(chain_threads, 2048 / chain_threads)
     ticket = atomicAdd(&words->tickets, 1U);
   }
   __syncthreads();
-  const length_board board{lengths, in_block, ticket * blockDim.x};
+  const length_board board{lengths, in_block, ticket * chain_threads};
   const uint32_t turn = board.block_first + threadIdx.x;
   const uint32_t warp_first = turn - lane_in_warp();
   const bool present = turn < a.rows.rows;
@@ -220,7 +215,7 @@ __global__ void __launch_bounds__(chain_threads, 2048 / chain_threads)
       settled |= fresh;
       opened = now_open;
     } else if (lanes_where(outer.can_fetch()) == 0) {
-      length = larger(length, outer.await_any(board, nap) + 1);
+      length = larger(length, outer.await_any(board) + 1);
     }
   }
   const uint32_t longest = warp_maximum(length);
@@ -243,9 +238,8 @@ int64_t measure_chains(cuda_executor& ex, const triangle_pattern& a, uint32_t* l
       *words = {};
     }
   });
-  launch(ex,
-         {.blocks = ceil_div<int64_t>(a.rows.rows, knob("CT", 1024)), .threads = knob("CT", 1024)},
-         chains_kernel, a, lengths, words, knob("NAP", 0));
+  launch(ex, {.blocks = ceil_div<int64_t>(a.rows.rows, chain_threads), .threads = chain_threads},
+         chains_kernel, a, lengths, words);
   return static_cast<int64_t>(ex.read(&words->longest));
 }
 

@@ -4,10 +4,6 @@
 #include "core/types.hpp"
 #include "kernels/cuda/rows.cuh"
 #include "kernels/cuda/small_blocks.hpp"
-static int knob(const char* name, int otherwise) {
-  const char* t = std::getenv(name);
-  return t ? std::atoi(t) : otherwise;
-}
 
 namespace stipple::detail {
 namespace {
@@ -120,7 +116,7 @@ __global__ void __launch_bounds__(small_block_threads)
 template <class T>
 bool multiply_small_blocks(cuda_executor& ex, const block_pattern& a, const T* values,
                            const product<T, T>& p) {
-  const int64_t longest_mean = knob("SM", 28);
+  constexpr int64_t longest_mean = 28;
   const int64_t mean = ceil_div(a.blocks, a.block_rows());
   if (!a.compressed || a.chooses || a.columns.wide || a.height != a.breadth || a.height < 2 ||
       a.height > 4 || mean > longest_mean || larger(a.rows, a.cols) > narrow_max) {
@@ -129,7 +125,7 @@ bool multiply_small_blocks(cuda_executor& ex, const block_pattern& a, const T* v
   const auto side = static_cast<int>(a.height);
   // More blocks go abreast to fill the GPU.
   const bool fills = 2 * a.rows >= int64_t{ex.multiprocessors} * 1024;
-  const int abreast = knob("SB", fills || mean <= 2 * loads ? 2 : warp_size / 2 / side);
+  const int abreast = fills || mean <= 2 * loads ? 2 : warp_size / 2 / side;
   const small_blocks<T> blocks{
       .offsets = static_cast<const int32_t*>(a.offsets.data),
       .columns = static_cast<const int32_t*>(a.columns.data),

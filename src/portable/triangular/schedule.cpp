@@ -1,18 +1,11 @@
 #include "portable/triangular/schedule.hpp"
 
-#include <cstdlib>
-
 #include "core/types.hpp"
 #include "exec/chains.hpp"
 #include "exec/parallel.hpp"
 
 namespace stipple::detail {
 namespace {
-
-int knob(const char* name, int otherwise) {
-  const char* const text = std::getenv(name);
-  return text == nullptr ? otherwise : std::atoi(text);
-}
 
 constexpr bool on_cpu = this_executor::is_serial;
 
@@ -102,8 +95,8 @@ STIPPLE_SHARED int64_t rows_per_slice(int64_t group) {
   auto* const gates = reinterpret_cast<uint32_t*>(slices + total + 1);
   // Warps that poll for all their needs long before the front reaches them would slow it. Where
   // levels are thin, the front crosses several in the time that a gate takes to be seen.
-  const int64_t gate_levels = knob("TR_GATE", 3);
-  const int64_t gate_slices = knob("TR_SLICES", 6);
+  constexpr int64_t gate_levels = 3;
+  constexpr int64_t gate_slices = 6;
   for_each_in_rows(ex, starts, groups, total, [=] STIPPLE_WORKER(int64_t group, int64_t slice) {
     const int64_t level = group >> class_bits;
     const auto start_of = [&](int64_t of_level) { return starts[of_level << class_bits]; };

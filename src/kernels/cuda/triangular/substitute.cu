@@ -3,8 +3,6 @@
 //
 // Blocks take their slices by ticket, so all that one waits for has started. No number is posted as
 // the bits of an empty box, so no NaN can be mistaken for one.
-#include <cstdlib>
-
 #include "core/types.hpp"
 #include "exec/cuda/mailbox.cuh"
 #include "exec/cuda/memory_access.cuh"
@@ -14,9 +12,8 @@
 namespace stipple::detail {
 namespace {
 
-constexpr int solve_threads = 1024;
+constexpr int solve_threads = 512;
 constexpr int warp_bits = 5;
-int knob(const char* name, int otherwise);
 
 /// Boxes follow the counter of tickets, and all are cleared in units of this.
 using unit = uint4;
@@ -146,9 +143,9 @@ struct held_entries {
 
 /// A slice takes a warp for each column of a band, and its lanes go by row, column and entry.
 template <class T>
-__global__ void __launch_bounds__(solve_threads)
+__global__ void __launch_bounds__(solve_threads, 2)
     substitute_kernel(solve_order order, solve_values<T> values, solve_sides<T> sides,
-                      int band_bits, unit* scratch, fault_log faults, int nap) {
+                      int band_bits, unit* scratch, fault_log faults) {
   __shared__ T near_boxes[solve_threads];
   __shared__ uint32_t ticket;
   near_boxes[threadIdx.x] = T{};
@@ -159,7 +156,7 @@ __global__ void __launch_bounds__(solve_threads)
   __syncthreads();
   const auto bands = static_cast<uint32_t>(((sides.width - 1) >> band_bits) + 1);
   const uint32_t band = ticket % bands;
-  const uint32_t first_slice = ticket / bands * (blockDim.x / warp_size >> band_bits);
+  const uint32_t first_slice = ticket / bands * (solve_threads / warp_size >> band_bits);
   const uint32_t slice = first_slice + (warp_in_block() >> band_bits);
   if (slice >= order.slice_count) {
     return;
@@ -220,7 +217,6 @@ __global__ void __launch_bounds__(solve_threads)
   T* const far_box = in_register(boxes.in_memory(place));
   compute_now(pivot.inverse, near_box, far_box);
   while (gate != nullptr && box_contents<T>::of(gate).is_empty()) {
-    if (nap) __nanosleep(nap);
   }
   __syncwarp();
   sum = held.subtracted_from(sum);
@@ -243,19 +239,11 @@ __global__ void __launch_bounds__(solve_threads)
 template <class T>
 int band_bits_for(const cuda_executor& ex, const solve_order& order, const solve_sides<T>& sides) {
   const bool busy = order.slice_count * sides.width >= order.depth * ex.multiprocessors * 4;
-  return knob(
-      "TR_BAND",
-      busy ? smaller(bit_width(static_cast<uint32_t>(smaller<int64_t>(sides.width, 16))) - 1, 2)
-           : 0);
+  return busy ? bit_width(static_cast<uint32_t>(smaller<int64_t>(sides.width, 4))) - 1 : 0;
 }
 
 int64_t units_for(int64_t boxes, std::size_t value_bytes) {
   return 1 + ceil_div<int64_t>(boxes * static_cast<int64_t>(value_bytes), sizeof(unit));
-}
-
-int knob(const char* name, int otherwise) {
-  const char* const text = std::getenv(name);
-  return text == nullptr ? otherwise : std::atoi(text);
 }
 
 }  // namespace
@@ -272,7 +260,6 @@ void substitute(cuda_executor& ex, const solve_order& order, const solve_values<
   const int band_bits = band_bits_for(ex, order, sides);
   const int64_t most_columns = larger<int64_t>(most_boxes / order.count >> band_bits, 1)
                                << band_bits;
-  const int threads = knob("TR_THREADS", 512);
   for (int64_t first = 0; first < sides.width; first += most_columns) {
     solve_sides<T> panel = sides;
     panel.width = smaller(most_columns, sides.width - first);
@@ -282,13 +269,12 @@ void substitute(cuda_executor& ex, const solve_order& order, const solve_values<
     const int64_t units = units_for(order.count * bands << band_bits, sizeof(T));
     unit* const scratch = ex.scratch<unit>(scratch_area::second_factor, units);
     for_each(ex, units, [=] __device__(int64_t i) { scratch[i] = {}; });
-    launch(
-        ex,
-        {.blocks = ceil_div<int64_t>(order.slice_count, threads / warp_size >> band_bits) * bands,
-         .threads = threads,
-         .early = true},
-        substitute_kernel<T>, order, values, panel, band_bits, scratch, ex.faults(),
-        knob("TR_NAP", 0));
+    launch(ex,
+           {.blocks = ceil_div<int64_t>(order.slice_count, solve_threads / warp_size >> band_bits) *
+                      bands,
+            .threads = solve_threads,
+            .early = true},
+           substitute_kernel<T>, order, values, panel, band_bits, scratch, ex.faults());
   }
 }
 
