@@ -106,10 +106,10 @@ struct grid_gang {
 
 /// Runs rounds on the calling block for as long as they suit one. `handed` is free on entry.
 template <class State, class Round>
-__device__ void run_in_block(block_gang& gang, State& state, State* handed, const Round& round,
-                             int most_alone, int most_in_block) {
+__device__ void run_in_block(block_gang& gang, State& state, State* handed, const Round& round) {
   // A lone thread needs no atomics, and finds its own stores in its cache.
-  while (state.steps() > 0 && state.steps() <= most_in_block) {
+  constexpr int64_t most_alone = 2;
+  while (state.steps() > 0 && state.steps() <= block_gang::capacity()) {
     if (state.steps() > most_alone) {
       round(gang, state);
       continue;
@@ -126,16 +126,15 @@ __device__ void run_in_block(block_gang& gang, State& state, State* handed, cons
 
 template <class State, class Round>
 __global__ void __launch_bounds__(block_gang::threads, 1)
-    rounds_kernel(State state, State* handed, int64_t* numbers, Round round, int most_alone,
-                  int most_in_block) {
+    rounds_kernel(State state, State* handed, int64_t* numbers, Round round) {
   grid_gang gang{numbers};
   while (state.steps() > 0) {
-    if (state.steps() > most_in_block) {
+    if (state.steps() > block_gang::capacity()) {
       round(gang, state);
       continue;
     }
     if (blockIdx.x == 0) {
-      run_in_block(gang.block, state, handed, round, most_alone, most_in_block);
+      run_in_block(gang.block, state, handed, round);
       if (threadIdx.x == 0) {
         *handed = state;
       }
@@ -156,9 +155,7 @@ State run_rounds(cuda_executor& ex, State state, Round round) {
   const auto numbers = ex.allocate<int64_t>(2 * int64_t{ex.multiprocessors});
   State* last = handed.data();
   int64_t* sums = numbers.data();
-  int alone = getenv("ALONE") ? atoi(getenv("ALONE")) : 2;
-  int in_block = getenv("BLOCK") ? atoi(getenv("BLOCK")) : 512;
-  void* arguments[]{&state, &last, &sums, &round, &alone, &in_block};
+  void* arguments[]{&state, &last, &sums, &round};
   check(cudaLaunchCooperativeKernel(rounds_kernel<State, Round>, ex.multiprocessors,
                                     block_gang::threads, arguments, 0, stream_of(ex)));
   return ex.read(last);
