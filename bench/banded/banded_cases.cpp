@@ -96,27 +96,6 @@ void run_cases(const workbench& bench, std::span<const std::string> cases) {
       measure(
           bench, *systems, [&] { systems->solve(pivots ? pivoting::partial : pivoting::none); },
           result);
-      // KNOBS
-      if (const char* sweep = getenv("K_SWEEP")) {
-        for (auto word : std::string_view(sweep) | std::views::split(' ')) {
-          std::string all(word.begin(), word.end());
-          std::vector<std::string> keys;
-          for (auto one : all | std::views::split(',')) {
-            std::string s(one.begin(), one.end());
-            keys.push_back("K_" + s.substr(0, s.find('=')));
-            setenv(keys.back().c_str(), s.substr(s.find('=') + 1).c_str(), 1);
-          }
-          const call work = [&] { systems->solve(pivots ? pivoting::partial : pivoting::none); };
-          try {
-            work();
-            result.notes.push_back(std::format("{:.0f}", bench.device.time_batch(work, 4) / 4));
-          } catch (const std::exception&) {
-            result.notes.push_back("x");
-          }
-          for (auto& k : keys) unsetenv(k.c_str());
-        }
-      }
-      // END
       result.figures["setup_us"] = 0;
       record_floor(bench.device, systems->compulsory_bytes(), result);
       if (bench.chosen.peers) {

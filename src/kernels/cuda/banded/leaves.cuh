@@ -177,20 +177,6 @@ struct leaf_mover {
       }
     }
   }
-
-  /// Asks the L2 cache for the tile.
-  __device__ void fetch_ahead(place at) const {
-    const int row = shape.across ? at.system % leaf_rows : 0;
-    const cell first = cell_at({at.system - row, at.leaf}, row);
-    if (first.rows_left > 0) {
-#pragma unroll
-      for (int array = 0; array < arrays; ++array) {
-#ifdef __CUDA_ARCH__
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(address(array, first)));
-#endif
-      }
-    }
-  }
 };
 
 }  // namespace stipple::detail::banded

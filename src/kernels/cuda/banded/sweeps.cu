@@ -25,8 +25,7 @@ __global__ void __launch_bounds__(sweep_threads)
 template <class T>
 void solve_in_sweeps(cuda_executor& ex, const job<T>& work) {
   // More threads than run at once would only take more scratch.
-  const int64_t most_blocks =
-      int64_t{ex.multiprocessors} * (getenv("K_WARPS") ? atoi(getenv("K_WARPS")) : 8);
+  const int64_t most_blocks = int64_t{ex.multiprocessors} * 8;
   const auto warps = ceil_div<int64_t>(work.systems, sweep_threads);
   const int64_t blocks = ceil_div(warps, ceil_div(warps, most_blocks));
   T* const kept = ex.scratch<T>(

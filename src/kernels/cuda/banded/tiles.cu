@@ -2,7 +2,6 @@
 // tree of its tile in shared memory. A system that takes several tiles is read twice: the first
 // pass leaves only a piece for each tile, and the second repeats its work once the edges are known.
 #include <bit>
-#include <cstdlib>
 
 #include "core/types.hpp"
 #include "kernels/cuda/banded/leaves.cuh"
@@ -11,10 +10,12 @@
 namespace stipple::detail::banded {
 namespace {
 
-int knob(const char* name, int otherwise) {
-  const char* text = getenv(name);
-  return text ? atoi(text) : otherwise;
-}
+/// Several small blocks on a multiprocessor let some load while others work through their trees.
+constexpr int usual_threads = 128;
+/// Of each row of an interleaved batch, a tile takes at least two sectors if it can then hold
+/// whole systems, and else a cache line.
+constexpr int narrow_bytes = 64;
+constexpr int wide_bytes = 128;
 
 /// Registers set the limit.
 template <class T>
@@ -31,19 +32,17 @@ struct level {
   /// A node for each tile of each system, unless the pass is whole.
   tree_node* above;
   pass mode;
-  int rotate;
 
   /// The way down begins with the tiles that the way up left in the cache.
-  [[nodiscard]] __device__ tile tile_for(uint32_t block) const {
+  [[nodiscard]] __device__ tile tile_of_block() const {
+    const uint32_t block = blockIdx.x;
     return shape.tile_of(static_cast<int>(mode == pass::downward ? gridDim.x - 1 - block : block));
   }
 
   /// Turns the pieces of a tile's leaves into their edges, unless the pass is upward. The lowest
   /// threads do the work of each stage, so that few warps issue it.
   __device__ void solve_tree(const tile& part, tree_node* nodes) const {
-    const place worker = shape.place_across(static_cast<int>(
-        rotate && blockDim.x % 128 == 0 ? threadIdx.x ^ ((blockIdx.x * 0x9E3779B1U >> 30) * 32)
-                                        : threadIdx.x));
+    const place worker = shape.place_across(static_cast<int>(threadIdx.x));
     const int64_t system = part.first_system + worker.system;
     const int leaves = worker.system < part.systems ? part.leaves : 0;
     const auto node_at = [&](int leaf) -> tree_node& {
@@ -88,14 +87,14 @@ struct level {
 template <class T, bool Pivots>
 __global__ void __launch_bounds__(most_threads<T>, sizeof(T) == 4 ? 2 : 1)
     rows_kernel(const __grid_constant__ level<T, Pivots> own, const __grid_constant__ job<T> work,
-                access way, int blocks_ahead) {
+                access way) {
   using rules = partition<T, Pivots>;
   extern __shared__ uint4 tile_memory[];
   auto* const nodes = reinterpret_cast<node<T, Pivots>*>(tile_memory);
   T* const exchange = reinterpret_cast<T*>(nodes + spread<T>(static_cast<int>(blockDim.x))) +
                       warp_in_block() * leaf_mover<T>::traded_by_warp;
   const auto thread = static_cast<int>(threadIdx.x);
-  const tile part = own.tile_for(blockIdx.x);
+  const tile part = own.tile_of_block();
   const place at = own.shape.place_of(thread);
   const leaf_mover<T> mover{work, own.shape, part, way, exchange};
   admit_next_kernel();
@@ -103,9 +102,6 @@ __global__ void __launch_bounds__(most_threads<T>, sizeof(T) == 4 ? 2 : 1)
 
   leaf_equations<T> rows;
   mover.load(at, rows);
-  if (blocks_ahead > 0 && blockIdx.x + blocks_ahead < gridDim.x) {
-    leaf_mover<T>{work, own.shape, own.tile_for(blockIdx.x + blocks_ahead)}.fetch_ahead(at);
-  }
   typename rules::leaf kept;
   watch_for<T> watch;
   node<T, Pivots>& mine = nodes[spread<T>(thread)];
@@ -129,7 +125,7 @@ __global__ void __launch_bounds__(most_threads<T>)
   extern __shared__ uint4 tile_memory[];
   auto* const nodes = reinterpret_cast<node<T, Pivots>*>(tile_memory);
   const auto thread = static_cast<int>(threadIdx.x);
-  const tile part = own.tile_for(blockIdx.x);
+  const tile part = own.tile_of_block();
   const place at = own.shape.place_of(thread);
   const bool inside = at.system < part.systems && at.leaf < part.leaves;
   const int64_t leaf =
@@ -167,15 +163,13 @@ class planner {
     auto* const nodes = ex_.scratch<node<T, Pivots>>(scratch_area::operand, starts[top]);
     const auto run_level = [&](int height, pass mode) {
       const tiling& shape = levels[height];
-      const level<T, Pivots> own{shape, work_.faults, nodes + starts[height], mode,
-                                 knob("K_ROT", 0)};
+      const level<T, Pivots> own{shape, work_.faults, nodes + starts[height], mode};
       const int threads = round_up(shape.tile_systems * shape.tile_leaves, warp_size);
       const access way = height == 0 ? access_for(shape) : access::singly;
       const launch_shape grid{shape.tiles() * shape.groups, threads, shared_bytes(threads, way),
                               true};
       if (height == 0) {
-        launch(ex_, grid, rows_kernel<T, Pivots>, own, work_, way,
-               ex_.multiprocessors * knob("K_AHEAD", 0) / threads);
+        launch(ex_, grid, rows_kernel<T, Pivots>, own, work_, way);
       } else {
         launch(ex_, grid, pieces_kernel<T, Pivots>, own, nodes + starts[height - 1]);
       }
@@ -207,7 +201,7 @@ class planner {
     for (int i = 0; i < 3; ++i) {
       aligned = aligned && allows_units(work_.diagonals[i], work_.in_matrix);
     }
-    return aligned && !knob("K_TRADE", 0) ? access::in_units : access::traded;
+    return aligned ? access::in_units : access::traded;
   }
 
   [[nodiscard]] tiling make_tiling(int64_t leaves, int64_t rows_in_leaf, int64_t tile_systems,
@@ -237,13 +231,12 @@ class planner {
     const auto systems_in = [&](int bytes) {
       return across ? smaller<int64_t>(bytes / sizeof(T), work_.systems) : 1;
     };
-    if (const int64_t fewest = systems_in(knob("K_LEAST", 64));
-        leaves * fewest <= smaller(threads_, knob("K_MOST", 512))) {
-      const int64_t more = knob("K_SMALL", 128) / leaves / fewest;
+    if (const int64_t fewest = systems_in(narrow_bytes); leaves * fewest <= threads_) {
+      const int64_t more = usual_threads / leaves / fewest;
       return make_tiling(leaves, leaf_rows, fewest * larger<int64_t>(more, 1), leaves, across);
     }
-    const int64_t systems = systems_in(knob("K_WIDE", 128));
-    const auto tile_leaves = static_cast<uint32_t>(knob("K_CUT", 128) / systems);
+    const int64_t systems = systems_in(wide_bytes);
+    const auto tile_leaves = static_cast<uint32_t>(usual_threads / systems);
     return make_tiling(leaves, leaf_rows, systems, std::bit_floor(tile_leaves), across);
   }
 
@@ -251,7 +244,7 @@ class planner {
     const int64_t leaves = below.tiles();
     const int64_t tile_leaves = leaves <= threads_ ? leaves : threads_ / 4;
     return make_tiling(leaves, below.rows_in_leaf * below.tile_leaves,
-                       larger<int64_t>(128 / tile_leaves, 1), tile_leaves, true);
+                       larger<int64_t>(usual_threads / tile_leaves, 1), tile_leaves, true);
   }
 
   cuda_executor& ex_;
