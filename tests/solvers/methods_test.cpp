@@ -122,29 +122,48 @@ TEST_P(Krylov, OperatorsAndAPreconditionerThatVaries) {
   EXPECT_LE(p.residual(solved(ctx(), product, p.b).x), 1e-8);
 }
 
-TEST_P(Krylov, TheDefaultSolvesTheRealMatrices) {
-  const char* const folder = std::getenv("STIPPLE_MATRICES");
-  if (folder == nullptr) {
-    GTEST_SKIP() << "STIPPLE_MATRICES is not set";
+class on_real_matrices : public on_each_backend {
+ protected:
+  void SetUp() override {
+    on_each_backend::SetUp();
+    if (folder_ == nullptr) {
+      GTEST_SKIP() << "STIPPLE_MATRICES is not set";
+    }
   }
-  const auto check = [&]<class T>(const std::string& name, T one) {
+
+  template <class T = double>
+  void check(const std::string& name) {
     const auto a =
-        st::read_matrix<T>(ctx(), std::filesystem::path(folder) / "real" / (name + ".mtx.gz"));
-    const auto [report, x] = solved(ctx(), a, std::vector<T>(a.rows(), one));
+        st::read_matrix<T>(ctx(), std::filesystem::path(folder_) / "real" / (name + ".mtx.gz"));
+    const std::vector<T> ones(a.rows(), T{1});
+    const auto [report, x] = solved(ctx(), a, ones);
     EXPECT_STREQ(name_of(report.outcome), "converged") << name;
     long double squares = 0;
-    for (const T each : product_of<T>(ctx(), a, x, std::vector<T>(a.rows(), one), -1, 1)) {
+    for (const T each : product_of<T>(ctx(), a, x, ones, -1, 1)) {
       squares += std::norm(each);
     }
     EXPECT_LE(std::sqrt(squares / a.rows()), 1.1e-8) << name;
-  };
-  for (const char* name : {"Dubcova1", "G2_circuit", "Na5", "bcsstk16", "bcsstk28", "cage11",
-                           "coupled", "crystm03", "wang4"}) {
-    check(name, 1.0);
   }
-  check("conf5_0-4x4-18", complex(1));
-  check("nlevp_gun", complex(1));
-  EXPECT_TRUE(fails_with(st::errc::bad_pivot, "is empty", [&] { check("coater2", 1.0); }));
+
+ private:
+  const char* folder_ = std::getenv("STIPPLE_MATRICES");
+};
+
+ON_EACH_BACKEND_WITH(DefaultSolve, on_real_matrices);
+
+TEST_P(DefaultSolve, InHundredsOfIterations) {
+  for (const char* name :
+       {"Dubcova1", "Na5", "bcsstk16", "cage11", "coupled", "crystm03", "wang4"}) {
+    check(name);
+  }
+  EXPECT_TRUE(fails_with(st::errc::bad_pivot, "is empty", [&] { check("coater2"); }));
+}
+
+TEST_P(DefaultSolve, InThousandsOfIterations) {
+  check("G2_circuit");
+  check("bcsstk28");
+  check<complex>("conf5_0-4x4-18");
+  check<complex>("nlevp_gun");
 }
 
 }  // namespace
