@@ -38,7 +38,9 @@ template <class T>
 STIPPLE_SHARED bool is_finite(T x) {
   constexpr auto most = std::numeric_limits<real_t<T>>::max();
   if constexpr (is_complex<T>) {
-    return (std::fabs(x.real) <= most) & (std::fabs(x.imag) <= most);
+    const bool has_finite_real = std::fabs(x.real) <= most;
+    const bool has_finite_imag = std::fabs(x.imag) <= most;
+    return has_finite_real && has_finite_imag;
   } else {
     return std::fabs(x) <= most;
   }

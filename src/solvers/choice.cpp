@@ -123,9 +123,11 @@ std::vector<attempt<T>> attempts_for(const matrix_traits& a, const solve_options
   return attempts;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 #define INSTANTIATE(T)                                                              \
   template matrix_traits traits_of(context&, const any_view<T>&, const vector<T>&); \
   template std::vector<attempt<T>> attempts_for(const matrix_traits&, const solve_options<T>&);
 STIPPLE_FOR_EACH_VALUE(INSTANTIATE)
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace stipple::detail

@@ -89,10 +89,12 @@ std::string name_of(const preconditioner<T>& kind) {
   return names[kind.index()];
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 #define INSTANTIATE(T)                                                                       \
   template ready_preconditioner<T> prepare(context&, const any_view<T>*, const attempt<T>&); \
   template std::string name_of<T>(const preconditioner<T>&);                                 \
   template vector<T> without_zeros<T>(context&, const vector<real_t<T>>&);
 STIPPLE_FOR_EACH_VALUE(INSTANTIATE)
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace stipple::detail

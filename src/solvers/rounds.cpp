@@ -149,7 +149,7 @@ class solve_run {
 
   /// A map with a real scaling before or after it. The adjoint has it on the other side.
   template <class Scaling>
-  linear_map<T> beside(linear_map<T> map, Scaling scaling, bool before) {
+  linear_map<T> beside(const linear_map<T>& map, Scaling scaling, bool before) {
     return [=, spare = candidate_.view()](context& ctx, map_call<T> call) {
       if (before != call.adjoint) {
         scaling(ctx, std::exchange(call.from, spare), spare);

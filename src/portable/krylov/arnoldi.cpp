@@ -64,13 +64,13 @@ void run_gmres(Executor& ex, iteration& run, int directions, bool flexible) {
                           run.new_coefficients(directions + 1)};
   coefficient* const corrections = run.new_coefficients(directions);
   coefficient* const scale = run.new_coefficients(1);
-  const work_vector spare = run.new_vector();
+  work_vector spare = run.new_vector();
   std::vector<work_vector> basis{run.r};
   std::vector<work_vector> steps;
   run.leaves_preconditioning = !flexible;
   for (int j = 0; j < directions && run.goes_on(); ++j) {
-    const work_vector w = run.new_vector();
-    const work_vector z = run.precondition(basis[j], flexible ? run.new_vector() : spare);
+    work_vector w = run.new_vector();
+    work_vector z = run.precondition(basis[j], flexible ? run.new_vector() : spare);
     steps.push_back(flexible ? z : basis[j]);
     run.multiply(z, w);
     // Twice is as stable as the modified method, with two reductions in place of j.
@@ -100,9 +100,9 @@ void run_gcr(Executor& ex, iteration& run, int directions) {
   std::vector<work_vector> steps;
   std::vector<work_vector> images;
   for (int j = 0; j < directions && run.goes_on(); ++j) {
-    const work_vector step = run.new_vector();
-    const work_vector image = run.new_vector();
-    const work_vector z = run.precondition(run.r, step);
+    work_vector step = run.new_vector();
+    work_vector image = run.new_vector();
+    work_vector z = run.precondition(run.r, step);
     run.multiply(z, image);
     project_out(run, images, image, factors);
     std::vector<gated_sum> sums = iteration::additions(step, terms_of(steps, factors, -1));

@@ -11,7 +11,7 @@ struct bicg_scalars {
 };
 
 work_vector copy_of_residual(iteration& run) {
-  const work_vector copy = run.new_vector();
+  work_vector copy = run.new_vector();
   run.form({{copy, {{run.r}}}});
   return copy;
 }
@@ -52,15 +52,15 @@ STIPPLE_SHARED void minimise(coefficient* gram, int degree, coefficient* factors
 template <class Executor>
 void run_bicg(Executor& ex, iteration& run) {
   auto* const s = new_scalars<bicg_scalars>(run);
-  const work_vector shadow = copy_of_residual(run);
-  const work_vector p = run.new_vector();
-  const work_vector shadow_p = run.new_vector();
-  const work_vector q = run.new_vector();
-  const work_vector spare = run.new_vector();
+  work_vector shadow = copy_of_residual(run);
+  work_vector p = run.new_vector();
+  work_vector shadow_p = run.new_vector();
+  work_vector q = run.new_vector();
+  work_vector spare = run.new_vector();
   work_vector z = run.precondition(run.r, spare);
   run.dot(shadow, z, &s->rho);
   while (run.goes_on()) {
-    const work_vector shadow_z = run.precondition(shadow, q, true);
+    work_vector shadow_z = run.precondition(shadow, q, true);
     run.form({{p, {{z}, {p, &s->beta}}}, {shadow_p, {{shadow_z}, {shadow_p, &s->derived[1]}}}});
     run.multiply(p, q);
     run.dot(shadow_p, q, &s->sigma);
@@ -83,12 +83,12 @@ void run_bicg(Executor& ex, iteration& run) {
 template <class Executor>
 void run_cgs(Executor& ex, iteration& run) {
   auto* const s = new_scalars<bicg_scalars>(run);
-  const work_vector shadow = copy_of_residual(run);
-  const work_vector u = run.new_vector();
-  const work_vector p = run.new_vector();
-  const work_vector q = run.new_vector();
-  const work_vector v = run.new_vector();
-  const work_vector spare = run.new_vector();
+  work_vector shadow = copy_of_residual(run);
+  work_vector u = run.new_vector();
+  work_vector p = run.new_vector();
+  work_vector q = run.new_vector();
+  work_vector v = run.new_vector();
+  work_vector spare = run.new_vector();
   run.dot(shadow, run.r, &s->rho);
   while (run.goes_on()) {
     run.form({{u, {{run.r}, {q, &s->beta}}}, {p, {{u}, {q, &s->beta}, {p, &s->derived[1]}}}});
@@ -96,7 +96,7 @@ void run_cgs(Executor& ex, iteration& run) {
     run.dot(shadow, v, &s->sigma);
     decide_alpha(ex, run, s);
     run.form({{q, {{u}, {v, &s->alpha, -1}}}, {u, {{u}, {q}}}});
-    const work_vector step = run.precondition(u, spare);
+    work_vector step = run.precondition(u, spare);
     run.multiply(step, v);
     run.form_measured({run.r, {{run.r}, {v, &s->alpha, -1}}});
     run.dot(shadow, run.r, &s->next_rho);
@@ -113,21 +113,21 @@ void run_cgs(Executor& ex, iteration& run) {
 template <class Executor>
 void run_bicgstab(Executor& ex, iteration& run) {
   auto* const s = new_scalars<bicg_scalars>(run);
-  const work_vector shadow = copy_of_residual(run);
-  const work_vector p = copy_of_residual(run);
-  const work_vector v = run.new_vector();
-  const work_vector half = run.new_vector();
-  const work_vector t = run.new_vector();
-  const work_vector spares[]{run.new_vector(), run.new_vector()};
-  const work_vector half_and_t[]{half, t};
+  work_vector shadow = copy_of_residual(run);
+  work_vector p = copy_of_residual(run);
+  work_vector v = run.new_vector();
+  work_vector half = run.new_vector();
+  work_vector t = run.new_vector();
+  work_vector spares[]{run.new_vector(), run.new_vector()};
+  work_vector half_and_t[]{half, t};
   run.dot(shadow, run.r, &s->rho);
   while (run.goes_on()) {
-    const work_vector first_step = run.precondition(p, spares[0]);
+    work_vector first_step = run.precondition(p, spares[0]);
     run.multiply(first_step, v);
     run.dot(shadow, v, &s->sigma);
     decide_alpha(ex, run, s);
     run.form({{half, {{run.r}, {v, &s->alpha, -1}}}});
-    const work_vector second_step = run.precondition(half, spares[1]);
+    work_vector second_step = run.precondition(half, spares[1]);
     run.multiply(second_step, t);
     run.dots(half_and_t, t, s->derived);
     decide(ex, run, [=] STIPPLE_WORKER(monitor & m) {
@@ -154,8 +154,8 @@ void run_bicgstab_l(Executor& ex, iteration& run, int degree) {
   auto* const s = new_scalars<bicg_scalars>(run);
   coefficient* const gram = run.new_coefficients(int64_t{degree} * (degree + 1));
   coefficient* const factors = run.new_coefficients(degree);
-  const work_vector shadow = copy_of_residual(run);
-  const work_vector spare = run.new_vector();
+  work_vector shadow = copy_of_residual(run);
+  work_vector spare = run.new_vector();
   work_vector least = run.new_vector();
   // Element j is the operator to the power j, times element 0.
   std::vector<work_vector> r{run.r};

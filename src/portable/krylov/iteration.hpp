@@ -74,7 +74,7 @@ inline std::vector<vector_term_at> terms_of(std::span<const work_vector> vectors
                                             const coefficient* factors, double sign = 1) {
   std::vector<vector_term_at> terms;
   terms.reserve(vectors.size());
-  for (const work_vector each : vectors) {
+  for (work_vector each : vectors) {
     terms.push_back({each, factors++, sign});
   }
   return terms;

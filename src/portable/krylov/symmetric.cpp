@@ -31,10 +31,10 @@ void run_cg(Executor& ex, iteration& run, cg_kind kind) {
   auto* const s = new_scalars<cg_scalars>(run);
   const bool hermitian = kind != cg_kind::orthogonal;
   const bool flexible = kind == cg_kind::flexible;
-  const work_vector p = run.new_vector();
-  const work_vector q = run.new_vector();
-  const work_vector spare = run.new_vector();
-  const work_vector others[]{run.r, q};
+  work_vector p = run.new_vector();
+  work_vector q = run.new_vector();
+  work_vector spare = run.new_vector();
+  work_vector others[]{run.r, q};
   work_vector z = run.precondition(run.r, spare);
   run.dot(run.r, z, &s->rho, hermitian);
   run.form({{p, {{z}}}});
@@ -73,9 +73,9 @@ void run_minres(Executor& ex, iteration& run) {
   work_vector old = run.new_vector();
   work_vector older_w = run.new_vector();
   work_vector w = run.new_vector();
-  const work_vector v = run.new_vector();
-  const work_vector product = run.new_vector();
-  const work_vector spare = run.new_vector();
+  work_vector v = run.new_vector();
+  work_vector product = run.new_vector();
+  work_vector spare = run.new_vector();
   run.form({{old, {{run.r}}}});
   work_vector y = run.precondition(old, spare);
   run.dot(old, y, &s->dot);
@@ -133,12 +133,12 @@ template <class Executor>
 void run_lsqr(Executor& ex, iteration& run) {
   using enum vector_side;
   auto* const s = new_scalars<lsqr_scalars>(run);
-  const work_vector u = run.r;
-  const work_vector product = run.new_vector(range);
-  const work_vector v = run.new_vector(domain);
-  const work_vector w = run.new_vector(domain);
-  const work_vector back = run.new_vector(domain);
-  const work_vector spare = run.new_vector(domain);
+  work_vector u = run.r;
+  work_vector product = run.new_vector(range);
+  work_vector v = run.new_vector(domain);
+  work_vector w = run.new_vector(domain);
+  work_vector back = run.new_vector(domain);
+  work_vector spare = run.new_vector(domain);
   const auto adjoint_of_u = [&] {
     run.multiply(u, back, true);
     return run.precondition(back, spare, true);
