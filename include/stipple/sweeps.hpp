@@ -90,7 +90,7 @@ swept_triangle<T> prepare_sweeps(context& ctx, const triangle_view<T>& a) {
 
 /// x after a fixed number of sweeps from zero on A x = alpha * b, which is linear in b; the first
 /// gives alpha * D^-1 b. `scaled(alpha, b)` is optional, and alpha == 0 reads neither A nor b. x
-/// may be b itself; otherwise they may not overlap. Neither allocates nor waits.
+/// may be b itself; otherwise they may not overlap. On a GPU it neither allocates nor waits.
 template <value T, detail::vector_term B, dense_vector X>
 void apply_sweeps(context& ctx, const swept_triangle<T>& a, std::int64_t sweeps, const B& b,
                   X&& x) {

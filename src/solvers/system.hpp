@@ -65,7 +65,7 @@ struct verdict {
   [[nodiscard]] bool suffices() const { return least_excess() <= 1; }
 };
 
-/// Judges answers for one right-hand side, which is not zero. The first sets the initial residual.
+/// Judges answers for one right-hand side. The first sets the initial residual.
 template <class T>
 class referee {
  public:
