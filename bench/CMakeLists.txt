@@ -20,12 +20,15 @@ add_library(stipple_bench_parts OBJECT
   peers/mkl_factor.cpp
   peers/mkl_products.cpp
   peers/mkl_triangular.cpp
+  peers/petsc.cpp
   peers/scipy.cpp
   read/read_case.cpp
   reorder/reorder_cases.cpp
   report/means.cpp
   report/report.cpp
   report/targets.cpp
+  solve/solve_cases.cpp
+  solve/system.cpp
   spmm/spmm_cases.cpp
   spmv/product_peers.cpp
   spmv/spmv_cases.cpp
@@ -49,7 +52,7 @@ if(STIPPLE_HAS_CUDA)
   set(cusparse_peers peers/cusparse_banded.cpp
     peers/cusparse_combine.cpp peers/cusparse_convert.cpp peers/cusparse_spmm.cpp
     peers/cusparse_spmv.cpp peers/cusparse_triangular.cpp peers/cusparse_colour.cpp
-    peers/cusparse_factor.cpp)
+    peers/cusparse_factor.cpp peers/cusparse_cg.cpp)
   target_sources(stipple_bench_parts PRIVATE machine/cuda.cpp machine/kernels.cu ${cusparse_peers})
   target_link_libraries(stipple_bench_parts PRIVATE CUDA::cudart_static)
   set_property(SOURCE ${cusparse_peers} PROPERTY
@@ -67,5 +70,20 @@ if(Eigen3_FOUND)
   endif()
 endif()
 
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND AND NOT STIPPLE_SANITIZE)
+  pkg_check_modules(PETSC QUIET IMPORTED_TARGET petsc mpi-c)
+endif()
+if(PETSC_FOUND)
+  # It is looked for beside the program that runs it.
+  add_executable(stipple-bench-petsc peers/petsc_program.cpp)
+  target_include_directories(stipple-bench-petsc PRIVATE .)
+  target_compile_definitions(stipple-bench-petsc PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(stipple-bench-petsc PRIVATE PkgConfig::PETSC)
+endif()
+
 add_executable(stipple-bench main.cpp)
 target_link_libraries(stipple-bench PRIVATE stipple_bench_parts)
+if(PETSC_FOUND)
+  add_dependencies(stipple-bench stipple-bench-petsc)
+endif()

@@ -9,12 +9,20 @@ namespace stipple::bench {
 
 const std::vector<family>& families() {
   static const std::vector<family> list{
-      spmv_family(),          transposed_spmv_family(),
-      read_family(),          conversion_family(),
-      dense_product_family(), combination_family(),
-      triangular_family(),    ordering_family(),
-      tridiagonal_family(),   tridiagonal_columns_family(),
-      pentadiagonal_family(), factor_family(),
+      spmv_family(),
+      transposed_spmv_family(),
+      read_family(),
+      conversion_family(),
+      dense_product_family(),
+      combination_family(),
+      triangular_family(),
+      ordering_family(),
+      tridiagonal_family(),
+      tridiagonal_columns_family(),
+      pentadiagonal_family(),
+      factor_family(),
+      cg_family(),
+      solve_family(),
   };
   return list;
 }
@@ -87,8 +95,14 @@ void run_member(const options& chosen, const suite_member& member, machine& devi
     if (selected.empty() || !group.own_members.empty()) {
       continue;
     }
+    const auto size = group.size_for != nullptr ? group.size_for(member, device)
+                      : group.heavy             ? member.smaller_size
+                                                : member.size;
+    if (!size) {
+      continue;
+    }
     suite_member sized = member;
-    sized.size = group.heavy ? member.smaller_size : member.size;
+    sized.size = *size;
     if (std::exchange(built_size, sized.size) != sized.size) {
       matrix = {};
       failure = nullptr;

@@ -41,6 +41,8 @@ struct family {
   bool heavy = false;
   /// If there are any, they take the place of the suite, and come with no matrix.
   std::vector<suite_member> own_members;
+  /// In place of `heavy`: the size at which it takes a member, or nothing to skip it.
+  std::optional<std::int64_t> (*size_for)(const suite_member& member, machine& device) = nullptr;
 };
 
 family spmv_family();
@@ -50,6 +52,8 @@ family dense_product_family();
 family combination_family();
 family triangular_family();
 family factor_family();
+family cg_family();
+family solve_family();
 family read_family();
 family ordering_family();
 family tridiagonal_family();

@@ -34,6 +34,12 @@ struct host_matrix {
     return {real[k], is_complex() ? imaginary[k] : 0};
   }
 
+  /// Where row i, whose columns ascend, has column j or would have it.
+  [[nodiscard]] std::int64_t position(std::int64_t i, std::int64_t j) const {
+    return std::lower_bound(columns.begin() + offsets[i], columns.begin() + offsets[i + 1], j) -
+           columns.begin();
+  }
+
   /// The most entries in any row from `first` up to `last`.
   [[nodiscard]] std::int64_t longest_row(std::int64_t first, std::int64_t last) const {
     std::int32_t longest = 0;

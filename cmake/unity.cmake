@@ -57,7 +57,7 @@ stipple_unite(stipple_cli sparse "cli/multiply_sparse\\.cpp")
 
 stipple_unite(stipple_bench_parts frame "bench/((machine|read|report|spmv)/)?${cpp}")
 stipple_unite(stipple_bench_parts cases "bench/(combine|convert|spmm)/${cpp}")
-stipple_unite(stipple_bench_parts solves "bench/(banded|factor|reorder|triangular)/${cpp}")
+stipple_unite(stipple_bench_parts solves "bench/(banded|factor|reorder|solve|triangular)/${cpp}")
 
 foreach(folder cli combine factor formats io reorder solvers triangular vectors)
   stipple_unite(${folder}_test most "tests/${folder}/${cpp}")

@@ -55,4 +55,28 @@ struct slice_fill {
 /// Queues the fill. Padding is column -1 and value 0.
 void launch_slice_fill(cudaStream_t stream, const slice_fill& job);
 
+/// The scalars of a peer's CG, in device memory.
+struct cg_scalars {
+  double rho;
+  double old_rho;
+  double curvature;
+  double alpha;
+  double minus_alpha;
+  double squares;
+};
+
+// The steps of CG that neither cuSPARSE nor cuBLAS has as one pass.
+
+/// Sets alpha and minus_alpha from rho and curvature, and keeps rho as old_rho.
+void launch_step_length(cudaStream_t stream, cg_scalars* scalars);
+/// p = z + rho / old_rho * p.
+void launch_next_direction(cudaStream_t stream, int rows, const cg_scalars* scalars,
+                           const double* z, double* p);
+/// z = factors * r, element by element.
+void launch_scaling(cudaStream_t stream, int rows, const double* factors, const double* r,
+                    double* z);
+/// The reciprocals of the diagonal of a CSR matrix with base 0.
+void launch_inverse_diagonal(cudaStream_t stream, int rows, const int* offsets, const int* columns,
+                             const double* values, double* inverses);
+
 }  // namespace stipple::bench

@@ -66,6 +66,25 @@ __global__ void fill_slices(slice_fill job) {
   }
 }
 
+template <class Step>
+__global__ void step_each(int count, Step step) {
+  const int i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+  if (i < count) {
+    step(i);
+  }
+}
+
+template <class Step>
+void launch_each(cudaStream_t stream, int count, Step step) {
+  step_each<<<(count + block_size - 1) / block_size, block_size, 0, stream>>>(count, step);
+  check_cuda(cudaGetLastError(), "launching a step of CG");
+}
+
+// Iterations that follow an exact solution leave it as it is.
+__device__ double quotient_or_zero(double above, double below) {
+  return above == 0 ? 0 : above / below;
+}
+
 }  // namespace
 
 void launch_increment(cudaStream_t stream, unsigned* counters, int count) {
@@ -94,6 +113,40 @@ void launch_slice_fill(cudaStream_t stream, const slice_fill& job) {
   const auto kernel = job.index_bytes == 8 ? fill_slices<std::int64_t> : fill_slices<std::int32_t>;
   kernel<<<slices, block_size, 0, stream>>>(job);
   check_cuda(cudaGetLastError(), "launching the fill of slices");
+}
+
+void launch_step_length(cudaStream_t stream, cg_scalars* scalars) {
+  launch_each(stream, 1, [=] __device__(int) {
+    scalars->alpha = quotient_or_zero(scalars->rho, scalars->curvature);
+    scalars->minus_alpha = -scalars->alpha;
+    scalars->old_rho = scalars->rho;
+  });
+}
+
+void launch_next_direction(cudaStream_t stream, int rows, const cg_scalars* scalars,
+                           const double* z, double* p) {
+  launch_each(stream, rows, [=] __device__(int i) {
+    const double own = z[i];
+    const double last = p[i];
+    p[i] = own + quotient_or_zero(scalars->rho, scalars->old_rho) * last;
+  });
+}
+
+void launch_scaling(cudaStream_t stream, int rows, const double* factors, const double* r,
+                    double* z) {
+  launch_each(stream, rows, [=] __device__(int i) { z[i] = factors[i] * r[i]; });
+}
+
+void launch_inverse_diagonal(cudaStream_t stream, int rows, const int* offsets, const int* columns,
+                             const double* values, double* inverses) {
+  launch_each(stream, rows, [=] __device__(int i) {
+    for (int k = offsets[i]; k < offsets[i + 1]; ++k) {
+      if (columns[k] == i) {
+        inverses[i] = 1 / values[k];
+        return;
+      }
+    }
+  });
 }
 
 }  // namespace stipple::bench

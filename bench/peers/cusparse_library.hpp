@@ -22,13 +22,15 @@
 
 namespace stipple::bench {
 
+inline shared_library load_cuda_library(const std::string& name, int major_version) {
+  auto folders = folders_under("CUDA_HOME");
+  folders.emplace_back(STIPPLE_CUDA_LIBRARY_DIR "/");
+  folders.emplace_back("/usr/local/cuda/lib64/");
+  return {{"lib" + name + ".so." + std::to_string(major_version)}, folders};
+}
+
 inline const shared_library& cusparse_library() {
-  static const shared_library library = [] {
-    auto folders = folders_under("CUDA_HOME");
-    folders.emplace_back(STIPPLE_CUDA_LIBRARY_DIR "/");
-    folders.emplace_back("/usr/local/cuda/lib64/");
-    return shared_library({"libcusparse.so." + std::to_string(CUSPARSE_VER_MAJOR)}, folders);
-  }();
+  static const shared_library library = load_cuda_library("cusparse", CUSPARSE_VER_MAJOR);
   return library;
 }
 

@@ -1,12 +1,9 @@
 // Runs SciPy in a process of its own, and passes arrays through files.
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <format>
 #include <fstream>
 
 #include "peers/conversion.hpp"
+#include "peers/elsewhere.hpp"
 #include "peers/ordering.hpp"
 #include "peers/scipy_read.hpp"
 #include "temporary_folder.hpp"
@@ -21,43 +18,12 @@ constexpr const char* script =
 #include "scipy_peer.py.inc"
     ;
 
-bool succeeds(std::vector<std::string> words) {
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (auto& word : words) {
-    arguments.push_back(word.data());
-  }
-  arguments.push_back(nullptr);
-  pid_t child = 0;
-  if (const int code =
-          posix_spawnp(&child, arguments[0], nullptr, nullptr, arguments.data(), environ)) {
-    throw std::system_error(code, std::generic_category(), "cannot run " + words[0]);
-  }
-  int status = 0;
-  return waitpid(child, &status, 0) == child && status == 0;
-}
-
-void write_file(const fs::path& file, std::span<const std::byte> bytes) {
-  std::ofstream output(file, std::ios::binary);
-  if (!output.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)).flush()) {
-    throw std::runtime_error("cannot write " + file.string());
-  }
-}
-
-void read_file(const fs::path& file, std::span<std::byte> bytes) {
-  if (fs::file_size(file) != bytes.size() ||
-      !std::ifstream(file, std::ios::binary)
-           .read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes))) {
-    throw std::runtime_error("its result has the wrong size");
-  }
-}
-
 /// Runs a job of the script, and returns its microseconds.
 double run_script(const std::string& python, const fs::path& folder, double milliseconds,
                   const std::vector<std::string>& job) {
   std::vector<std::string> words{python, "-c", script, folder, std::to_string(milliseconds)};
   words.insert(words.end(), job.begin(), job.end());
-  if (!succeeds(words)) {
+  if (run_program(words) != 0) {
     std::ifstream outcome(folder / "outcome");
     std::string reason;
     throw std::runtime_error(std::getline(outcome, reason) ? reason : python + " failed");

@@ -24,6 +24,8 @@ inline constexpr scope generated{"generated",
 /// The constant values of poisson7 flatter any format that compresses values.
 inline constexpr scope random_generated{
     "no poisson7", [](const row& r) { return generated.holds(r) && r.matrix != "poisson7"; }};
+inline constexpr scope poisson{
+    "poisson7", [](const row& r) { return generated.holds(r) && !random_generated.holds(r); }};
 inline constexpr scope large{"large", [](const row& r) { return !small.holds(r); }};
 inline constexpr scope regular_large{"regular large", [](const row& r) {
                                        const auto slots = r.figure("slots_per_entry");

@@ -166,6 +166,17 @@ void add_banded_targets(std::vector<target>& list) {
   list.push_back({"cuda", "tridiagonal", "ratio", scopes::suite, rule::each_at_least, 1.0});
 }
 
+/// These cases are in double whatever the type.
+void add_solver_targets(std::vector<target>& list) {
+  using enum rule;
+  using namespace scopes;
+  list.insert(list.end(), {{"cuda", "cg", "ratio", suite, mean_at_least, 2.5},
+                           {"cuda", "cg", "ratio", suite, each_at_least, 1.4},
+                           {"cuda", "solve", "ratio", suite, mean_at_least, 3.0},
+                           {"cuda", "solve", "ratio", poisson, each_at_least, 5.0},
+                           {"cpu", "solve", "ratio", suite, mean_at_least, 2.0}});
+}
+
 std::vector<target> targets_in_double() {
   auto list = product_and_read_targets();
   add_banded_targets(list);
@@ -219,6 +230,7 @@ std::string targets_table(std::span<const row> rows, char type) {
   std::string lines;
   auto goals = type == 'd' ? targets_in_double() : targets_in_other_types();
   add_matrix_product_targets(goals, type);
+  add_solver_targets(goals);
   for (const auto& goal : goals) {
     lines += target_line(goal, rows);
   }
