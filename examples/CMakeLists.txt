@@ -11,3 +11,6 @@ target_link_libraries(heat PRIVATE stipple::stipple)
 
 add_executable(own_cg own_cg.cpp)
 target_link_libraries(own_cg PRIVATE stipple::stipple)
+
+add_executable(cooling_cube cooling_cube.cpp)
+target_link_libraries(cooling_cube PRIVATE stipple::stipple)

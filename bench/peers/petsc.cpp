@@ -1,5 +1,4 @@
 // Runs PETSc's CG with algebraic multigrid, through stipple-bench-petsc.
-#include <array>
 #include <cmath>
 #include <format>
 #include <ranges>
@@ -14,20 +13,26 @@ namespace {
 
 struct petsc_variant {
   const char* name;
-  std::string_view options;
+  std::string options;
 };
 
-// Those that tend to be fastest come first, since they set the others' limit.
-constexpr std::array<petsc_variant, 5> petsc_variants{
-    {{"hypre_aggressive",
+/// Those that tend to be fastest come first, since they set the others' limit.
+std::vector<petsc_variant> petsc_variants() {
+  // Sparser coarse levels, as is usual in three dimensions, and one sweep each way.
+  const std::string hmis =
       "-pc_type hypre -pc_hypre_boomeramg_coarsen_type HMIS -pc_hypre_boomeramg_interp_type ext+i "
-      "-pc_hypre_boomeramg_P_max 4 -pc_hypre_boomeramg_no_CF -pc_hypre_boomeramg_agg_nl 1"},
-     {"gamg_light", "-pc_type gamg -mg_levels_ksp_max_it 1"},
-     {"hypre_hmis",
-      "-pc_type hypre -pc_hypre_boomeramg_coarsen_type HMIS -pc_hypre_boomeramg_interp_type ext+i "
-      "-pc_hypre_boomeramg_P_max 4 -pc_hypre_boomeramg_no_CF"},
-     {"gamg", "-pc_type gamg"},
-     {"hypre", "-pc_type hypre"}}};
+      "-pc_hypre_boomeramg_P_max 4 -pc_hypre_boomeramg_no_CF "
+      "-pc_hypre_boomeramg_relax_type_down l1-Gauss-Seidel "
+      "-pc_hypre_boomeramg_relax_type_up backward-l1-Gauss-Seidel";
+  const std::string sor =
+      "-pc_type gamg -mg_levels_ksp_type richardson -mg_levels_pc_type sor -mg_levels_ksp_max_it 1";
+  return {{"petsc_hypre_aggressive", hmis + " -pc_hypre_boomeramg_agg_nl 1"},
+          {"petsc_gamg_sor", sor},
+          {"petsc_gamg_unsmoothed", sor + " -pc_gamg_agg_nsmooths 0"},
+          {"petsc_hypre_hmis", hmis},
+          {"petsc_gamg", "-pc_type gamg"},
+          {"petsc_hypre", "-pc_type hypre"}};
+}
 
 /// The first line of a log that says something.
 std::string first_complaint(const std::filesystem::path& log) {
@@ -56,7 +61,7 @@ class petsc_runner {
     const int status = run_program(command(options), file("log"));
     if (status == petsc_late_status) {
       outrun_ += seconds_ < most_seconds ? 1 : 0;
-      throw std::runtime_error(std::format("{} was stopped at {} s", name, seconds_));
+      throw std::runtime_error(std::format("stopped at {} s", seconds_));
     }
     if (status != 0) {
       throw std::runtime_error(first_complaint(file("log")));
@@ -84,9 +89,10 @@ class petsc_runner {
   }
 
   [[nodiscard]] std::vector<std::string> command(std::string_view options) const {
-    // A rank takes the place of one of Stipple's threads, which may be a hardware thread.
+    // A rank takes the place of one of Stipple's threads, which may be a hardware thread, and gets
+    // huge pages as they do.
     std::vector<std::string> words{"env",
-                                   "OMP_NUM_THREADS=1",
+                                   "OMP_NUM_THREADS=1", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1",
                                    "OMPI_MCA_hwloc_base_use_hwthreads_as_cpus=1",
                                    "mpiexec",
                                    "-n",
@@ -115,10 +121,9 @@ class petsc_runner {
 std::vector<peer> petsc_peers(const krylov_task& task, int ranks, row& result, int& outrun) {
   const auto runner = std::make_shared<petsc_runner>(task, ranks, result, outrun);
   std::vector<peer> peers;
-  for (const petsc_variant& variant : petsc_variants) {
-    const auto name = std::format("petsc_{}", variant.name);
-    peers.push_back(
-        {.name = name, .run_elsewhere = [=] { return runner->run(name, variant.options); }});
+  for (const petsc_variant& variant : petsc_variants()) {
+    peers.push_back({.name = variant.name,
+                     .run_elsewhere = [=] { return runner->run(variant.name, variant.options); }});
   }
   return peers;
 }

@@ -10,6 +10,7 @@
 #include "combine/output.hpp"
 #include "convert/operands.hpp"
 #include "convert/stipple_calls.hpp"
+#include "solve/system.hpp"
 #include "spmm/operands.hpp"
 #include "spmv/reference.hpp"
 
@@ -383,6 +384,37 @@ TEST_F(Benchmark, OrdersSquareMatricesAndGivesTheQuality) {
   // From a corner, the last level is three faces.
   EXPECT_EQ(found[1].at("bandwidth"), 5 * 5 * 5 - 4 * 4 * 4);
   EXPECT_EQ(found[2].at("note"), "refused: it is not square");
+}
+
+TEST(SolverSystems, AreDefiniteAndTellASolutionFromAnotherVector) {
+  const auto with = [](double above, double below) {
+    return host_matrix{2, 2, {0, 2, 4}, {0, 1, 0, 1}, {2, above, below, 2}, {}};
+  };
+  const host_matrix a = definite_system(with(-1, -1));
+  EXPECT_THROW(definite_system(with(1, -1)), error);
+  EXPECT_THROW(definite_system(with(3, 3)), error);
+  EXPECT_EQ(diffusion_system(a), a);
+  EXPECT_EQ(diffusion_system(with(1, 1)).real, (host_array<double>{1.000001, -1, -1, 1.000001}));
+
+  const std::array b{3.0, 0.0};
+  const std::array exact{2.0, 1.0};
+  const auto [x, gains] = plain_cg(a, b, 1e-12, 10);
+  EXPECT_LT(relative_residual(a, b, x), 1e-15);
+  EXPECT_DOUBLE_EQ(relative_residual(a, b, std::array{1.5, 0.0}), 0.5);
+  ASSERT_EQ(gains.size(), 2);
+  EXPECT_DOUBLE_EQ(gains[0] + gains[1], error_energy(a, exact, std::array{0.0, 0.0}));
+}
+
+TEST_F(Benchmark, SolvesDefiniteSystemsAlone) {
+  write_matrix(host_, folder_ / "grid.mtx", generate<double>(host_, "poisson7", 10));
+  write_odd();
+  EXPECT_TRUE(run_benchmark(quick({"cg", "solve"})));
+  const auto found = rows();
+  ASSERT_EQ(found.size(), 4);
+  EXPECT_EQ(found[0].at("iterations"), 48);
+  EXPECT_LT(found[1].at("error").get<double>(), 1e-8);
+  EXPECT_FALSE(found[1].value("note", "").contains("wrong")) << found[1];
+  EXPECT_EQ(found[3].at("note"), "refused: it is not square");
 }
 
 TEST_F(Benchmark, RefusesAProductThatDoesNotFit) {
