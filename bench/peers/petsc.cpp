@@ -92,7 +92,8 @@ class petsc_runner {
     // A rank takes the place of one of Stipple's threads, which may be a hardware thread, and gets
     // huge pages as they do.
     std::vector<std::string> words{"env",
-                                   "OMP_NUM_THREADS=1", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1",
+                                   "OMP_NUM_THREADS=1",
+                                   "GLIBC_TUNABLES=glibc.malloc.hugetlb=1",
                                    "OMPI_MCA_hwloc_base_use_hwthreads_as_cpus=1",
                                    "mpiexec",
                                    "-n",
