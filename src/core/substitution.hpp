@@ -17,8 +17,6 @@ inline constexpr int entries_per_lane = 4;
 
 /// A CPU thread takes a range of turns, by level, and looks at the others' progress once a step.
 struct thread_step {
-  static constexpr int64_t places = 256;
-
   int32_t first_level;
   int32_t last_level;
 };
@@ -29,8 +27,10 @@ struct solve_order {
   int64_t depth = 0;
   /// The row at each place, from zero.
   const int32_t* rows = nullptr;
-  /// Where each place's entries begin among `needs`, from the farthest to the nearest.
+  /// Where each place's entries begin, from the farthest to the nearest.
   index_reader offsets;
+  /// Where its `needs` do: at the offsets, unless the rows of a block row share theirs.
+  index_reader need_starts;
   /// What each entry multiplies: on a GPU a place, and on the CPU a row.
   const int32_t* needs = nullptr;
   int64_t entries = 0;
@@ -46,10 +46,13 @@ struct solve_order {
 
   /// On the CPU. A range is whole steps.
   const thread_step* steps = nullptr;
+  int64_t step_places = 0;
   int64_t range_places = 0;
+  /// The mean distance between neighbouring rows of an anchored matrix.
+  int64_t row_pitch = 1;
 };
 
-/// The values of a triangle: as `needs` runs and then the diagonal place by place, or else in the
+/// The values of a triangle: by the offsets and then the diagonal place by place, or else in the
 /// rows of a matrix.
 template <class T>
 struct solve_values {
@@ -60,7 +63,7 @@ struct solve_values {
   bool unit = false;
   bool conjugated = false;
 
-  /// Given where the place's entries begin among `needs`, and how many they are.
+  /// Given the place's offset, and the number of its entries.
   [[nodiscard]] STIPPLE_SHARED strided_run run_of(int64_t place, int64_t offset,
                                                   int64_t count) const {
     if (anchors.data == nullptr) {

@@ -70,6 +70,10 @@ TEST_P(TriangularOracle, EveryType) {
   for (const sparsity& a : {dependent_shapes()[6], grid(45, 30)}) {
     check_csr<float, std::int64_t>(ctx(), a, 1);
     check_csr<std::complex<float>>(ctx(), a);
+    const auto values = tame_values<float>(a, 1);
+    const auto blocks = st::convert<st::bsr_matrix>(
+        ctx(), as_csr<float, std::int64_t>(ctx(), a, values, 1), {.block = {4, 4}});
+    check_triangles(ctx(), a, values, st::as_any(blocks));
     check_csr<std::complex<double>, std::int32_t, std::int64_t>(ctx(), a, 1);
   }
 }
@@ -83,6 +87,29 @@ TEST_P(TriangularOracle, EveryFormat) {
     const auto matrix = st::convert(ctx(), csr, {layout.format}, layout.options);
     check_triangles(ctx(), a, values, matrix.view());
   }
+}
+
+TEST_P(TriangularOracle, UnsortedBlocksWithGapsInAUnitDiagonal) {
+  const std::vector<std::int32_t> offsets{0, 2, 2, 5, 6};
+  const std::vector<std::int32_t> columns{5, 1, 3, 0, 5, 2};
+  const st::block_shape block{3, 2};
+  sparsity a{"blocks", 11, 11, {}};
+  auto stored = random_values<double>(std::ssize(columns) * block.rows * block.cols, 1);
+  std::vector<double> values;
+  for (int64_t row = 0; row < a.rows; ++row) {
+    for (int64_t k = offsets[row / 3] * block.cols; k < offsets[row / 3 + 1] * block.cols; ++k) {
+      if (const int64_t column = columns[k / 2] * block.cols + k % 2; column < a.cols) {
+        a.entries.push_back({row, column});
+        values.push_back(stored[k / 2 * 6 + row % 3 * 2 + k % 2]);
+      }
+    }
+  }
+  const st::bsr_matrix<double> matrix(
+      ctx(), st::bsr_view<double>{a.rows, a.cols, block, std::ssize(columns), offsets.data(),
+                                  columns.data(), stored.data()});
+  auto choices = every_triangle();
+  std::erase_if(choices, [](const auto& each) { return each.diagonal != st::diagonal::unit; });
+  check_triangles(ctx(), a, values, st::as_any(matrix), choices);
 }
 
 TEST_P(TriangularOracle, AMatrixGivenByOneTriangleCountsAsTheWhole) {
@@ -101,6 +128,8 @@ TEST_P(TriangularOracle, AMatrixGivenByOneTriangleCountsAsTheWhole) {
 
 TEST_P(TriangularOracle, LargeEnoughForEveryProcessorToWait) {
   check_csr<double>(ctx(), grid(500, 700), 0, std::span(every_triangle()).first(2));
+  // A slender mesh is cut into shorter ranges.
+  check_csr<double>(ctx(), grid(900, 24), 0, std::span(every_triangle()).first(2));
 }
 
 template <class T>

@@ -147,6 +147,30 @@ TEST_P(TriangularRules, APlanIsSmallerThanOneAndAHalfTriangles) {
   }
 }
 
+/// Of a lower triangle that is all its source holds.
+template <class T>
+void check_block_plans(st::context& ctx, sparsity a, int64_t side) {
+  std::erase_if(a.entries, [](const auto& entry) { return entry.column > entry.row; });
+  const auto matrix = st::convert<st::bsr_matrix>(ctx, as_csr(ctx, a, tame_values<T>(a, 1)),
+                                                  {.block = {side, side}});
+  const auto triangle_bytes = static_cast<std::size_t>(matrix.values().size * sizeof(T) +
+                                                       (matrix.view().blocks + a.rows / side) * 4);
+  for (const auto& l : {st::lower(matrix), st::transposed(st::lower(matrix))}) {
+    EXPECT_LE(st::optimize(ctx, l).bytes(), triangle_bytes * 3 / 2)
+        << a.name << " in blocks of " << side << ", " << sizeof(T) << " bytes a value";
+    EXPECT_LE(st::inspect(ctx, l).bytes(), triangle_bytes * 3 / 2) << a.name;
+  }
+}
+
+TEST_P(TriangularRules, SoIsAPlanOfBlocks) {
+  for (const sparsity& a : std::span(dependent_shapes()).subspan(2)) {
+    for (const int64_t side : {2, 3, 8}) {
+      check_block_plans<double>(ctx(), a, side);
+    }
+    check_block_plans<float>(ctx(), a, 4);
+  }
+}
+
 TEST_P(TriangularRules, BadArgumentsAreNamed) {
   using enum st::errc;
   auto a = as_csr(ctx(), three_rows, three_values);

@@ -3,7 +3,7 @@ target_sources(stipple PRIVATE
   solve.cpp
   ../../exec/cpu/chains.cpp
   ../../kernels/cpu/triangular/substitute.cpp)
-stipple_add_portable(triangular/levels triangular/schedule)
+stipple_add_portable(triangular/blocks triangular/levels triangular/schedule)
 if(STIPPLE_HAS_CUDA)
   target_sources(stipple PRIVATE
     ../../exec/cuda/chains.cu

@@ -42,7 +42,7 @@ buffer<std::byte> lay_out_checked(Executor& ex, const solve_schedule& schedule, 
 }
 
 template <class T>
-std::shared_ptr<triangle_plan> analyse(context& ctx, const triangle_view<T>& a) {
+std::shared_ptr<triangle_plan> analyse(context& ctx, const triangle_view<T>& a, bool keeps_values) {
   check_enumerator("the triangle", a.part, triangle::upper);
   check_enumerator("the diagonal", a.diagonal, diagonal::unit);
   auto plan = std::make_shared<triangle_plan>(ctx.state().device, a.conjugated,
@@ -60,6 +60,11 @@ std::shared_ptr<triangle_plan> analyse(context& ctx, const triangle_view<T>& a) 
   if (a.whole.rows == 0) {
     return plan;
   }
+  // A position for each value makes the fastest gather, which a solve on the caller's values
+  // repeats. But beside a copy of them, or beside floats, it would make too large a plan.
+  const block_steps blocks = keeps_values || sizeof(T) == sizeof(int32_t)
+                                 ? block_steps::of(listed.source, listed.transposed)
+                                 : block_steps{};
   dispatch(ctx, [&](auto& ex) {
     const row_order rows = distinct_rows(ex, listed.source, listed.transposed);
     const split_rows split = split_at_diagonal(ex, rows.pattern);
@@ -67,7 +72,7 @@ std::shared_ptr<triangle_plan> analyse(context& ctx, const triangle_view<T>& a) 
       throw_pivot_fault(pivot_call::triangular_solve, pivot_problem::missing,
                         split.first_without_diagonal + a.whole.base);
     }
-    plan->schedule = schedule_solve(ex, rows, split.triangle(upper), unit);
+    plan->schedule = schedule_solve(ex, rows, split.triangle(upper), unit, blocks);
     plan->schedule.order.base = a.whole.base;
     reserve_substitution(ex, plan->schedule.order, sizeof(T));
   });
@@ -95,7 +100,7 @@ triangle_figures figures_of(const prepared_triangle& a) noexcept {
 
 template <value T>
 std::shared_ptr<const triangle_plan> inspect_triangle(context& ctx, const triangle_view<T>& a) {
-  auto plan = analyse(ctx, a);
+  auto plan = analyse(ctx, a, false);
   dispatch(ctx, [&](auto& ex) {
     if (const solve_schedule& schedule = plan->schedule; schedule.order.count > 0) {
       examine_diagonal(ex, schedule.order, callers_values(ex, schedule, native(a.whole.values)));
@@ -107,7 +112,7 @@ std::shared_ptr<const triangle_plan> inspect_triangle(context& ctx, const triang
 
 template <value T>
 packed_triangle optimize_triangle(context& ctx, const triangle_view<T>& a) {
-  packed_triangle result{analyse(ctx, a)};
+  packed_triangle result{analyse(ctx, a, true)};
   dispatch(ctx, [&](auto& ex) {
     result.values = std::make_shared<const triangle_values>(
         lay_out_checked(ex, result.plan->schedule, native(a.whole.values)));

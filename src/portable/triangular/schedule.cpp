@@ -3,6 +3,7 @@
 #include "core/types.hpp"
 #include "exec/chains.hpp"
 #include "exec/parallel.hpp"
+#include "portable/triangular/ranges.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -21,21 +22,15 @@ STIPPLE_SHARED int64_t class_of(int64_t entries) {
   return lanes <= 1 ? 0 : bit_width(static_cast<uint32_t>(lanes - 1));
 }
 
-/// A range's part of x stays in a core's cache while its rows go by level.
-int64_t range_places_for(const this_executor& ex, int64_t rows) {
-  constexpr int64_t most_rows = 1 << 14;
-  constexpr int64_t fewest_a_thread = 4;
-  const int64_t ranges = larger(ceil_div(rows, most_rows), fewest_a_thread * ex.threads);
-  return round_up(ceil_div(rows, ranges), thread_step::places);
-}
-
 /// Sorts the rows by range, level and class. Returns those keys.
 index_buffer place_rows(this_executor& ex, const triangle_pattern& a, solve_schedule& schedule) {
   const int64_t count = a.rows.rows;
   const auto chains = ex.allocate<uint32_t>(count);
   const uint32_t* const lengths = chains.data();
   schedule.order.depth = measure_chains(ex, a, chains.data());
-  const int64_t range_places = on_cpu ? range_places_for(ex, count) : count;
+  const int64_t range_places = on_cpu ? range_places_for({lengths, static_cast<std::size_t>(count)},
+                                                         schedule.order.depth, ex.threads)
+                                      : count;
   const int range_shift = bit_width(static_cast<uint32_t>(schedule.order.depth - 1)) + class_bits;
   const int key_bits = range_shift + bit_width(static_cast<uint32_t>((count - 1) / range_places));
   index_buffer keys = ex.allocate_indices(count, key_bits >= 32);
@@ -60,17 +55,18 @@ index_buffer place_rows(this_executor& ex, const triangle_pattern& a, solve_sche
                                      solve_schedule& schedule) {
   const int64_t count = schedule.order.count;
   const int level_bits = bit_width(static_cast<uint32_t>(schedule.order.depth - 1));
-  schedule.steps = ex.allocate<thread_step>(ceil_div(count, thread_step::places));
+  const int64_t places = step_places_for(schedule.order.range_places);
+  schedule.steps = ex.allocate<thread_step>(ceil_div(count, places));
   thread_step* const steps = schedule.steps.data();
-  for_each(ex, ceil_div(count, thread_step::places), [=] STIPPLE_WORKER(int64_t step) {
+  for_each(ex, ceil_div(count, places), [=] STIPPLE_WORKER(int64_t step) {
     const auto level_at = [&](int64_t place) {
       const auto bits = static_cast<uint32_t>(keys[smaller(place, count - 1)] >> class_bits);
       return static_cast<int32_t>(low_bits(bits, level_bits));
     };
-    steps[step] = {level_at(step * thread_step::places),
-                   level_at((step + 1) * thread_step::places - 1)};
+    steps[step] = {level_at(step * places), level_at((step + 1) * places - 1)};
   });
   schedule.order.steps = steps;
+  schedule.order.step_places = places;
 }
 
 STIPPLE_SHARED int64_t rows_per_slice(int64_t group) {
@@ -134,17 +130,18 @@ void for_each_entry(this_executor& ex, const solve_order& order, const solve_val
               [=] STIPPLE_WORKER(strided_run run, int64_t entry) { body(entry, run[entry]); }});
 }
 
-void list_needs(this_executor& ex, const triangle_pattern& a, solve_schedule& schedule) {
+/// Writes the offsets, and the anchors and each row's place if there is room for them.
+void count_entries(this_executor& ex, const triangle_pattern& a, int32_t* places,
+                   solve_schedule& schedule) {
   solve_order& order = schedule.order;
   const int64_t count = order.count;
   const int32_t* const rows = order.rows;
-  schedule.anchors = ex.indices_up_to(a.rows.stored, count);
-  const auto place_buffer = ex.allocate<int32_t>(on_cpu ? 0 : count);
-  int32_t* const places = place_buffer.data();
   const index_writer anchors = schedule.anchors.writer();
   const run_starts counted = lay_out(ex, count, [=] STIPPLE_WORKER(int64_t place) {
     const strided_run entries = a.entries_of(rows[place]);
-    anchors.set(place, entries[entries.count]);
+    if (anchors.data != nullptr) {
+      anchors.set(place, entries[entries.count]);
+    }
     if (places != nullptr) {
       places[rows[place]] = static_cast<int32_t>(place);
     }
@@ -154,16 +151,19 @@ void list_needs(this_executor& ex, const triangle_pattern& a, solve_schedule& sc
   const index_reader starts = counted.offsets.reader();
   const index_writer offsets = schedule.offsets.writer();
   for_each(ex, count + 1, [=] STIPPLE_WORKER(int64_t place) { offsets.set(place, starts[place]); });
-  schedule.needs = ex.allocate<int32_t>(counted.total);
-  int32_t* const needs = schedule.needs.data();
   order.offsets = schedule.offsets.reader();
   order.entries = counted.total;
-  order.needs = needs;
-  const csr_pattern listed = a.rows;
-  for_each_entry(ex, order, schedule.values_from<float>(nullptr, false),
+}
+
+void list_needs(this_executor& ex, const csr_pattern& listed, const int32_t* places,
+                solve_schedule& schedule) {
+  schedule.needs = ex.allocate<int32_t>(schedule.order.entries);
+  schedule.order.need_starts = schedule.order.offsets;
+  int32_t* const needs = schedule.needs.data();
+  for_each_entry(ex, schedule.order, schedule.values_from<float>(nullptr, false),
                  [=] STIPPLE_WORKER(int64_t entry, int64_t position) {
                    const auto row = static_cast<int32_t>(listed.column(position));
-                   needs[entry] = places != nullptr ? places[row] : row;
+                   needs[entry] = on_cpu ? row : places[row];
                  });
 }
 
@@ -190,8 +190,8 @@ void replace_anchors(this_executor& ex, const row_order& rows, solve_schedule& s
 
 template <class Executor>
 solve_schedule schedule_solve(Executor& ex, const row_order& rows, const triangle_pattern& a,
-                              bool unit) {
-  solve_schedule schedule{.upper = a.upper, .unit = unit};
+                              bool unit, const block_steps& blocks) {
+  solve_schedule schedule{.upper = a.upper, .unit = unit, .blocks = {blocks}};
   {
     const index_buffer keys = place_rows(ex, a, schedule);
     if constexpr (on_cpu) {
@@ -200,10 +200,24 @@ solve_schedule schedule_solve(Executor& ex, const row_order& rows, const triangl
       cut_into_slices(ex, keys, schedule);
     }
   }
-  list_needs(ex, a, schedule);
-  if (rows.map.sources.data != nullptr || rows.runs.array().data != nullptr) {
-    replace_anchors(ex, rows, schedule);
+  const bool is_mapped = rows.map.sources.data != nullptr;
+  const bool has_runs = rows.runs.array().data != nullptr;
+  const bool shares = blocks.height * blocks.breadth > 1 && is_mapped && !has_runs;
+  const auto places = ex.template allocate<int32_t>(on_cpu && !shares ? 0 : a.rows.rows);
+  if (!shares) {
+    schedule.anchors = ex.indices_up_to(a.rows.stored, a.rows.rows);
+    schedule.order.row_pitch = larger<int64_t>(ceil_div(a.rows.stored, a.rows.rows), 1);
   }
+  count_entries(ex, a, places.data(), schedule);
+  if (shares) {
+    share_blocks(ex, rows, a, places.data(), schedule);
+  } else {
+    list_needs(ex, a.rows, places.data(), schedule);
+    if (is_mapped || has_runs) {
+      replace_anchors(ex, rows, schedule);
+    }
+  }
+  schedule.order.needs = schedule.needs.data();
   return schedule;
 }
 
@@ -213,6 +227,8 @@ void lay_out_values(Executor& ex, const solve_schedule& schedule, const T* from,
     for_each_value(ex, schedule, [=] STIPPLE_WORKER(int64_t slot, int64_t position) {
       to[slot] = from[position];
     });
+  } else if (schedule.shares_blocks()) {
+    lay_out_blocks(ex, schedule, from, to);
   } else {
     gather_values(ex, schedule.gather, from, to);
   }
@@ -229,7 +245,7 @@ void examine_diagonal(Executor& ex, const solve_order& order, const solve_values
 }
 
 template solve_schedule schedule_solve(this_executor&, const row_order&, const triangle_pattern&,
-                                       bool);
+                                       bool, const block_steps&);
 #define INSTANTIATE(T)                                                          \
   template void lay_out_values(this_executor&, const solve_schedule&, const T*, \
                                std::add_pointer_t<T>);                          \

@@ -3,7 +3,7 @@
 
 #include "core/substitution.hpp"
 #include "portable/gather.hpp"
-#include "portable/triangular/levels.hpp"
+#include "portable/triangular/blocks.hpp"
 
 namespace stipple::detail {
 
@@ -18,16 +18,19 @@ struct solve_schedule {
   /// The gates follow them.
   buffer<int32_t> slices;
   buffer<thread_step> steps;
-  /// If the source's values lie in rows as they are; else `gather` lays them out.
+  /// If the source's values lie in rows as they are; else `blocks` or `gather` lays them out.
   index_buffer anchors;
+  shared_blocks blocks;
   value_gather gather;
 
   [[nodiscard]] bool is_anchored() const { return anchors.array().data != nullptr; }
+  [[nodiscard]] bool shares_blocks() const { return blocks.starts.array().data != nullptr; }
   [[nodiscard]] int64_t value_count() const { return order.entries + (unit ? 0 : order.count); }
 
   [[nodiscard]] std::size_t bytes() const {
     return rows.storage.bytes() + offsets.storage.bytes() + needs.bytes() + slices.bytes() +
-           steps.bytes() + anchors.storage.bytes() + gather.sources.storage.bytes() +
+           steps.bytes() + anchors.storage.bytes() + blocks.starts.storage.bytes() +
+           blocks.positions.storage.bytes() + gather.sources.storage.bytes() +
            gather.runs.storage.bytes();
   }
 
@@ -41,7 +44,7 @@ struct solve_schedule {
 /// Waits.
 template <class Executor>
 solve_schedule schedule_solve(Executor& ex, const row_order& rows, const triangle_pattern& a,
-                              bool unit);
+                              bool unit, const block_steps& blocks);
 
 /// Copies the source's values into the order of the solve.
 template <class Executor, class T>

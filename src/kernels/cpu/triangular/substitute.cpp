@@ -58,51 +58,97 @@ class earlier_ranges {
 /// Where the values of a row lie.
 enum class reading : std::uint8_t { laid_out, up_to_anchor, down_to_anchor };
 
+/// What is left of a real right side after a row's terms. A row's time goes to the latency of its
+/// additions, so they go in four chains, and those of the nearest unknowns last.
+template <class T, class Value, class Unknown>
+[[gnu::always_inline]] inline T rest_of(T rest, int64_t count, Value value, Unknown unknown) {
+  using pair [[gnu::vector_size(2 * sizeof(T))]] = T;
+  const auto terms = [&](int64_t i) {
+    return pair{value(i), value(i + 1)} * pair{*unknown(i), *unknown(i + 1)};
+  };
+  int64_t k = 0;
+  if (count >= 4) {
+    pair first = terms(0);
+    pair second = terms(2);
+    for (k = 4; k + 4 <= count; k += 4) {
+      first += terms(k);
+      second += terms(k + 2);
+    }
+    first += second;
+    rest -= first[0] + first[1];
+  }
+  if ((count & 2) != 0) {
+    rest -= value(k) * *unknown(k);
+    rest -= value(k + 1) * *unknown(k + 1);
+  }
+  return (count & 1) != 0 ? rest - value(count - 1) * *unknown(count - 1) : rest;
+}
+
+/// The same for any Width neighbouring columns, in two chains each.
+template <int Width, class T, class Value, class Unknowns>
+[[gnu::always_inline]] inline void find_rests(const T* sides, int64_t count, Value value,
+                                              Unknowns unknowns, T (&rests)[Width]) {
+  T sums[2][Width]{};
+  const auto add = [&](T* to, int64_t k) {
+    const T factor = value(k);
+    const T* const given = unknowns(k);
+    for (int c = 0; c < Width; ++c) {
+      to[c] = multiply_add(to[c], factor, given[c]);
+    }
+  };
+  int64_t k = 0;
+  for (; k + 1 < count; k += 2) {
+    add(sums[0], k);
+    add(sums[1], k + 1);
+  }
+  if (k < count) {
+    add(sums[0], k);
+  }
+  for (int c = 0; c < Width; ++c) {
+    rests[c] = sides[c] - (sums[0][c] + sums[1][c]);
+  }
+}
+
 /// Solves some places for Width neighbouring columns.
 template <int Width, reading Reading, class T, class Pitch>
 void solve_places(const solve_order order, const solve_values<T> a, int64_t first, int64_t last,
                   T* x, Pitch pitch, fault_log faults) {
   constexpr int64_t step = Reading == reading::down_to_anchor ? -1 : 1;
   constexpr int64_t places_ahead = 12;
+  constexpr int64_t line = cache_line / sizeof(T);
+  const int64_t neighbour = round_up(2 * line, order.row_pitch);
+  constexpr int64_t entries_in_cache = (4 << 20) / sizeof(T);
   const index_reader offsets{order.offsets.array};
+  const index_reader need_starts{order.need_starts.array};
   const index_reader anchors{a.anchors};
   int64_t offset = offsets[first];
   for (int64_t place = first; place < last; ++place) {
     const int64_t count = offsets[place + 1] - offset;
-    const int32_t* const needs = order.needs + offset;
+    const int32_t* const needs = order.needs + need_starts[place];
     const T* values = a.values + offset;
     int64_t diagonal_position = order.entries + place;
     if constexpr (Reading != reading::laid_out) {
       diagonal_position = anchors[place];
       values = a.values + (diagonal_position - step * count);
-      // Rows of a level lie apart in the matrix, but are about as long as one another.
-      const T* const ahead = a.values + anchors[smaller(place + places_ahead, order.count - 1)];
-      __builtin_prefetch(ahead);
-      __builtin_prefetch(ahead - step * count / 2);
-      __builtin_prefetch(ahead - step * count);
+      // Rows of a level lie apart in the matrix. In a mesh, their neighbours come in the next
+      // levels.
+      if (order.entries > entries_in_cache) {
+        for (int64_t k = 0; k <= count; k += line) {
+          __builtin_prefetch(values + step * (neighbour + k));
+        }
+        __builtin_prefetch(a.values + anchors[smaller(place + places_ahead, order.count - 1)] -
+                           step * count / 2);
+      }
     }
     offset += count;
     T* const own = x + order.rows[place] * pitch;
-    // Two chains of additions, since a long row is bound by their latency.
-    T sums[2][Width]{};
-    const auto add = [&](T* to, int64_t k) {
-      const T value = conjugate_if(a.conjugated, values[step * k]);
-      const T* const unknowns = x + needs[k] * pitch;
-      for (int c = 0; c < Width; ++c) {
-        to[c] = multiply_add(to[c], value, unknowns[c]);
-      }
-    };
-    int64_t k = 0;
-    for (; k + 1 < count; k += 2) {
-      add(sums[0], k);
-      add(sums[1], k + 1);
-    }
-    if (k < count) {
-      add(sums[0], k);
-    }
     T rests[Width];
-    for (int c = 0; c < Width; ++c) {
-      rests[c] = own[c] - (sums[0][c] + sums[1][c]);
+    const auto value = [&](int64_t k) { return conjugate_if(a.conjugated, values[step * k]); };
+    const auto unknowns = [&](int64_t k) -> const T* { return x + needs[k] * pitch; };
+    if constexpr (Width == 1 && !is_complex<T>) {
+      rests[0] = rest_of(*own, count, value, unknowns);
+    } else {
+      find_rests(own, count, value, unknowns, rests);
     }
     if (a.unit) {
       std::copy_n(rests, Width, own);
@@ -186,11 +232,12 @@ void substitute(cpu_executor& ex, const solve_order& order, const solve_values<T
       copy_right_sides(sides, alpha, values.upper ? order.count - last : first,
                        values.upper ? order.count - first : last);
       earlier.begin(range);
-      for (int64_t place = first; place < last && !is_zero(alpha); place += thread_step::places) {
-        const thread_step step = order.steps[place / thread_step::places];
-        earlier.announce(step.first_level);
-        earlier.await_below(step.last_level);
-        solve(order, values, place, smaller(last, place + thread_step::places), sides, faults);
+      const thread_step* step = order.steps + first / order.step_places;
+      for (int64_t place = first; place < last && !is_zero(alpha);
+           place += order.step_places, ++step) {
+        earlier.announce(step->first_level);
+        earlier.await_below(step->last_level);
+        solve(order, values, place, smaller(last, place + order.step_places), sides, faults);
       }
       earlier.announce(finished);
     }

@@ -192,6 +192,7 @@ __global__ void __launch_bounds__(solve_threads, 2)
   }
   const int64_t offset = order.offsets[place];
   const auto count = static_cast<int32_t>(present ? order.offsets[place + 1] - offset : 0);
+  const int32_t* const needs = order.needs + order.need_starts[place];
   const strided_run run = values.run_of(place, offset, count);
   T diagonal = values.unit ? T{1} : values[values.diagonal_of(order, place)];
   T sum = leads ? sides.right_side(alpha, row, column) : T{};
@@ -202,7 +203,7 @@ __global__ void __launch_bounds__(solve_threads, 2)
   held_entries<T> held;
   for (int32_t left = lanes == warp_size ? larger(count - 1, 0) / round * round : 0;;
        left -= round) {
-    held.load(order.needs + offset, values, run, boxes, count - left - round + part, lanes);
+    held.load(needs, values, run, boxes, count - left - round + part, lanes);
     if (left == 0) {
       break;
     }
