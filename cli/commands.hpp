@@ -55,11 +55,8 @@ struct multiply_arguments {
   storage_choice storage;
 };
 
-/// A position in the list below.
+/// A position in preconditioner_names.
 enum class preconditioner_choice : std::uint8_t { automatic };
-
-inline constexpr std::array preconditioner_names{"automatic", "none", "jacobi", "l1-jacobi",
-                                                 "ilu",       "ilut", "ic0",    "iterative-ilu0"};
 
 struct solve_arguments {
   std::string matrix;

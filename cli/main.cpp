@@ -144,9 +144,11 @@ void declare(CLI::App& command, solve_arguments& arguments) {
     methods.emplace_back(name_of(static_cast<method>(kind)));
   }
   add_choice<method>(command, "--method", arguments.method, methods, "By default automatic");
-  add_choice<preconditioner_choice>(command, "--preconditioner", arguments.preconditioner,
-                                    {preconditioner_names.begin(), preconditioner_names.end()},
-                                    "By default automatic");
+  add_choice<preconditioner_choice>(
+      command, "--preconditioner", arguments.preconditioner,
+      {preconditioner_names.begin(),
+       std::ranges::find(preconditioner_names, std::string_view("operator"))},
+      "By default automatic");
   command.add_option("--tolerance", arguments.tolerance, "For |b - A x| / |b|; by default 1e-8")
       ->check(CLI::Range(0.0, 1.0));
   command.add_option("--max-iterations", arguments.max_iterations, "For each right-hand side")

@@ -23,16 +23,10 @@ struct solved_system {
   double solve_seconds = 0;
 };
 
-template <class T>
-preconditioner<T> preconditioner_for(preconditioner_choice choice) {
-  const std::array<preconditioner<T>, preconditioner_names.size()> kinds{automatic_preconditioner{},
-                                                                         no_preconditioner{},
-                                                                         jacobi{},
-                                                                         l1_jacobi{},
-                                                                         ilu{},
-                                                                         ilut{},
-                                                                         ic0{},
-                                                                         iterative_ilu0{}};
+template <class T, std::size_t... Number>
+preconditioner<T> preconditioner_for(preconditioner_choice choice,
+                                     std::index_sequence<Number...> /*all*/) {
+  const std::array kinds{preconditioner<T>(std::in_place_index<Number>)...};
   return member_for(kinds, choice);
 }
 
@@ -56,12 +50,12 @@ solved_system solve_as(context& ctx, const solve_arguments& arguments, matrix_fi
   context host = context::cpu();
   solved_system result;
   // With base 1, errors name rows as the file does.
-  std::optional a = with_matrix_from<T>(host, std::move(matrix), 0, [&](const auto& read) {
+  const auto a = with_matrix_from<T>(host, std::move(matrix), 0, [&](const auto& read) {
     return with_matrix_in(ctx, read, [&](const auto& placed) {
       return convert(ctx, as_any(placed), {format::csr, as_any(placed).wide_indices}, {.base = 1});
     });
   });
-  result.entries = a->nnz();
+  result.entries = a.nnz();
   const auto b = right_side ? read_dense<T>(ctx, *std::move(right_side), order::by_column,
                                             {.round_integers = true})
                             : make_dense<T>(ctx, header.rows, 1, order::by_column, T{1});
@@ -72,17 +66,20 @@ solved_system solve_as(context& ctx, const solve_arguments& arguments, matrix_fi
     line->show(std::format("iteration {}, residual {:.1e}", so_far.iterations, so_far.residual));
     return true;
   };
+  constexpr std::int64_t few_sides = 8;
   std::optional<solver<T>> prepared;
   line.emplace("setting up");
   result.setup_seconds = seconds_for(ctx, [&] {
-    prepared = make_solver(ctx, *a,
-                           {.method = arguments.method,
-                            .preconditioner = preconditioner_for<T>(arguments.preconditioner),
-                            .tolerance = arguments.tolerance,
-                            .max_iterations = arguments.max_iterations,
-                            .progress = show});
+    prepared = make_solver(
+        ctx, a,
+        {.method = arguments.method,
+         .preconditioner = preconditioner_for<T>(
+             arguments.preconditioner, std::make_index_sequence<preconditioner_names.size()>{}),
+         .tolerance = arguments.tolerance,
+         .max_iterations = arguments.max_iterations,
+         .progress = show},
+        sides > few_sides ? solver_use::repeated : solver_use::brief);
   });
-  a.reset();
   line.emplace("solving");
   result.solve_seconds = seconds_for(ctx, [&] {
     for (std::int64_t k = 0; k < sides; ++k) {
@@ -145,6 +142,11 @@ void print_text(const solve_arguments& arguments, const file_header& header,
   if (worst.condition) {
     lines.push_back(
         {"condition", std::format("at least {:.3g}, once preconditioned", *worst.condition)});
+  }
+  if (worst.multigrid) {
+    lines.push_back({"multigrid", std::format("{}, with {:.2f} times the matrix's entries",
+                                              counted(worst.multigrid->levels, "level", "levels"),
+                                              worst.multigrid->operator_complexity)});
   }
   print_report(std::move(lines), arguments.output, arguments.plot);
 }

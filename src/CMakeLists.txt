@@ -74,6 +74,7 @@ stipple_add_portable(
   pack/encode_pattern
   pack/encode_values
   pack/slicing
+  pack/unpack
   panels
   rows/gather
   rows/offsets

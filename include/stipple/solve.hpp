@@ -69,9 +69,60 @@ struct jacobi {};
 /// Divides by each row's sum of magnitudes.
 struct l1_jacobi {};
 
+/// Inverts square blocks along the diagonal.
+struct block_jacobi {
+  /// Up to 64. Those of a block format unless given, and else 4.
+  std::optional<int> size{};
+};
+/// A polynomial in the matrix, once that is divided by its diagonal.
+struct chebyshev {
+  /// The steps of Chebyshev's iteration, up to 64. All but the first take a product.
+  int degree = 4;
+};
+/// A sweep forwards and one backwards, through rows that are ordered by colour.
+struct gauss_seidel {};
+/// The product of two sparse triangles, with the pattern of A's lower one and of its transpose.
+struct approximate_inverse {};
+
+enum class cycle : std::uint8_t {
+  v,
+  w,
+  /// Two steps of a Krylov method on each coarse level. It needs a flexible method.
+  k
+};
+
+/// Algebraic multigrid by smoothed aggregation.
+struct amg {
+  stipple::cycle cycle = cycle::v;
+  /// The unknowns of a node, which follow one another and stay together. Up to 64. Those of a
+  /// block format unless given, and else one.
+  std::optional<int> block_size{};
+  /// A link is weak below this share of the strongest ones at its two ends. From 0 to 1.
+  double threshold = 0.2;
+  /// The smoother's, as in `chebyshev`.
+  int degree = 1;
+  /// Makes the CPU find the aggregates that a GPU finds, which takes it longer.
+  bool same_on_every_device = false;
+};
+
 template <value T>
 using preconditioner = std::variant<automatic_preconditioner, no_preconditioner, jacobi, l1_jacobi,
-                                    ilu, ilut, ic0, iterative_ilu0, linear_operator<T>>;
+                                    block_jacobi, chebyshev, gauss_seidel, ilu, ilut, ic0,
+                                    iterative_ilu0, approximate_inverse, amg, linear_operator<T>>;
+
+/// The names of those alternatives, in their order.
+inline constexpr std::array preconditioner_names{
+    "automatic",    "none",    "jacobi", "l1-jacobi", "block-jacobi",   "chebyshev",
+    "gauss-seidel", "ilu",     "ilut",   "ic0",       "iterative-ilu0", "approximate-inverse",
+    "amg",          "operator"};
+
+/// What a solver is set up for.
+enum class solver_use : std::uint8_t {
+  /// It keeps its own copy of the matrix, and prepares for many solves and for new values.
+  repeated,
+  /// It prepares less, and takes no new values. The matrix must stay as it is while it lives.
+  brief
+};
 
 struct solve_progress {
   std::int64_t iterations = 0;
@@ -99,8 +150,17 @@ struct solve_options {
   pivot_options pivots{};
   /// Vectors that A maps to zero, in the context's memory. They are copied.
   std::vector<vector_view<const T>> null_space{};
+  /// For multigrid: up to 64 vectors that A nearly maps to zero, such as the rigid motions of an
+  /// elastic body. They are copied. Unless given, a constant for each unknown of a node.
+  std::vector<vector_view<const T>> near_null_space{};
   /// Called every few iterations. Returning false ends the solve.
   std::function<bool(const solve_progress&)> progress{};
+};
+
+struct multigrid_report {
+  int levels = 0;
+  /// The entries of all the levels' matrices, over those of the finest.
+  double operator_complexity = 0;
 };
 
 struct solve_report {
@@ -116,6 +176,7 @@ struct solve_report {
   std::vector<double> history;
   /// After CG, a lower bound on the condition number of the preconditioned matrix.
   std::optional<double> condition;
+  std::optional<multigrid_report> multigrid;
 
   [[nodiscard]] bool converged() const noexcept { return outcome == outcome::converged; }
 };
@@ -125,14 +186,15 @@ template <value T>
 struct solver_state;
 }
 
-/// Set up once, for many right-hand sides and new values. It keeps its own copy of a matrix, and
-/// serves one thread at a time.
+/// Set up once, for many right-hand sides and new values. It serves one thread at a time.
 template <value T>
 class STIPPLE_API solver {
  public:
   using value_type = T;
 
-  solver(context& ctx, const any_view<T>& a, const solve_options<T>& options);
+  solver(context& ctx, const any_view<T>& a, const solve_options<T>& options, solver_use use);
+  solver(context& ctx, const optimized_matrix<T>& a, const solve_options<T>& options,
+         solver_use use);
   solver(context& ctx, const linear_operator<T>& a, const solve_options<T>& options);
   solver(solver&&) noexcept;
   solver& operator=(solver&&) noexcept;
@@ -160,24 +222,26 @@ class STIPPLE_API solver {
   std::unique_ptr<detail::solver_state<T>> state_;
 };
 
-/// Validates a view or owner in any format, and sets up its solver. Waits.
-template <sparse_matrix M, value T = typename M::value_type>
-solver<T> make_solver(context& ctx, const M& a,
-                      const solve_options<typename M::value_type>& options = {}) {
-  return {ctx, as_any(a), options};
-}
-
-template <value T>
-solver<T> make_solver(context& ctx, const linear_operator<T>& a,
-                      const std::type_identity_t<solve_options<T>>& options = {}) {
-  return {ctx, a, options};
+/// Validates a view or owner in any format, or takes an optimized matrix or a linear_operator, and
+/// sets up its solver. Waits.
+template <class A, value T = typename A::value_type>
+solver<T> make_solver(context& ctx, const A& a,
+                      const solve_options<typename A::value_type>& options = {},
+                      solver_use use = solver_use::repeated) {
+  if constexpr (sparse_matrix<A>) {
+    return {ctx, as_any(a), options, use};
+  } else if constexpr (std::same_as<A, linear_operator<T>>) {
+    return {ctx, a, options};
+  } else {
+    return {ctx, a, options, use};
+  }
 }
 
 /// Sets up and solves.
 template <class A, dense_vector B, dense_vector X>
 [[nodiscard]] solve_report solve(context& ctx, const A& a, const B& b, X&& x,
                                  const solve_options<typename A::value_type>& options = {}) {
-  return make_solver(ctx, a, options).solve(ctx, b, std::forward<X>(x));
+  return make_solver(ctx, a, options, solver_use::brief).solve(ctx, b, std::forward<X>(x));
 }
 
 }  // namespace stipple

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/product.hpp"
+#include "core/product_dot.hpp"
 #include "core/row_tiles.hpp"
 #include "exec/cpu/executor.hpp"
 #include "exec/cuda/executor.hpp"
@@ -71,6 +72,11 @@ STIPPLE_DECLARE_SPMV(cpu_executor)
 STIPPLE_DECLARE_SPMV(cuda_executor)
 
 #undef STIPPLE_DECLARE_SPMV
+
+/// For a square matrix. The dot leaves out both factors, and is not written if alpha is zero.
+template <class T>
+void multiply_packed(cuda_executor& ex, const packed::matrix<T>& a, const product<T, T>& p,
+                     const product_dot& wanted);
 
 /// The tiles that a GPU cuts CSR into.
 row_tiling tiling_for(const csr_pattern& a, std::size_t sum_bytes, int64_t longest_row);

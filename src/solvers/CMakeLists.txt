@@ -1,10 +1,18 @@
 target_sources(stipple PRIVATE
   choice.cpp
   iterate.cpp
+  multigrid/coarsening.cpp
+  multigrid/cycle.cpp
+  multigrid/hierarchy.cpp
+  near_inverses.cpp
   preconditioners.cpp
+  relaxation.cpp
   rounds.cpp
+  shared_rows.cpp
   solver.cpp
   spectrum.cpp
+  surveyed.cpp
   system.cpp)
-stipple_add_passes(krylov/passes)
-stipple_add_portable(krylov/arnoldi krylov/biconjugate krylov/diagonals krylov/symmetric)
+stipple_add_passes(krylov/diagonals krylov/gradients krylov/passes)
+stipple_add_portable(krylov/arnoldi krylov/biconjugate krylov/symmetric
+  precondition/aggregates precondition/inverses precondition/transfers)

@@ -1,11 +1,6 @@
 #include "solvers/choice.hpp"
 
-#include <stipple/edit.hpp>
-#include <stipple/vector_ops.hpp>
-
 #include "core/types.hpp"
-#include "exec/dispatch.hpp"
-#include "portable/krylov/diagonals.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -18,12 +13,12 @@ std::vector<method> methods_for(const matrix_traits& a) {
   if (!a.has_entries) {
     return {gmres, lsqr};
   }
-  if (a.hermitian) {
+  if (a.is.hermitian) {
     return a.may_be_definite ? std::vector{cg, minres, gmres, lsqr}
                              : std::vector{minres, gmres, lsqr};
   }
-  return a.symmetric ? std::vector{cocg, bicgstab, gmres, lsqr}
-                     : std::vector{bicgstab, gmres, lsqr};
+  return a.is.symmetric ? std::vector{cocg, bicgstab, gmres, lsqr}
+                        : std::vector{bicgstab, gmres, lsqr};
 }
 
 template <class T>
@@ -43,12 +38,26 @@ preconditioner<T> preconditioner_for(const matrix_traits& a, method kind) {
   return needs_symmetry(kind) ? preconditioner<T>(jacobi{}) : ilu{};
 }
 
+template <class... Kind, class T>
+bool is_one_of(const preconditioner<T>& given) {
+  return (std::holds_alternative<Kind>(given) || ...);
+}
+
+template <class T>
+bool varies(const preconditioner<T>& given) {
+  const auto* const grids = std::get_if<amg>(&given);
+  return grids != nullptr && grids->cycle == cycle::k;
+}
+
+bool is_flexible(method kind) {
+  return kind == method::flexible_cg || kind == method::flexible_gmres || kind == method::gcr;
+}
+
 /// Null if nothing speaks against it.
 template <class T>
 const char* objection_to(const attempt<T>& chosen, const matrix_traits& a) {
   const auto* const given = std::get_if<linear_operator<T>>(&chosen.preconditioner);
-  const bool is_diagonal = std::holds_alternative<jacobi>(chosen.preconditioner) ||
-                           std::holds_alternative<l1_jacobi>(chosen.preconditioner);
+  const bool is_diagonal = is_one_of<jacobi, l1_jacobi>(chosen.preconditioner);
   const bool needs_entries =
       given == nullptr && !std::holds_alternative<no_preconditioner>(chosen.preconditioner);
   if (!a.square && chosen.method != method::lsqr) {
@@ -60,39 +69,45 @@ const char* objection_to(const attempt<T>& chosen, const matrix_traits& a) {
   if (needs_entries && !is_diagonal && !a.square) {
     return "that preconditioner needs a square matrix";
   }
+  if (needs_entries && !is_diagonal && a.huge) {
+    return "that preconditioner takes fewer than 2^31 - 1 rows";
+  }
   if (needs_adjoint(chosen.method) &&
       (!a.has_adjoint || (given != nullptr && !given->apply_adjoint))) {
     return "that method needs apply_adjoint of the operator and of the preconditioner";
+  }
+  if (needs_adjoint(chosen.method) && !a.is.hermitian &&
+      is_one_of<chebyshev, amg>(chosen.preconditioner)) {
+    return "that method needs the preconditioner's adjoint, which only a Hermitian matrix gives";
+  }
+  if (varies(chosen.preconditioner) && !is_flexible(chosen.method)) {
+    return "a K cycle needs flexible CG, flexible GMRES or GCR";
   }
   return nullptr;
 }
 
 }  // namespace
 
-template <class T>
-matrix_traits traits_of(context& ctx, const any_view<T>& a, const vector<T>& row_sums) {
-  matrix_traits traits{.square = a.rows == a.cols, .wide = a.rows < a.cols, .has_entries = true};
-  if (!traits.square) {
-    return traits;
-  }
-  const vector<T> diagonal = extract_diagonal(ctx, a);
-  vector<T> noise(unchecked, ctx, a.rows);
-  dispatch(ctx, [&](auto& ex) {
-    traits.full_diagonal = first_zero(ex, a.rows, native(diagonal.data())) == a.rows;
-    traits.may_be_definite = has_one_sign(ex, a.rows, native(diagonal.data()));
-    fill_with_noise(ex, a.rows, native(noise.data()));
-  });
-  // Assembly leaves rounding errors in a symmetric matrix, and the methods put up with those.
-  vector<T> difference(unchecked, ctx, a.rows);
-  const auto acts_like = [&](const auto& mirrored) {
-    multiply(ctx, a, noise, difference);
-    multiply(ctx, scaled(-1, mirrored), noise, difference, difference);
-    divide_entrywise(ctx, difference, row_sums, difference);
-    return infinity_norm(ctx, difference) <= 256 * std::numeric_limits<real_t<T>>::epsilon();
-  };
-  traits.hermitian = acts_like(adjoint(a));
-  traits.symmetric = is_complex<T> ? acts_like(transposed(a)) : traits.hermitian;
-  return traits;
+matrix_traits traits_of(const any_pattern& a, const row_summary& rows, symmetries is,
+                        bool has_modes) {
+  // Past this, a residual that is small as a whole says little about the smaller rows.
+  constexpr double widest_spread = 1e4;
+  // Where rows sum to nearly zero, Jacobi's iterations run into hundreds, and the constant that
+  // multigrid interpolates is what slows them. A GPU takes so little for each that a hierarchy pays
+  // only for more rows.
+  constexpr double most_imbalance = 0.01;
+  const int64_t fewest_rows = a.space == memory::device ? 50'000 : 4'000;
+  const bool square = a.rows == a.cols;
+  return {
+      .square = square,
+      .wide = a.rows < a.cols,
+      .huge = a.rows >= narrow_max,
+      .has_entries = true,
+      .is = is,
+      .full_diagonal = square && rows.first_without_diagonal == a.rows,
+      .may_be_definite = is.hermitian && rows.has_one_sign,
+      .suits_multigrid = has_modes || (a.rows >= fewest_rows && rows.imbalance < most_imbalance),
+      .uneven = square && rows.largest_sum > widest_spread * rows.least_sum};
 }
 
 template <class T>
@@ -106,14 +121,21 @@ std::vector<attempt<T>> attempts_for(const matrix_traits& a, const solve_options
       attempts.push_back(std::move(each));
     }
   };
+  const std::vector<method> open = !varies(options.preconditioner) ? methods_for(a)
+                                   : a.may_be_definite
+                                       ? std::vector{method::flexible_cg, method::flexible_gmres}
+                                       : std::vector{method::flexible_gmres};
   for (const method kind :
-       options.method == method::automatic ? methods_for(a) : std::vector{options.method}) {
+       options.method == method::automatic ? open : std::vector{options.method}) {
+    if (!is_chosen && a.may_be_definite && a.suits_multigrid &&
+        (kind == method::cg || kind == method::flexible_cg)) {
+      offer({kind, amg{}, options.pivots});
+    }
     const preconditioner<T> with =
         is_chosen ? options.preconditioner : preconditioner_for<T>(a, kind);
     offer({kind, with, options.pivots});
     // A factorisation may meet a bad pivot, and a method that was asked for has no successor.
-    if (!is_chosen && options.method != method::automatic &&
-        (std::holds_alternative<ilu>(with) || std::holds_alternative<ilut>(with))) {
+    if (!is_chosen && options.method != method::automatic && is_one_of<ilu, ilut>(with)) {
       offer({kind, l1_jacobi{}, options.pivots});
     }
   }
@@ -124,8 +146,7 @@ std::vector<attempt<T>> attempts_for(const matrix_traits& a, const solve_options
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
-#define INSTANTIATE(T)                                                              \
-  template matrix_traits traits_of(context&, const any_view<T>&, const vector<T>&); \
+#define INSTANTIATE(T) \
   template std::vector<attempt<T>> attempts_for(const matrix_traits&, const solve_options<T>&);
 STIPPLE_FOR_EACH_VALUE(INSTANTIATE)
 // NOLINTEND(bugprone-macro-parentheses)

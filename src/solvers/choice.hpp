@@ -8,23 +8,25 @@ namespace stipple::detail {
 struct matrix_traits {
   bool square = true;
   bool wide = false;
+  /// Whether its rows are too many for 32 bits.
+  bool huge = false;
   /// If false, the rest is unknown and false.
   bool has_entries = false;
   bool has_adjoint = true;
-  bool hermitian = false;
-  bool symmetric = false;
+  symmetries is{};
   bool full_diagonal = false;
-  /// Whether the diagonal has one sign, as a definite matrix's has.
   bool may_be_definite = false;
+  /// Whether multigrid is likely to repay its setup.
+  bool suits_multigrid = false;
   /// Whether the rows are badly scaled.
   bool uneven = false;
 
   bool operator==(const matrix_traits&) const = default;
 };
 
-/// `row_sums` are those of the magnitudes, and not zero. Waits.
-template <class T>
-matrix_traits traits_of(context& ctx, const any_view<T>& a, const vector<T>& row_sums);
+/// `has_modes` says whether the caller gave a near null space.
+matrix_traits traits_of(const any_pattern& a, const row_summary& rows, symmetries is,
+                        bool has_modes);
 
 /// From the quickest to the sturdiest. Throws if the options do not suit the matrix.
 template <class T>

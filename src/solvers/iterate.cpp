@@ -26,10 +26,7 @@ class watched_iteration : public iteration {
   }
 
   bool goes_on() final {
-    // A GPU is looked at less often as the iterations mount, so that few are queued in vain.
-    const int64_t interval =
-        ex_.space() == memory::host ? 1 : smaller<int64_t>(1 + queued_ / 4, monitor::remembered);
-    if (queued_ == rules_.max_iterations || queued_ - seen_.iterations >= interval) {
+    if (queued_ == rules_.max_iterations || queued_ - seen_.iterations >= interval()) {
       look();
     }
     if (!end_ && queued_ == rules_.max_iterations) {
@@ -59,6 +56,20 @@ class watched_iteration : public iteration {
   }
 
  private:
+  /// A look idles a GPU, and so do iterations that are queued past the end. So the host looks again
+  /// halfway to where the residual's fall so far would meet the target.
+  [[nodiscard]] int64_t interval() const {
+    constexpr double first = 4;
+    if (ex_.space() == memory::host) {
+      return 1;
+    }
+    const auto done = static_cast<double>(seen_.iterations);
+    const double longest = std::clamp<double>(2 * done, first, monitor::remembered);
+    const double to_go = seen_.best < 1 ? done * (std::log(seen_.target) / std::log(seen_.best) - 1)
+                                        : std::numeric_limits<double>::infinity();
+    return static_cast<int64_t>(std::fmin(1 + to_go / 2, longest));
+  }
+
   void look() {
     const int64_t known = seen_.iterations;
     const double best_known = seen_.best;
@@ -104,6 +115,7 @@ class typed_iteration final : public watched_iteration {
     r = residual;
     x = take(system.cols, sizeof(T));
     best = take(system.cols, sizeof(T));
+    diagonal = system.diagonal;
   }
 
   work_vector new_vector(vector_side side) override { return take(size_of(side), sizeof(T)); }
@@ -111,6 +123,24 @@ class typed_iteration final : public watched_iteration {
   void multiply(work_vector from, work_vector to, bool adjoint) override {
     apply(system_.a, {view(from, adjoint ? vector_side::range : vector_side::domain),
                       view(to, adjoint ? vector_side::domain : vector_side::range), adjoint});
+  }
+
+  void multiply_and_dot(work_vector from, work_vector to, coefficient* result,
+                        bool conjugated) override {
+    const map_call<T> call{view(from, vector_side::domain), view(to, vector_side::range), false,
+                           wanted()};
+    if (!system_.a_with_dot || !system_.a_with_dot(ctx_, call, {result, conjugated})) {
+      apply(system_.a, call);
+      dot(from, to, result, conjugated);
+    }
+  }
+
+  void descend(const cg_state& cg) override {
+    dispatch(ctx_, [&](auto& ex) { descend_cg(ex, system_.rows, cg, native(system_.weights)); });
+  }
+
+  void turn(const cg_state& cg, work_vector z) override {
+    dispatch(ctx_, [&](auto& ex) { turn_cg(ex, system_.rows, cg, static_cast<const N*>(z)); });
   }
 
   work_vector precondition(work_vector from, work_vector to, bool adjoint) override {
@@ -152,16 +182,21 @@ class typed_iteration final : public watched_iteration {
     return side == vector_side::range ? system_.rows : system_.cols;
   }
 
-  void apply(const linear_map<T>& map, map_call<T> call) {
-    if (gate() != nullptr && ctx_.space() == memory::device) {
-      const void* const factor = sizeof(real_t<T>) == sizeof(double)
-                                     ? static_cast<const void*>(&watch->double_factor)
-                                     : &watch->float_factor;
-      call.wanted = scalar_at(static_cast<const T*>(factor));
-    } else if (gate() != nullptr && !*gate()) {
-      return;
+  [[nodiscard]] scalar<T> wanted() const {
+    if (gate() == nullptr || ctx_.space() == memory::host) {
+      return {T{1}};
     }
-    map(ctx_, call);
+    const void* const factor = sizeof(real_t<T>) == sizeof(double)
+                                   ? static_cast<const void*>(&watch->double_factor)
+                                   : &watch->float_factor;
+    return scalar_at(static_cast<const T*>(factor));
+  }
+
+  void apply(const linear_map<T>& map, map_call<T> call) {
+    if (gate() == nullptr || ctx_.space() == memory::device || *gate()) {
+      call.wanted = wanted();
+      map(ctx_, call);
+    }
   }
 
   context& ctx_;

@@ -1,6 +1,7 @@
 // One run of a Krylov method on one back end.
 #pragma once
 
+#include "core/product_dot.hpp"
 #include "portable/krylov/iteration.hpp"
 #include "solvers/maps.hpp"
 
@@ -38,6 +39,10 @@ struct round_system {
   linear_map<T> preconditioner;
   /// Of the residual's elements in its norm, if not null.
   const T* weights = nullptr;
+  /// The preconditioner's factors, if it only multiplies each element by one.
+  const T* diagonal = nullptr;
+  /// If there is one, it may do the work of `a` together with a dot, and says whether it did.
+  std::function<bool(context&, const map_call<T>&, const product_dot&)> a_with_dot{};
 };
 
 enum class round_end : std::uint8_t {

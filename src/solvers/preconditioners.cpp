@@ -1,99 +1,133 @@
 #include "solvers/preconditioners.hpp"
 
-#include <stipple/edit.hpp>
+#include <stipple/norms.hpp>
 #include <stipple/vector_ops.hpp>
 
-#include "core/types.hpp"
 #include "exec/dispatch.hpp"
-#include "portable/krylov/diagonals.hpp"
+#include "solvers/multigrid/cycle.hpp"
 
 namespace stipple::detail {
 namespace {
 
 template <class T>
-ready_preconditioner<T> dividing_by(context& ctx, vector<T> divisors) {
-  const auto inverses = std::make_shared<vector<T>>(std::move(divisors));
-  invert_entrywise(ctx, *inverses, *inverses);
-  return {[inverses](context& own, const map_call<T>& call) {
-    multiply_entrywise(own, *inverses, call.from, call.to, {.conjugate_x = call.adjoint});
-  }};
+ready_preconditioner<T> dividing_by(context& ctx, const vector<T>& divisors) {
+  const auto inverses = std::make_shared<vector<T>>(unchecked, ctx, divisors.size());
+  invert_entrywise(ctx, divisors, *inverses);
+  return {.apply =
+              [inverses](context& own, const map_call<T>& call) {
+                multiply_entrywise(own, *inverses, call.from, call.to,
+                                   {.conjugate_x = call.adjoint});
+              },
+          .diagonal = inverses->data()};
 }
 
 template <class T>
-vector<T> diagonal_without_zeros(context& ctx, const any_view<T>& a) {
-  vector<T> diagonal = extract_diagonal(ctx, a);
-  const int64_t row =
-      dispatch(ctx, [&](auto& ex) { return first_zero(ex, a.rows, native(diagonal.data())); });
-  if (row < a.rows) {
-    throw error(errc::bad_pivot,
-                std::format("Jacobi's preconditioner: the diagonal of row {} is missing or zero",
-                            row + a.base),
-                row + a.base);
-  }
-  return diagonal;
+ready_preconditioner<T> dividing_by_columns(context& ctx, const any_view<T>& a) {
+  const vector<real_t<T>> sums = column_magnitude_sums(ctx, a);
+  vector<T> divisors(unchecked, ctx, a.cols);
+  dispatch(ctx, [&](auto& ex) {
+    widen_without_zeros(ex, a.cols, sums.data(), native(divisors.data()));
+  });
+  return dividing_by(ctx, divisors);
 }
 
 template <class T>
-ready_preconditioner<T> factored(context& ctx, const any_view<T>& a, const incomplete_method& kind,
-                                 const attempt<T>& chosen) {
+ready_preconditioner<T> factored(context& ctx, const shared_rows<T>& a,
+                                 const incomplete_method& kind, const attempt<T>& chosen) {
   const auto factors = std::make_shared<incomplete_factors<T>>(
-      ctx, a, kind,
+      ctx, a.view(), kind,
       factor_options{.pivots = chosen.pivots, .adjoint = needs_adjoint(chosen.method)});
   return {[factors](context& own, const map_call<T>& call) {
             const auto b = scaled(call.wanted, call.from);
             call.adjoint ? factors->apply_adjoint(own, b, call.to)
                          : factors->apply(own, b, call.to);
           },
-          [factors](context& own, vector_view<const T> values) {
-            factors->update_values(own, values);
-          }};
+          [factors, &a](context& own) { factors->update_values(own, a.own_values()); }};
+}
+
+template <class T>
+ready_preconditioner<T> polynomial(context& ctx, const preconditioned_matrix<T>& a, int degree) {
+  require_diagonal(a, "Chebyshev's preconditioner");
+  const auto steps = std::make_shared<relaxation<T>>(ctx, a, degree);
+  const auto weighted = std::make_shared<vector<T>>(unchecked, ctx, a.entries.rows());
+  if (a.use == solver_use::repeated) {
+    steps->step.pack(ctx, false);
+  }
+  return {[=](context& own, const map_call<T>& call) {
+    const vector_view<T> b = degree == 1 ? call.to : weighted->view();
+    multiply_entrywise(own, steps->weights, call.from, b);
+    steps->relax(own, call.wanted, b, {}, call.to);
+  }};
+}
+
+template <class T>
+ready_preconditioner<T> multigrid(context& ctx, const preconditioned_matrix<T>& a,
+                                  const amg& options) {
+  const int64_t rows = a.entries.rows();
+  unknowns<T> fine = a.modes;
+  fine.block_size = options.block_size.value_or(
+      rows % a.block_size.value_or(1) == 0 ? a.block_size.value_or(1) : 1);
+  if (rows % fine.block_size != 0) {
+    fail(errc::shape_mismatch, "multigrid: {} rows are no whole number of nodes of {}", rows,
+         fine.block_size);
+  }
+  require_diagonal(a, "multigrid");
+  const auto grids = std::make_shared<hierarchy<T>>(ctx, a, fine, options, a.use);
+  return {.apply = [grids](context& own, const map_call<T>& call) { run_cycle(own, *grids, call); },
+          .refresh =
+              [grids, &a](context& own) {
+                require_diagonal(a, "multigrid");
+                grids->refresh(own, a);
+              },
+          .multigrid = grids->report};
 }
 
 }  // namespace
 
 template <class T>
-vector<T> without_zeros(context& ctx, const vector<real_t<T>>& numbers) {
-  vector<T> result(unchecked, ctx, numbers.size());
-  dispatch(ctx, [&](auto& ex) {
-    widen_without_zeros(ex, numbers.size(), numbers.data(), native(result.data()));
-  });
-  return result;
-}
-
-template <class T>
-ready_preconditioner<T> prepare(context& ctx, const any_view<T>* a, const attempt<T>& chosen) {
+ready_preconditioner<T> prepare(context& ctx, const preconditioned_matrix<T>* a,
+                                const attempt<T>& chosen) {
+  constexpr int usual_block = 4;
   const auto of_kind = [&]<class Kind>(const Kind& kind) -> ready_preconditioner<T> {
     if constexpr (std::same_as<Kind, linear_operator<T>>) {
       return {map_of(kind)};
     } else if constexpr (std::convertible_to<Kind, incomplete_method>) {
-      return factored(ctx, *a, kind, chosen);
+      return factored(ctx, a->entries, kind, chosen);
     } else if constexpr (std::same_as<Kind, jacobi> || std::same_as<Kind, l1_jacobi>) {
       if (chosen.method == method::lsqr) {
-        return dividing_by(ctx, without_zeros<T>(ctx, column_magnitude_sums(ctx, *a)));
+        return dividing_by_columns(ctx, a->entries.view());
       }
-      return dividing_by(ctx, std::same_as<Kind, jacobi>
-                                  ? diagonal_without_zeros(ctx, *a)
-                                  : without_zeros<T>(ctx, row_magnitude_sums(ctx, *a)));
+      if (std::same_as<Kind, l1_jacobi>) {
+        return dividing_by(ctx, a->rows.magnitude_sums);
+      }
+      require_diagonal(*a, "Jacobi's preconditioner");
+      return dividing_by(ctx, a->rows.diagonal);
+    } else if constexpr (std::same_as<Kind, block_jacobi>) {
+      return inverse_of_blocks(ctx, *a, kind.size.value_or(a->block_size.value_or(usual_block)),
+                               needs_adjoint(chosen.method));
+    } else if constexpr (std::same_as<Kind, chebyshev>) {
+      return polynomial(ctx, *a, kind.degree);
+    } else if constexpr (std::same_as<Kind, gauss_seidel>) {
+      return sweeps_by_colour(ctx, *a, needs_adjoint(chosen.method));
+    } else if constexpr (std::same_as<Kind, approximate_inverse>) {
+      return factored_inverse(ctx, *a, needs_adjoint(chosen.method));
+    } else if constexpr (std::same_as<Kind, amg>) {
+      return multigrid(ctx, *a, kind);
     } else {
       return {};
     }
   };
+  static_assert(preconditioner_names.size() == std::variant_size_v<preconditioner<T>>);
+  if (a != nullptr && a->entries.view().cols == 0) {
+    return {};
+  }
   return std::visit(of_kind, chosen.preconditioner);
 }
 
-template <class T>
-std::string name_of(const preconditioner<T>& kind) {
-  constexpr std::array names{"automatic", "none", "jacobi",         "l1-jacobi", "ilu",
-                             "ilut",      "ic0",  "iterative-ilu0", "operator"};
-  static_assert(names.size() == std::variant_size_v<preconditioner<T>>);
-  return names[kind.index()];
-}
-
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
-#define INSTANTIATE(T)                                                                       \
-  template ready_preconditioner<T> prepare(context&, const any_view<T>*, const attempt<T>&); \
-  template std::string name_of<T>(const preconditioner<T>&);                                 \
-  template vector<T> without_zeros<T>(context&, const vector<real_t<T>>&);
+#define INSTANTIATE(T)                                                                \
+  template ready_preconditioner<T> prepare(context&, const preconditioned_matrix<T>*, \
+                                           const attempt<T>&);
 STIPPLE_FOR_EACH_VALUE(INSTANTIATE)
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -30,7 +30,8 @@ class solve_run {
       state_.get_ready(ctx_);
       const attempt<T>& chosen = state_.attempts[state_.present];
       report_.method = chosen.method;
-      report_.preconditioner = name_of<T>(chosen.preconditioner);
+      report_.preconditioner = preconditioner_names[chosen.preconditioner.index()];
+      report_.multigrid = state_.preconditioner->multigrid;
       report_.outcome = pursue(chosen.method);
       if (report_.converged() || report_.outcome == outcome::cancelled ||
           report_.outcome == outcome::iteration_cap || !std::isfinite(best_.size)) {
@@ -46,9 +47,10 @@ class solve_run {
   }
 
  private:
+  /// A method that reached its target without this gain has met the limit of the precision.
+  static constexpr double gain_after_target = 2;
+
   outcome pursue(method kind) {
-    // A method that reached its target without a real gain has met the limit of the precision.
-    constexpr double gain_after_target = 2;
     constexpr double gain_of_a_cycle = 1.001;
     while (!best_.suffices()) {
       if (!std::isfinite(best_.size)) {
@@ -59,6 +61,7 @@ class solve_run {
       }
       const verdict before = best_;
       const round_end end = correct(kind);
+      has_reached_ = has_reached_ || end == round_end::reached;
       const double gain =
           std::max(before.size / best_.size, before.least_excess() / best_.least_excess());
       using enum round_end;
@@ -85,7 +88,8 @@ class solve_run {
     const round_rules rules{.method = kind,
                             .restart = options.restart,
                             .degree = options.degree,
-                            .target = std::max(margin / best_.excess, finest),
+                            .target = std::clamp(margin / best_.excess, finest,
+                                                 has_reached_ ? 1 / (2 * gain_after_target) : 1),
                             .normal_target = margin / best_.normal_excess,
                             .max_iterations = options.max_iterations - report_.iterations,
                             .observe = [&](std::span<const monitor::entry> fresh) {
@@ -100,7 +104,8 @@ class solve_run {
     scale(ctx_, 1 / best_.size, r_, r_);
     const round_result<T> found = run_round(ctx_, state_.memory, posed_for(kind), rules, r_.view());
     if (kind == method::cg && !steps.empty() && found.end != round_end::breakdown) {
-      report_.condition = std::max(report_.condition.value_or(1), condition_from(steps));
+      const auto [least, largest] = spectrum_from(steps);
+      report_.condition = std::max(report_.condition.value_or(1), largest / least);
     }
 
     add(ctx_, x_, scaled(best_.size, found.x), candidate_);
@@ -121,6 +126,10 @@ class solve_run {
   round_system<T> posed_for(method kind) {
     round_system<T> posed{system_.rows, system_.cols, system_.product(),
                           state_.preconditioner->apply};
+    if (needs_symmetry(kind)) {
+      posed.a_with_dot = system_.product_with_dot();
+      posed.diagonal = system_.has_null_space() ? nullptr : state_.preconditioner->diagonal;
+    }
     const vector<T>& weights = system_.weights();
     if (weights.size() > 0 && needs_symmetry(kind)) {
       posed.weights = weights.data();
@@ -170,6 +179,8 @@ class solve_run {
   /// Free while a method runs.
   vector<T> candidate_;
   verdict best_;
+  /// Whether a round has met its target, though the recomputed residual did not.
+  bool has_reached_ = false;
   solve_report report_;
 };
 

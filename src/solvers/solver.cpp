@@ -3,11 +3,40 @@
 
 #include "core/types.hpp"
 #include "portable/krylov/methods.hpp"
+#include "portable/precondition/inverses.hpp"
+#include "solvers/relaxation.hpp"
 #include "solvers/state.hpp"
 
 namespace stipple {
 namespace detail {
 namespace {
+
+void check_range(const char* name, int64_t given, int64_t least, int64_t most) {
+  if (given < least || given > most) {
+    fail(errc::invalid_argument, "solve: {} is {}, and not from {} to {}", name, given, least,
+         most);
+  }
+}
+
+void check_kind(const auto& /*without_options_of_ours*/) {}
+
+void check_kind(const block_jacobi& kind) {
+  check_range("the size of Jacobi's blocks", kind.size.value_or(1), 1, largest_inverted_block);
+}
+
+void check_kind(const chebyshev& kind) {
+  check_range("Chebyshev's degree", kind.degree, 1, highest_polynomial);
+}
+
+void check_kind(const amg& kind) {
+  check_enumerator("the cycle", kind.cycle, cycle::k);
+  check_range("multigrid's block_size", kind.block_size.value_or(1), 1, largest_inverted_block);
+  check_range("multigrid's degree", kind.degree, 1, highest_polynomial);
+  if (!(kind.threshold >= 0) || kind.threshold > 1) {
+    fail(errc::invalid_argument, "solve: multigrid's threshold is {}, and not from 0 to 1",
+         kind.threshold);
+  }
+}
 
 template <class T>
 solve_options<T> checked(const solve_options<T>& options, int64_t cols) {
@@ -18,14 +47,11 @@ solve_options<T> checked(const solve_options<T>& options, int64_t cols) {
   if (!(options.tolerance.value_or(0) >= 0) || !(options.absolute_tolerance >= 0)) {
     fail(errc::invalid_argument, "solve: a tolerance is negative or NaN");
   }
-  if (options.restart < 1 || options.restart > most_directions) {
-    fail(errc::invalid_argument, "solve: restart is {}, and not from 1 to {}", options.restart,
-         most_directions);
-  }
-  if (options.degree < 1 || options.degree > highest_degree) {
-    fail(errc::invalid_argument, "solve: degree is {}, and not from 1 to {}", options.degree,
-         highest_degree);
-  }
+  check_range("restart", options.restart, 1, most_directions);
+  check_range("degree", options.degree, 1, highest_degree);
+  check_range("the size of the near null space", std::ssize(options.near_null_space), 0,
+              largest_inverted_block);
+  std::visit([](const auto& kind) { check_kind(kind); }, options.preconditioner);
   const auto* const given = std::get_if<linear_operator<T>>(&options.preconditioner);
   if (given != nullptr && !given->apply) {
     fail(errc::invalid_argument, "solve: the preconditioner has no apply");
@@ -35,6 +61,13 @@ solve_options<T> checked(const solve_options<T>& options, int64_t cols) {
          given->rows, given->cols, cols);
   }
   return options;
+}
+
+template <class Matrix, class T>
+auto state_for(context& ctx, const Matrix& a, const solve_options<T>& options, solver_use use) {
+  check_enumerator("the solver's use", use, solver_use::brief);
+  const memory_pool::call_scope call(*ctx.state().pool);
+  return std::make_unique<solver_state<T>>(ctx, a, options, use);
 }
 
 template <class T>
@@ -48,8 +81,14 @@ solver_state<T>& checked_state(const context& ctx, solver_state<T>* state) {
 }  // namespace detail
 
 template <value T>
-solver<T>::solver(context& ctx, const any_view<T>& a, const solve_options<T>& options)
-    : state_(std::make_unique<detail::solver_state<T>>(ctx, a, detail::checked(options, a.cols))) {}
+solver<T>::solver(context& ctx, const any_view<T>& a, const solve_options<T>& options,
+                  solver_use use)
+    : state_(detail::state_for(ctx, a, detail::checked(options, a.cols), use)) {}
+
+template <value T>
+solver<T>::solver(context& ctx, const optimized_matrix<T>& a, const solve_options<T>& options,
+                  solver_use use)
+    : state_(detail::state_for(ctx, a, detail::checked(options, a.cols()), use)) {}
 
 template <value T>
 solver<T>::solver(context& ctx, const linear_operator<T>& a, const solve_options<T>& options)
@@ -72,7 +111,7 @@ solve_report solver<T>::run(context& ctx, vector_view<const T> b, vector_view<T>
   state.get_ready(ctx);
   // A Hermitian matrix cannot reach its null space, so that part of b is left out.
   vector<T> reachable;
-  if (system.has_null_space() && system.traits.hermitian) {
+  if (system.has_null_space() && system.traits.is.hermitian) {
     reachable = vector<T>(ctx, b);
     system.remove_null_space(ctx, reachable.view());
     b = reachable.view();
@@ -96,9 +135,9 @@ void solver<T>::update(context& ctx, vector_view<const T> values) {
   if (state.system.traits != before) {
     state.attempts = detail::attempts_for(state.system.traits, state.options);
     state.present = 0;
-  } else if (kept && kept->update_values) {
+  } else if (kept && kept->refresh) {
     try {
-      kept->update_values(ctx, values);
+      kept->refresh(ctx);
       state.preconditioner = std::move(kept);
     } catch (const error& failure) {
       if (failure.code() != errc::bad_pivot) {

@@ -4,7 +4,7 @@
 
 namespace stipple::detail {
 
-double condition_from(std::span<const monitor::entry> steps) {
+eigenvalue_range spectrum_from(std::span<const monitor::entry> steps) {
   struct row {
     double diagonal;
     /// The square of the element before the diagonal.
@@ -12,14 +12,13 @@ double condition_from(std::span<const monitor::entry> steps) {
   };
   // In units of the first element, which also makes a negative definite matrix positive.
   std::vector<row> rows;
-  double carried = 0;
-  double coupling = 0;
+  double previous = 0;
   double bound = 0;
   for (const monitor::entry& step : steps) {
     const double own = steps.front().alpha / step.alpha;
-    rows.push_back({own + carried, coupling});
-    carried = step.beta * own;
-    coupling = carried * own;
+    const double carried = step.beta * previous;
+    rows.push_back({own + carried, carried * previous});
+    previous = own;
     bound = larger(bound, 3 * rows.back().diagonal);
   }
   const auto eigenvalues_below = [&](double shift) {
@@ -42,7 +41,8 @@ double condition_from(std::span<const monitor::entry> steps) {
     }
     return high;
   };
-  return eigenvalue(rows.size() - 1) / eigenvalue(0);
+  const double unit = std::fabs(steps.front().alpha);
+  return {eigenvalue(0) / unit, eigenvalue(rows.size() - 1) / unit};
 }
 
 }  // namespace stipple::detail

@@ -7,10 +7,11 @@ namespace stipple::detail {
 
 template <value T>
 struct solver_state {
-  template <class Matrix>
-  solver_state(context& ctx, const Matrix& a, const solve_options<T>& given)
-      : device(ctx.state().device), options(given), system(ctx, a, options) {
+  template <class Matrix, class... Use>
+  solver_state(context& ctx, const Matrix& a, const solve_options<T>& given, Use... use)
+      : device(ctx.state().device), options(given), system(ctx, a, options, use...) {
     options.null_space.clear();
+    options.near_null_space.clear();
     attempts = attempts_for(system.traits, options);
     get_ready(ctx);
   }
@@ -18,10 +19,10 @@ struct solver_state {
   /// Sets up the present attempt, or if the choice is open, the first after it whose pivots are
   /// sound.
   void get_ready(context& ctx) {
-    const std::optional<any_view<T>> entries = system.entries();
     while (!preconditioner) {
       try {
-        preconditioner = prepare(ctx, entries ? &*entries : nullptr, attempts[present]);
+        system.prepare_for(ctx, attempts[present].method);
+        preconditioner = prepare(ctx, system.matrix(), attempts[present]);
       } catch (const error& failure) {
         if (failure.code() != errc::bad_pivot || present + 1 == attempts.size() ||
             !std::holds_alternative<automatic_preconditioner>(options.preconditioner)) {

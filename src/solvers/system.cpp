@@ -1,22 +1,109 @@
 #include "solvers/system.hpp"
 
-#include <stipple/norms.hpp>
 #include <stipple/vector_ops.hpp>
 
 #include "core/types.hpp"
 #include "exec/dispatch.hpp"
-#include "portable/krylov/diagonals.hpp"
+#include "ops/products/operand.hpp"
+#include "ops/validate.hpp"
+#include "portable/precondition/inverses.hpp"
 
 namespace stipple::detail {
 
+namespace {
+
+/// A copy of the map from the values that were packed to their rows, unless they were in order.
+std::shared_ptr<const value_gather> gather_of(context& ctx, const packed_state& a) {
+  const value_map& map = a.plain.map;
+  if (map.sources.data == nullptr) {
+    return nullptr;
+  }
+  executor& ex = ctx.state();
+  auto plan = std::make_shared<value_gather>(
+      value_gather{.device = ex.device,
+                   .source_count = a.source.stored,
+                   .target_count = a.entries,
+                   .sources = ex.allocate_indices(a.entries, map.sources.wide),
+                   .has_changes = map.has_changes});
+  copy(ctx, {map.sources.data, a.entries * index_bytes(map.sources.wide), ctx.space()},
+       plan->sources.storage.data(), a.entries * index_bytes(map.sources.wide), ctx.space());
+  return plan;
+}
+
 template <class T>
-linear_system<T>::linear_system(context& ctx, const any_view<T>& a, const solve_options<T>& options)
-    : rows(a.rows),
-      cols(a.cols),
-      may_be_singular_(options.method == method::lsqr || !options.null_space.empty()) {
+unknowns<T> modes_from(context& ctx, const std::vector<vector_view<const T>>& given, int64_t rows) {
+  const auto modes = std::make_shared<vector<T>>(unchecked, ctx, std::ssize(given) * rows);
+  for (int k = 0; k < std::ssize(given); ++k) {
+    check_vector(ctx, "a vector of the near null space", given[k], rows);
+    const double length = two_norm(ctx, given[k]);
+    if (!(length > 0) || !std::isfinite(length)) {
+      fail(errc::invalid_argument, "solve: vector {} of the near null space is zero or not finite",
+           k);
+    }
+    scale(ctx, 1 / length, given[k], vector_view{modes->data() + k * rows, rows, ctx.space()});
+  }
+  return {.mode_count = static_cast<int>(given.size()), .modes = modes};
+}
+
+}  // namespace
+
+template <class T>
+linear_system<T>::linear_system(context& ctx, const any_view<T>& a, const solve_options<T>& options,
+                                solver_use use)
+    : rows(a.rows), cols(a.cols) {
+  take_matrix(ctx, a, options, use);
+}
+
+template <class T>
+linear_system<T>::linear_system(context& ctx, const optimized_matrix<T>& a,
+                                const solve_options<T>& options, solver_use use)
+    : rows(a.rows()), cols(a.cols()) {
+  check_not_null("the optimized matrix, which was moved from,", a.state());
+  check_device(ctx, a.state()->device);
+  const shared_rows<T> own = unpacked<T>(ctx, *a.state());
+  take_matrix(ctx, own.view(), options, use, &own);
+  if (use == solver_use::brief) {
+    matrix_->entries.borrow_packed(a);
+  } else {
+    given_values_ = a.state()->source.stored;
+    gathers_[0] = gather_of(ctx, *a.state());
+  }
+}
+
+template <class T>
+void linear_system<T>::take_matrix(context& ctx, const any_view<T>& a,
+                                   const solve_options<T>& options, solver_use use,
+                                   const shared_rows<T>* own) {
+  const pattern source = validated(ctx, a, a.values);
+  const bool is_in_order = a.format == format::csr && a.structure == structure::general &&
+                           a.nnz > 0 && dispatch(ctx, [&](auto& ex) {
+                             return columns_ascend(ex, std::get<csr_pattern>(source), true);
+                           });
+  given_values_ = lengths_of(a).values;
+  may_be_singular_ = options.method == method::lsqr || !options.null_space.empty();
   take_null_space(ctx, options);
-  survey(ctx, a);
-  source_.emplace(ctx, a);
+  preconditioned_matrix<T>& kept = matrix_.emplace();
+  kept.use = use;
+  kept.modes = modes_from(ctx, options.near_null_space, cols);
+  if (a.block.rows == a.block.cols && a.block.rows > 0 && a.block.rows <= largest_inverted_block) {
+    kept.block_size = static_cast<int>(a.block.rows);
+  }
+  if (!is_in_order) {
+    // A value that may change needs a place, even while it is zero.
+    const bool lasts = use == solver_use::repeated;
+    const bool is_wide = std::max(rows, cols) >= narrow_max;
+    const auto job = converter<T>::count(
+        ctx, a, {format::csr, is_wide, is_wide || given_values_ > narrow_max / 2},
+        {.repeats = repeats::add, .zeros = lasts ? zeros::keep : zeros::automatic, .whole = true});
+    kept.entries = shared_rows<T>(any_matrix<T>(converter<T>::make(ctx, job.get())));
+    gathers_[1] = lasts ? plan_values(ctx, job.get()) : nullptr;
+  } else if (own != nullptr) {
+    kept.entries = *own;
+  } else {
+    kept.entries =
+        use == solver_use::brief ? shared_rows<T>(ctx, a) : shared_rows<T>(any_matrix<T>(ctx, a));
+  }
+  survey(ctx, kept.entries);
 }
 
 template <class T>
@@ -34,7 +121,7 @@ linear_system<T>::linear_system(context& ctx, const linear_operator<T>& a,
     fail(errc::invalid_argument, "solve: a backward error needs the operator's norm");
   }
   // Only its caller can know.
-  traits.hermitian = needs_symmetry(options.method) && options.method != method::cocg;
+  traits.is.hermitian = needs_symmetry(options.method) && options.method != method::cocg;
   take_null_space(ctx, options);
 }
 
@@ -67,68 +154,101 @@ void linear_system<T>::remove_null_space(context& ctx, vector_view<T> x) const {
 }
 
 template <class T>
-void linear_system<T>::survey(context& ctx, const any_view<T>& a) {
-  // Past this, a residual that is small as a whole says little about the smaller rows.
-  constexpr double widest_spread = 1e4;
-  const vector<real_t<T>> magnitudes = stipple::row_magnitude_sums(ctx, a);
-  const int64_t empty =
-      dispatch(ctx, [&](auto& ex) { return first_zero(ex, rows, magnitudes.data()); });
-  if (empty < rows && rows == cols && !may_be_singular_) {
-    throw error(errc::bad_pivot,
-                std::format("solve: row {} is empty or all zeros, so the matrix is singular; give "
-                            "its null space, or choose LSQR",
-                            empty + a.base),
-                empty + a.base);
+void linear_system<T>::survey(context& ctx, const shared_rows<T>& a) {
+  row_measures<T> measures = measure_rows(ctx, a);
+  if (rows == cols && !may_be_singular_) {
+    refuse_row(
+        a.view(), measures.summary.first_empty, "solve",
+        "is empty or all zeros, so the matrix is singular; give its null space, or choose LSQR");
   }
-  vector<T> sums = without_zeros<T>(ctx, magnitudes);
-  matrix_traits found = traits_of(ctx, a, sums);
-  const double largest = infinity_norm(ctx, magnitudes);
-  invert_entrywise(ctx, sums, sums);
-  found.uneven = rows == cols && largest * infinity_norm(ctx, sums) > widest_spread;
+  const symmetries is = symmetries_of(ctx, a, measures);
+  const matrix_traits found =
+      traits_of(a.view(), measures.summary, is, matrix_->modes.mode_count > 0);
+  vector<T> weights(unchecked, ctx, found.uneven ? rows : 0);
+  if (found.uneven) {
+    invert_entrywise(ctx, measures.magnitude_sums, weights);
+  }
   traits = found;
-  norm = largest;
-  weights_ = found.uneven ? std::move(sums) : vector<T>();
+  norm = measures.summary.largest_sum;
+  weights_ = std::move(weights);
+  matrix_->rows = std::move(measures);
+  matrix_->is = is;
+  matrix_->may_be_definite = found.may_be_definite;
 }
 
 template <class T>
 void linear_system<T>::update_values(context& ctx, vector_view<const T> values) {
-  if (!source_) {
-    fail(errc::invalid_argument, "the solver of an operator has no values to update");
+  if (!matrix_ || matrix_->use == solver_use::brief) {
+    fail(errc::invalid_argument, "{} takes no new values",
+         matrix_ ? "a solver for brief use" : "the solver of an operator");
   }
-  check_vector(ctx, "values", values, source_->values().size);
-  any_view<T> updated = source_->view();
-  updated.values = values.data;
-  survey(ctx, updated);
-  copy(ctx, values, source_->values());
-  // If the update fails, the next solve packs the matrix anew.
-  if (auto packed = std::exchange(packed_, std::nullopt)) {
-    packed->update_values(ctx, values);
-    packed_ = std::move(packed);
+  check_vector(ctx, "values", values, given_values_);
+  std::array<vector<T>, 2> gathered;
+  for (std::size_t step = 0; step < gathers_.size(); ++step) {
+    if (gathers_[step]) {
+      gathered[step] = {unchecked, ctx, gathers_[step]->target_count};
+      converter<T>::gather(ctx, gathers_[step].get(), values, gathered[step].view());
+      values = gathered[step].view();
+    }
   }
+  shared_rows<T>& entries = matrix_->entries;
+  survey(ctx, entries.with_values(values.data));
+  copy(ctx, values, entries.own_values());
+  // If this fails, the next solve packs the matrix anew.
+  entries.repack(ctx);
 }
 
 template <class T>
 void linear_system<T>::prepare_for(context& ctx, method kind) {
-  if (source_ && (!packed_ || (needs_adjoint(kind) && !packed_both_ways_))) {
-    packed_.reset();
-    packed_both_ways_ = needs_adjoint(kind);
-    packed_ = optimize(ctx, *source_, {.transpose = packed_both_ways_});
+  if (matrix_ && (matrix_->use == solver_use::repeated || needs_adjoint(kind)) &&
+      !matrix_->entries.is_packed(needs_adjoint(kind))) {
+    matrix_->entries.pack(ctx, needs_adjoint(kind));
   }
 }
 
 template <class T>
-std::optional<any_view<T>> linear_system<T>::entries() const {
-  return source_.transform([](const any_matrix<T>& a) { return a.view(); });
+void linear_system<T>::count_product(context& ctx) const {
+  // Launches take most of a GPU's time for a small matrix.
+  constexpr int64_t many_entries = 1 << 22;
+  shared_rows<T>& entries = matrix_->entries;
+  const int64_t enough = ctx.space() == memory::device && entries.nnz() > many_entries ? 60 : 300;
+  if (++products_ >= enough && !entries.is_packed(false)) {
+    entries.pack(ctx, false);
+  }
 }
 
 template <class T>
 linear_map<T> linear_system<T>::product() const {
-  if (!source_) {
+  if (!matrix_) {
     return map_of(given_);
   }
   return [this](context& ctx, const map_call<T>& call) {
-    const auto a = operand_of(*packed_);
+    count_product(ctx);
+    const auto a = matrix_->entries.quickest();
     multiply(ctx, scaled(call.wanted, call.adjoint ? adjoint(a) : a), call.from, call.to);
+  };
+}
+
+template <class T>
+auto linear_system<T>::product_with_dot() const -> decltype(round_system<T>::a_with_dot) {
+  return [this](context& ctx, const map_call<T>& call, const product_dot& dot) {
+    if (!matrix_ || !matrix_->entries.is_packed(false) || matrix_->entries.nnz() == 0) {
+      return false;
+    }
+    return dispatch(ctx, [&]<class Executor>(Executor& ex) {
+      if constexpr (!Executor::is_serial) {
+        using N = native_t<T>;
+        const operand a = matrix_->entries.quickest();
+        multiply_packed(ex, packed_view<N>(sparse_operand(ctx, a, sizeof(T))),
+                        {.alpha = factor_of<N>("alpha", call.wanted, "y", bytes_of(call.to)),
+                         .x = native(call.from.data),
+                         .y = native(call.to.data),
+                         .x_size = cols,
+                         .y_size = rows},
+                        dot);
+      }
+      return !Executor::is_serial;
+    });
   };
 }
 

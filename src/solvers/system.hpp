@@ -3,6 +3,7 @@
 
 #include <stipple/number.hpp>
 
+#include "portable/gather.hpp"
 #include "solvers/choice.hpp"
 #include "solvers/iterate.hpp"
 
@@ -11,7 +12,10 @@ namespace stipple::detail {
 template <class T>
 class linear_system {
  public:
-  linear_system(context& ctx, const any_view<T>& a, const solve_options<T>& options);
+  linear_system(context& ctx, const any_view<T>& a, const solve_options<T>& options,
+                solver_use use);
+  linear_system(context& ctx, const optimized_matrix<T>& a, const solve_options<T>& options,
+                solver_use use);
   linear_system(context& ctx, const linear_operator<T>& a, const solve_options<T>& options);
 
   void update_values(context& ctx, vector_view<const T> values);
@@ -19,9 +23,12 @@ class linear_system {
   /// Makes the products that a method needs quick and repeatable.
   void prepare_for(context& ctx, method kind);
 
-  /// Nothing, for an operator.
-  [[nodiscard]] std::optional<any_view<T>> entries() const;
+  /// Null for an operator.
+  [[nodiscard]] const preconditioned_matrix<T>* matrix() const {
+    return matrix_ ? &*matrix_ : nullptr;
+  }
   [[nodiscard]] linear_map<T> product() const;
+  [[nodiscard]] decltype(round_system<T>::a_with_dot) product_with_dot() const;
 
   /// Where rows are badly scaled, one over each row's sum of magnitudes. Otherwise empty.
   [[nodiscard]] const vector<T>& weights() const { return weights_; }
@@ -37,12 +44,19 @@ class linear_system {
 
  private:
   void take_null_space(context& ctx, const solve_options<T>& options);
-  void survey(context& ctx, const any_view<T>& a);
+  void take_matrix(context& ctx, const any_view<T>& a, const solve_options<T>& options,
+                   solver_use use, const shared_rows<T>* own = nullptr);
+  /// Takes in all but the entries, unless it throws.
+  void survey(context& ctx, const shared_rows<T>& a);
+  /// Packs the matrix of a brief solver once it has made enough products to repay that.
+  void count_product(context& ctx) const;
 
   linear_operator<T> given_;
-  std::optional<any_matrix<T>> source_;
-  std::optional<optimized_matrix<T>> packed_;
-  bool packed_both_ways_ = false;
+  mutable std::optional<preconditioned_matrix<T>> matrix_;
+  mutable int64_t products_ = 0;
+  /// The steps from the caller's array of values to the matrix's. Each may be null.
+  std::array<std::shared_ptr<const value_gather>, 2> gathers_;
+  int64_t given_values_ = 0;
   bool may_be_singular_ = false;
   vector<T> weights_;
   /// Orthonormal.

@@ -44,10 +44,6 @@ TEST_P(Krylov, HermitianSystems) {
 }
 
 TEST_P(Krylov, UnsymmetricSystems) {
-  const auto twisted = [](int64_t row, int64_t column) {
-    return drifting(row, column) *
-           std::polar(1.0, 0.1 * static_cast<double>((row + 2 * column) % 5));
-  };
   check_methods<double>(ctx(), {14, 15, drifting}, general_methods,
                         {st::no_preconditioner{}, st::ilut{}});
   check_methods<float>(ctx(), {14, 15, drifting}, general_methods, {st::jacobi{}});

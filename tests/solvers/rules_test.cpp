@@ -109,10 +109,10 @@ TEST_P(SolveRules, FailuresAreToldApart) {
   const auto finest = solved(ctx(), p.matrix(ctx()), p.b, {.tolerance = 1e-30});
   EXPECT_EQ(finest.report.outcome, stagnation);
   EXPECT_LE(p.residual(finest.x), 1e-14);
-  const auto stop_soon = [](const st::solve_progress& so_far) { return so_far.iterations < 3; };
+  const auto stop_soon = [](const st::solve_progress& so_far) { return so_far.iterations < 4; };
   const auto stopped = solved(ctx(), p.matrix(ctx()), p.b, {.progress = stop_soon}).report;
   EXPECT_EQ(stopped.outcome, cancelled);
-  EXPECT_EQ(stopped.iterations, 3);
+  EXPECT_EQ(stopped.iterations, 4);
 
   numbers spoiled = p.b;
   spoiled[7] = not_a_number<double>;
@@ -161,7 +161,7 @@ TEST_P(SolveRules, ASolverTakesNewRightSidesAndNewValues) {
     EXPECT_EQ(report.method, p.values == first.values ? st::method::cg : st::method::bicgstab);
     EXPECT_EQ(solver.solve(ctx(), b, x).history, report.history);
     EXPECT_TRUE(st::to_host(ctx(), x) == once);
-    EXPECT_TRUE(solved(ctx(), p.matrix(ctx()), p.b).x == once);
+    EXPECT_EQ(st::make_solver(ctx(), p.matrix(ctx())).solve(ctx(), b, x).history, report.history);
   }
 }
 
@@ -177,7 +177,8 @@ TEST_P(SolveRules, BadArgumentsAreNamed) {
     return fails_with(code, words, [&] { solved(ctx(), a, numbers{1, 1}, options); });
   };
   EXPECT_TRUE(refuses(bad_pivot, "row 2 is empty", holed, {}));
-  EXPECT_TRUE(refuses(bad_pivot, "row 0 is missing", swap, {.preconditioner = st::jacobi{}}));
+  EXPECT_TRUE(refuses(bad_pivot, "row 0 has a diagonal that is missing", swap,
+                      {.preconditioner = st::jacobi{}}));
   EXPECT_TRUE(refuses(invalid_argument, "only LSQR", tall, {.method = st::method::cg}));
   EXPECT_TRUE(refuses(shape_mismatch, "x has 2", tall, {}));
   EXPECT_TRUE(refuses(invalid_argument, "apply_adjoint", same, {.method = st::method::bicg}));

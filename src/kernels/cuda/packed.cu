@@ -3,7 +3,7 @@
 #include "core/packed_lane.hpp"
 #include "core/types.hpp"
 #include "exec/cuda/stage.cuh"
-#include "kernels/cuda/rows.cuh"
+#include "kernels/cuda/tile_dots.cuh"
 
 namespace stipple::detail {
 namespace {
@@ -96,9 +96,9 @@ __device__ bulk_source source_of(const tile_array& tiles, unit_run run) {
   return {reinterpret_cast<const uint4*>(tiles.units + run.start()), run.count()};
 }
 
-template <class Budget, class A, class X, class Y>
+template <class Budget, class A, class X, class Y, class Dot>
 __global__ void __launch_bounds__(tile_threads, blocks_that_fit(Budget::resident_blocks))
-    packed_kernel(matrix<A> a, product<X, Y> p, piece_sums<Y> meeting, bool stays_cached) {
+    packed_kernel(matrix<A> a, product<X, Y> p, piece_sums<Y> meeting, bool stays_cached, Dot dot) {
   extern __shared__ uint4 stage[];
   admit_next_kernel();
   if (a.in_flux) {
@@ -120,6 +120,7 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(Budget::resident
   const int slice_count = pattern.slice_count;
   const uint32_t* const headers = pattern.headers();
   const uint32_t* const stream = pattern.stream();
+  Y of_dot{};
   const auto multiply_slices = [&](auto reader) {
     for (int s = warp_in_block(); s < slice_count; s += tile_warps) {
       const auto in = bits_as<slice>(reinterpret_cast<const uint4*>(pattern.slices())[s]);
@@ -130,13 +131,31 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(Budget::resident
       if (in.piece != 0) {
         const piece_range all = a.pieces[in.piece - 1];
         finish_piece(meeting, all.first, all.count, in.piece - 1, sum, ending, in.first_row);
+        dot.add(of_dot, p.x, in.first_row, lane == 0 ? sum : Y{});
       } else if (lane < in.used_lanes && (lane & (group - 1)) == 0) {
+        dot.add(of_dot, p.x, columns.row, sum);
         ending.finish(columns.row, sum);
       }
     }
   };
   with_value_reader<A, code_layout::by_lane>(
       values, reinterpret_cast<const uint32_t*>(original.units), lane, multiply_slices);
+  dot.finish(of_dot);
+}
+
+template <class A, class X, class Y, class Dot>
+void launch_packed(cuda_executor& ex, const matrix<A>& a, const product<X, Y>& p,
+                   piece_sums<Y> meeting, Dot dot) {
+  constexpr std::size_t cached_bytes = std::size_t{20} << 20U;
+  const bool cached = a.total_units * sizeof(unit) <= cached_bytes;
+  launch(ex,
+         {.blocks = a.tile_count,
+          .threads = tile_threads,
+          .shared_bytes = static_cast<std::size_t>(a.largest_stage + spare_units) * sizeof(unit),
+          .early = true},
+         cached ? packed_kernel<budget<false, Y>, A, X, Y, Dot>
+                : packed_kernel<budget<!is_complex<Y>, Y>, A, X, Y, Dot>,
+         a, p, meeting, cached, dot);
 }
 
 }  // namespace
@@ -163,20 +182,20 @@ shape packing_shape(cuda_executor& ex, const csr_pattern& a, std::size_t value_b
 
 template <class A, class X, class Y>
 void multiply_packed(cuda_executor& ex, const matrix<A>& a, const product<X, Y>& p) {
-  constexpr std::size_t cached_bytes = std::size_t{20} << 20U;
-  const bool cached = a.total_units * sizeof(unit) <= cached_bytes;
-  launch(ex,
-         {.blocks = a.tile_count,
-          .threads = tile_threads,
-          .shared_bytes = static_cast<std::size_t>(a.largest_stage + spare_units) * sizeof(unit),
-          .early = true},
-         cached ? packed_kernel<budget<false, Y>, A, X, Y>
-                : packed_kernel<budget<!is_complex<Y>, Y>, A, X, Y>,
-         a, p, piece_sums<Y>::reserve(ex, a.piece_count), cached);
+  launch_packed(ex, a, p, piece_sums<Y>::reserve(ex, a.piece_count), without_dot{});
 }
 
-#define INSTANTIATE(T) \
-  template void multiply_packed(cuda_executor&, const matrix<T>&, const product<T, T>&);
+template <class T>
+void multiply_packed(cuda_executor& ex, const matrix<T>& a, const product<T, T>& p,
+                     const product_dot& wanted) {
+  const tile_dots<T> dot(ex, a.tile_count, a.piece_count, wanted);
+  launch_packed(ex, a, p, piece_sums<T>::reserve(ex, a.piece_count), dot);
+}
+
+#define INSTANTIATE(T)                                                                   \
+  template void multiply_packed(cuda_executor&, const matrix<T>&, const product<T, T>&); \
+  template void multiply_packed(cuda_executor&, const matrix<T>&, const product<T, T>&,  \
+                                const product_dot&);
 STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
 
 }  // namespace stipple::detail

@@ -22,34 +22,41 @@ __device__ bool finish_without_matrix(const epilogue<Y>& ending, int64_t rows) {
   return true;
 }
 
-/// Hands in one piece of a row, with a whole warp. The last to arrive adds all the pieces in their
-/// order, so the result does not depend on who that is.
+/// Hands in one of `count` numbers, with a whole warp. The last to arrive gets their sum, taken in
+/// their order, so that it does not depend on who that is. Returns whether this was the last.
 template <class Y>
-__device__ void finish_piece(const piece_sums<Y>& meeting, int64_t first, uint32_t count,
-                             int64_t own, Y sum, const epilogue<Y>& ending, int64_t row) {
+__device__ bool meet(Y* boxes, uint32_t* arrivals, uint32_t count, Y* own_box, Y& sum) {
   uint32_t earlier = 0;
   if (lane_in_warp() == 0) {
-    post(meeting.sums + own, sum);
+    post(own_box, sum);
     // The counter wraps to zero on the last arrival, ready for the next product.
-    earlier = atomicInc(meeting.arrivals + first, count - 1);
+    earlier = atomicInc(arrivals, count - 1);
   }
   if (from_lane(earlier, 0) != count - 1) {
-    return;
+    return false;
   }
   constexpr int batch = 4;
   Y total{};
   uint32_t piece = lane_in_warp();
 #pragma unroll 1
   for (; piece + (batch - 1) * warp_size < count; piece += batch * warp_size) {
-    total += collect<batch>(meeting.sums + first + piece, warp_size);
+    total += collect<batch>(boxes + piece, warp_size);
   }
 #pragma unroll 1
   for (; piece < count; piece += warp_size) {
-    total += collect<1>(meeting.sums + first + piece, warp_size);
+    total += collect<1>(boxes + piece, warp_size);
   }
-  total = group_sum(total);
-  if (lane_in_warp() == 0) {
-    ending.finish(row, total);
+  sum = group_sum(total);
+  return true;
+}
+
+/// Hands in one piece of a row, with a whole warp.
+template <class Y>
+__device__ void finish_piece(const piece_sums<Y>& meeting, int64_t first, uint32_t count,
+                             int64_t own, Y sum, const epilogue<Y>& ending, int64_t row) {
+  if (meet(meeting.sums + first, meeting.arrivals + first, count, meeting.sums + own, sum) &&
+      lane_in_warp() == 0) {
+    ending.finish(row, sum);
   }
 }
 

@@ -1,24 +1,39 @@
-// Questions about the diagonal matrices that scale a system.
+// What a solve needs to know of a matrix's rows.
 #pragma once
 
 #include "core/scalar.hpp"
+#include "exec/executor.hpp"
 
 namespace stipple::detail {
 
-/// The first element that is zero, or `size`. Waits.
-template <class Executor, class T>
-int64_t first_zero(Executor& ex, int64_t size, const T* x);
+struct row_summary {
+  /// Each is the number of rows if there is none.
+  int64_t first_empty = 0;
+  int64_t first_without_diagonal = 0;
+  /// Whether the diagonal's real parts are all positive or all negative.
+  bool has_one_sign = false;
+  /// Of the rows' sums of magnitudes; the least is among those that are not zero.
+  double largest_sum = 0;
+  double least_sum = 0;
+  /// Gershgorin's bound on the eigenvalues, once each row is divided by its diagonal.
+  double radius = 0;
+  /// The mean, over the rows, of the magnitude of the sum over the sum of the magnitudes.
+  double imbalance = 0;
+};
 
-/// Whether the real parts are all positive or all negative. Waits.
+/// Writes each row's diagonal and its sum of magnitudes, with one for each that is zero. `a` has no
+/// repeats. Waits.
 template <class Executor, class T>
-bool has_one_sign(Executor& ex, int64_t size, const T* x);
+row_summary summarise_rows(Executor& ex, const csr_pattern& a, const T* values, T* diagonal,
+                           T* sums);
 
 /// Copies real numbers, with one for each that is zero.
 template <class Executor, class T>
 void widen_without_zeros(Executor& ex, int64_t size, const real_t<T>* from, T* to);
 
-/// Numbers between 1 and 2 that depend on their position alone.
+/// Numbers whose magnitudes, from 1 to 2, and signs depend on their position alone. If there are
+/// `squares`, each is multiplied by the root of one's magnitude.
 template <class Executor, class T>
-void fill_with_noise(Executor& ex, int64_t size, T* to);
+void fill_with_noise(Executor& ex, int64_t size, const T* squares, T* to);
 
 }  // namespace stipple::detail

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "portable/krylov/passes.hpp"
+#include "portable/krylov/gradients.hpp"
 
 namespace stipple::detail {
 
@@ -22,6 +22,9 @@ class iteration {
   virtual coefficient* new_coefficients(int64_t count) = 0;
 
   virtual void multiply(work_vector from, work_vector to, bool adjoint = false) = 0;
+  /// Also takes the dot of `from` with the product.
+  virtual void multiply_and_dot(work_vector from, work_vector to, coefficient* dot,
+                                bool conjugated) = 0;
   /// Returns `to`, or `from` if there is no preconditioner.
   virtual work_vector precondition(work_vector from, work_vector to, bool adjoint = false) = 0;
 
@@ -31,6 +34,10 @@ class iteration {
   virtual void form_measured(gated_sum sum, vector_side side = vector_side::range) = 0;
   virtual void dots(std::span<const work_vector> others, work_vector with, coefficient* to,
                     bool conjugated = true) = 0;
+
+  /// The passes of gradients.hpp.
+  virtual void descend(const cg_state& cg) = 0;
+  virtual void turn(const cg_state& cg, work_vector z) = 0;
 
   /// Whether to queue one more iteration.
   virtual bool goes_on() = 0;
@@ -65,6 +72,8 @@ class iteration {
   work_vector x = nullptr;
   work_vector best = nullptr;
   monitor* watch = nullptr;
+  /// The preconditioner's factors, if it only multiplies each element by one.
+  const void* diagonal = nullptr;
   /// Set by a method whose x has yet to be preconditioned.
   bool leaves_preconditioning = false;
 };

@@ -8,8 +8,6 @@ namespace stipple::detail {
 
 // symmetric.cpp
 
-enum class cg_kind : std::uint8_t { plain, flexible, orthogonal };
-
 template <class Executor>
 void run_cg(Executor& ex, iteration& run, cg_kind kind);
 

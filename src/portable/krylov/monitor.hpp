@@ -10,15 +10,24 @@ using coefficient = complex<double>;
 
 STIPPLE_SHARED inline coefficient conjugate(coefficient z) { return conjugate_if(true, z); }
 
+template <class T>
+STIPPLE_SHARED T rounded_to(coefficient z) {
+  if constexpr (is_complex<T>) {
+    return {static_cast<real_t<T>>(z.real), static_cast<real_t<T>>(z.imag)};
+  } else {
+    return static_cast<T>(z.real);
+  }
+}
+
 enum class iteration_state : std::uint8_t { running, reached, breakdown, not_finite };
 
 struct monitor {
   /// The most iterations between two looks by the host.
-  static constexpr int remembered = 16;
+  static constexpr int remembered = 32;
 
   struct entry {
     double residual;
-    /// CG's coefficients, from which its condition estimate follows.
+    /// CG's coefficients, from which its condition estimate follows. Beta led to this step.
     double alpha;
     double beta;
   };

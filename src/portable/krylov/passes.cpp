@@ -26,12 +26,7 @@ struct open_sum {
       const double sign = term.vector == nullptr ? 0 : term.sign;
       vectors[k] =
           static_cast<const T*>(term.vector == nullptr ? sum.terms[0].vector : term.vector);
-      if constexpr (is_complex<T>) {
-        factors[k] = {static_cast<real_t<T>>(sign * factor.real),
-                      static_cast<real_t<T>>(sign * factor.imag)};
-      } else {
-        factors[k] = static_cast<T>(sign * factor.real);
-      }
+      factors[k] = rounded_to<T>({sign * factor.real, sign * factor.imag});
     }
   }
 

@@ -13,7 +13,7 @@ using work_vector = void*;
 
 /// `sign` times the number at `factor`, or else one, times the vector.
 struct vector_term_at {
-  work_vector vector = nullptr;
+  const void* vector = nullptr;
   const coefficient* factor = nullptr;
   double sign = 1;
 };

@@ -4,12 +4,6 @@
 namespace stipple::detail {
 namespace {
 
-struct cg_scalars {
-  /// r z, and then q z.
-  coefficient dots[2];
-  coefficient rho, sigma, alpha, beta, first_sigma;
-};
-
 struct minres_scalars {
   coefficient dot;
   coefficient beta, cosine, sine, delta_bar, epsilon, phi_bar;
@@ -27,40 +21,31 @@ struct lsqr_scalars {
 }  // namespace
 
 template <class Executor>
-void run_cg(Executor& ex, iteration& run, cg_kind kind) {
+void run_cg(Executor& /*ex*/, iteration& run, cg_kind kind) {
   auto* const s = new_scalars<cg_scalars>(run);
-  const bool hermitian = kind != cg_kind::orthogonal;
-  const bool flexible = kind == cg_kind::flexible;
-  work_vector p = run.new_vector();
-  work_vector q = run.new_vector();
-  work_vector spare = run.new_vector();
-  work_vector others[]{run.r, q};
-  work_vector z = run.precondition(run.r, spare);
-  run.dot(run.r, z, &s->rho, hermitian);
-  run.form({{p, {{z}}}});
+  cg_state cg{.x = run.x,
+              .best = run.best,
+              .r = run.r,
+              .p = run.new_vector(),
+              .q = run.new_vector(),
+              .scalars = s,
+              .watch = run.watch,
+              .hermitian = kind != cg_kind::orthogonal,
+              .flexible = kind == cg_kind::flexible};
+  cg.diagonal = cg.flexible ? nullptr : run.diagonal;
+  work_vector spare = cg.diagonal == nullptr ? run.new_vector() : cg.q;
+  work_vector others[]{cg.r, cg.q};
+  work_vector z = run.precondition(cg.r, spare);
+  run.dot(cg.r, z, s->dots, cg.hermitian);
+  run.form({{cg.p, {{z}}}});
   while (run.goes_on()) {
-    run.multiply(p, q);
-    run.dot(p, q, &s->sigma, hermitian);
-    decide(ex, run, [=] STIPPLE_WORKER(monitor & m) {
-      s->first_sigma = m.iterations == 0 ? s->sigma : s->first_sigma;
-      s->alpha = m.quotient(conjugate_if(flexible, s->rho), s->sigma);
-      // A definite matrix keeps its sign.
-      m.require(!hermitian || (s->sigma.real > 0) == (s->first_sigma.real > 0));
-    });
-    run.form_measured({run.r, {{run.r}, {q, &s->alpha, -1}}});
-    z = run.precondition(run.r, spare);
-    run.dots({others, flexible ? 2U : 1U}, z, s->dots, hermitian);
-    decide(ex, run, [=] STIPPLE_WORKER(monitor & m) {
-      m.judge(m.measured());
-      s->beta =
-          flexible ? m.quotient(negated(s->dots[1]), s->sigma) : m.quotient(s->dots[0], s->rho);
-      s->rho = s->dots[0];
-      if (m.advances) {
-        m.latest().alpha = s->alpha.real;
-        m.latest().beta = s->beta.real;
-      }
-    });
-    run.advance({{p, &s->alpha}}, {{p, {{z}, {p, &s->beta}}}});
+    run.multiply_and_dot(cg.p, cg.q, &s->sigma, cg.hermitian);
+    run.descend(cg);
+    if (cg.diagonal == nullptr) {
+      z = run.precondition(cg.r, spare);
+      run.dots({others, cg.flexible ? 2U : 1U}, z, s->dots, cg.hermitian);
+    }
+    run.turn(cg, cg.diagonal == nullptr ? z : cg.r);
   }
 }
 

@@ -78,4 +78,9 @@ template <class Executor, class T>
 void overwrite_values(Executor& ex, const encoded_pattern& pattern, value_source<T> values,
                       const encoded_values& target);
 
+/// Writes the columns and values of the rows that were packed.
+template <class Executor, class T>
+void unpack(Executor& ex, const encoded_pattern& pattern, const encoded_values& values,
+            index_writer columns, T* to);
+
 }  // namespace stipple::detail::packed
