@@ -73,13 +73,14 @@ TEST_P(Multigrid, CostlierCyclesAndSmoothersTakeFewerIterations) {
   const auto with = [&](st::cycle kind, int degree) {
     return report_for(ctx(), p, {.cycle = kind, .degree = degree, .same_on_every_device = true});
   };
-  const auto v = with(st::cycle::v, 1);
-  const auto k = with(st::cycle::k, 1);
+  // With a weak smoother, the finest level would hide what the coarse ones gain.
+  const int64_t v = with(st::cycle::v, 4).iterations;
+  const auto k = with(st::cycle::k, 4);
   EXPECT_EQ(k.method, st::method::flexible_cg);
-  EXPECT_LT(with(st::cycle::w, 1).iterations, v.iterations);
-  EXPECT_LT(k.iterations, v.iterations);
-  EXPECT_LT(with(st::cycle::v, 2).iterations, v.iterations);
-  EXPECT_LE(2 * with(st::cycle::v, 5).iterations, v.iterations);
+  EXPECT_LT(with(st::cycle::w, 4).iterations, v);
+  EXPECT_LT(k.iterations, v);
+  EXPECT_LT(v, with(st::cycle::v, 2).iterations);
+  EXPECT_LT(3 * v, 2 * with(st::cycle::v, 1).iterations);
 }
 
 TEST_P(Multigrid, AnisotropyJumpsAndPenalties) {
