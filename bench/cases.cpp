@@ -23,6 +23,7 @@ const std::vector<family>& families() {
       factor_family(),
       cg_family(),
       solve_family(),
+      multigrid_family(),
   };
   return list;
 }

@@ -54,6 +54,7 @@ family triangular_family();
 family factor_family();
 family cg_family();
 family solve_family();
+family multigrid_family();
 family read_family();
 family ordering_family();
 family tridiagonal_family();

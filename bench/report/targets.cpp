@@ -175,6 +175,10 @@ void add_solver_targets(std::vector<target>& list) {
                            {"cuda", "solve", "ratio", suite, mean_at_least, 3.0},
                            {"cuda", "solve", "ratio", poisson, each_at_least, 5.0},
                            {"cpu", "solve", "ratio", suite, mean_at_least, 2.0}});
+  for (const char* device : {"cuda", "cpu"}) {
+    list.push_back({device, "multigrid", "growth", suite, each_at_most, 1.5});
+    list.push_back({device, "multigrid", "complexity", suite, each_at_most, 1.7});
+  }
 }
 
 std::vector<target> targets_in_double() {

@@ -1,5 +1,6 @@
-// The cases cg and solve.
+// The cases cg, solve and multigrid.
 #include <numeric>
+#include <stipple/generate.hpp>
 #include <stipple/solve.hpp>
 
 #include "peers/available.hpp"
@@ -137,21 +138,32 @@ peer_timing time_solvers(const workbench& bench, posed_system& posed, row& resul
   return fastest;
 }
 
-void time_solve(const workbench& bench, row& result) {
-  context& ctx = bench.device.ctx();
-  const host_matrix matrix = system_of(bench, result);
-  const auto right_side = random_array<double>(random_use::y, matrix.rows);
+/// With a random right-hand side.
+posed_system pose(machine& device, const host_matrix& matrix) {
+  const auto b =
+      std::make_shared<host_array<double>>(random_array<double>(random_use::y, matrix.rows));
   // Stipple's own residual is only in double.
-  posed_system posed(
-      bench.device, matrix, right_side,
-      [&](auto x) { return relative_residual(matrix, right_side, x); }, 1.1 * solve_tolerance);
+  return {device, matrix, *b, [&matrix, b](auto x) { return relative_residual(matrix, *b, x); },
+          1.1 * solve_tolerance};
+}
+
+solve_report measure_solve(const workbench& bench, posed_system& posed,
+                           const solve_options<double>& chosen, row& result) {
+  context& ctx = bench.device.ctx();
   solve_report found;
-  measure(bench, posed, [&] { found = solve(ctx, posed.a, posed.b, posed.x); }, result);
-  set_up(ctx, [&] { return make_solver(ctx, posed.a); }, result);
+  measure(bench, posed, [&] { found = solve(ctx, posed.a, posed.b, posed.x, chosen); }, result);
+  set_up(ctx, [&] { return make_solver(ctx, posed.a, chosen, solver_use::brief); }, result);
   result.figures["iterations"] = static_cast<double>(found.iterations);
   result.notes.push_back(std::format("{} with {}: {} iterations, setup {:.1f} ms",
                                      name_of(found.method), found.preconditioner, found.iterations,
                                      result.figures["setup_us"] / 1000));
+  return found;
+}
+
+void time_solve(const workbench& bench, row& result) {
+  const host_matrix matrix = system_of(bench, result);
+  posed_system posed = pose(bench.device, matrix);
+  measure_solve(bench, posed, {}, result);
   if (!bench.chosen.peers) {
     return;
   }
@@ -165,6 +177,29 @@ void time_solve(const workbench& bench, row& result) {
     result.notes.push_back(std::format("{}: {} iterations", fastest.name, *iterations));
   }
   record_peer(fastest, result);
+}
+
+void time_multigrid(const workbench& bench, row& result) {
+  const auto edge = std::min<std::int64_t>(bench.member.size,
+                                           std::llround(std::cbrt(bench.chosen.tiled_entries)));
+  bench.refuse_unless_fits(200 * edge * edge * edge);
+  const host_matrix matrix = to_host_matrix(generate<double>(bench.host.ctx(), "poisson7", edge));
+  result.type = 'd';
+  result.nnz = matrix.nnz();
+  posed_system posed = pose(bench.device, matrix);
+  const solve_report found =
+      measure_solve(bench, posed, {.method = method::cg, .preconditioner = amg{}}, result);
+  const multigrid_report& hierarchy = found.multigrid.value();
+  result.figures["levels"] = hierarchy.levels;
+  result.figures["complexity"] = hierarchy.operator_complexity;
+  result.notes.push_back(
+      std::format("{} levels, complexity {:.2f}", hierarchy.levels, hierarchy.operator_complexity));
+
+  const auto earlier = bench.output.rows();
+  const auto first = std::ranges::find(earlier, result.case_name, &row::case_name);
+  if (first != earlier.end() && !first->figures.empty()) {
+    result.figures["growth"] = result.figures["iterations"] / first->figures.at("iterations");
+  }
 }
 
 template <void (*time_case)(const workbench&, row&)>
@@ -195,6 +230,14 @@ family cg_family() {
 
 family solve_family() {
   return {.cases = {"solve"}, .run = run_solver_case<time_solve>, .size_for = size_for_solve};
+}
+
+family multigrid_family() {
+  family group{.cases = {"multigrid"}, .run = run_solver_case<time_multigrid>};
+  for (const int edge : {64, 128, 256}) {
+    group.own_members.push_back({std::format("poisson7-{}", edge), "generated", {}, edge});
+  }
+  return group;
 }
 
 }  // namespace stipple::bench

@@ -417,6 +417,18 @@ TEST_F(Benchmark, SolvesDefiniteSystemsAlone) {
   EXPECT_EQ(found[3].at("note"), "refused: it is not square");
 }
 
+TEST_F(Benchmark, ComparesMultigridWithItsFirstGrid) {
+  auto chosen = quick({"multigrid"});
+  chosen.classes = {"generated"};
+  EXPECT_TRUE(run_benchmark(chosen));
+  const auto found = rows();
+  ASSERT_EQ(found.size(), 3);
+  EXPECT_GT(found[0].at("complexity").get<double>(), 1);
+  EXPECT_FALSE(found[0].contains("growth"));
+  // So few entries make the grids alike.
+  EXPECT_EQ(found[2].at("growth"), 1);
+}
+
 TEST_F(Benchmark, RefusesAProductThatDoesNotFit) {
   // One column, whose product with its transpose is full.
   std::ofstream file(folder_ / "tall.mtx");
