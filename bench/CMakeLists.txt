@@ -55,8 +55,8 @@ if(STIPPLE_HAS_CUDA)
     peers/cusparse_factor.cpp peers/cusparse_cg.cpp)
   target_sources(stipple_bench_parts PRIVATE machine/cuda.cpp machine/kernels.cu ${cusparse_peers})
   target_link_libraries(stipple_bench_parts PRIVATE CUDA::cudart_static)
-  set_property(SOURCE ${cusparse_peers} PROPERTY
-    COMPILE_DEFINITIONS STIPPLE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+  target_compile_definitions(stipple_bench_parts PRIVATE
+    STIPPLE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 endif()
 
 if(Eigen3_FOUND)

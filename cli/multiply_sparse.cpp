@@ -54,7 +54,7 @@ void multiply_matrices(multiplication& work) {
 }
 
 template <class T>
-void multiply_as(multiplication& work) {
+void multiply_sparse_as(multiplication& work) {
   const bool wide = needs_wide_indices(work.header) || needs_wide_indices(work.factor->header());
   (wide ? multiply_matrices<T, std::int64_t> : multiply_matrices<T, std::int32_t>)(work);
 }
@@ -62,8 +62,9 @@ void multiply_as(multiplication& work) {
 }  // namespace
 
 void multiply_by_sparse(multiplication& work) {
-  constexpr std::array by_type{multiply_as<float>, multiply_as<double>,
-                               multiply_as<std::complex<float>>, multiply_as<std::complex<double>>};
+  constexpr std::array by_type{multiply_sparse_as<float>, multiply_sparse_as<double>,
+                               multiply_sparse_as<std::complex<float>>,
+                               multiply_sparse_as<std::complex<double>>};
   member_for(by_type, work.type)(work);
 }
 

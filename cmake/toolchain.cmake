@@ -4,6 +4,7 @@ include(CheckLanguage)
 option(STIPPLE_CUDA "Build the GPU back end when nvcc is found" ON)
 option(STIPPLE_WERROR "Treat warnings as errors" OFF)
 option(STIPPLE_UNITY "Compile groups of files as one, which shortens a full build" OFF)
+option(STIPPLE_UNITE_LOOPS "Group the CPU's inner loops too, which may slow them" OFF)
 option(STIPPLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)

@@ -9,7 +9,7 @@ namespace {
 
 /// `find` returns a routine and the one that sizes its buffer, which share their other arguments.
 template <class Find, class... Arguments>
-peer routine(const char* name, context& ctx, const Find& find, Arguments... arguments) {
+peer banded_routine(const char* name, context& ctx, const Find& find, Arguments... arguments) {
   return {name, [=, &ctx]() -> call {
             const auto [solve, size_buffer] = find();
             cusparseHandle_t handle = cusparse_handle(ctx.stream());
@@ -35,15 +35,16 @@ std::vector<peer> cusparse_banded_peers(const banded_problem& job, context& ctx)
     if (job.layout != banded_layout::interleaved) {
       return {};
     }
-    return {routine("cusparse_qr", ctx, STIPPLE_WITH_BUFFER(gpsvInterleavedBatch), 0, job.rows,
-                    d(0), d(1), d(2), d(3), d(4), x, job.systems)};
+    return {banded_routine("cusparse_qr", ctx, STIPPLE_WITH_BUFFER(gpsvInterleavedBatch), 0,
+                           job.rows, d(0), d(1), d(2), d(3), d(4), x, job.systems)};
   }
   std::vector<peer> peers;
   if (job.layout == banded_layout::interleaved) {
     constexpr std::array names{"cusparse_thomas", "cusparse_lu", "cusparse_qr"};
     for (int algorithm = job.pivots ? 1 : 0; algorithm < 3; ++algorithm) {
-      peers.push_back(routine(names.at(algorithm), ctx, STIPPLE_WITH_BUFFER(gtsvInterleavedBatch),
-                              algorithm, job.rows, d(0), d(1), d(2), x, job.systems));
+      peers.push_back(banded_routine(names.at(algorithm), ctx,
+                                     STIPPLE_WITH_BUFFER(gtsvInterleavedBatch), algorithm, job.rows,
+                                     d(0), d(1), d(2), x, job.systems));
     }
     return peers;
   }
@@ -51,15 +52,15 @@ std::vector<peer> cusparse_banded_peers(const banded_problem& job, context& ctx)
   const bool is_strided = job.layout == banded_layout::strided;
   const int rows = is_strided ? job.rows * job.systems : job.rows;
   const int columns = is_strided ? 1 : job.systems;
-  peers.push_back(routine("cusparse_gtsv2", ctx, STIPPLE_WITH_BUFFER(gtsv2), rows, columns, d(0),
-                          d(1), d(2), x, rows));
+  peers.push_back(banded_routine("cusparse_gtsv2", ctx, STIPPLE_WITH_BUFFER(gtsv2), rows, columns,
+                                 d(0), d(1), d(2), x, rows));
   if (!job.pivots) {
-    peers.push_back(routine("cusparse_nopivot", ctx, STIPPLE_WITH_BUFFER(gtsv2_nopivot), rows,
-                            columns, d(0), d(1), d(2), x, rows));
+    peers.push_back(banded_routine("cusparse_nopivot", ctx, STIPPLE_WITH_BUFFER(gtsv2_nopivot),
+                                   rows, columns, d(0), d(1), d(2), x, rows));
   }
   if (!job.pivots && is_strided) {
-    peers.push_back(routine("cusparse_strided", ctx, STIPPLE_WITH_BUFFER(gtsv2StridedBatch),
-                            job.rows, d(0), d(1), d(2), x, job.systems, job.rows));
+    peers.push_back(banded_routine("cusparse_strided", ctx, STIPPLE_WITH_BUFFER(gtsv2StridedBatch),
+                                   job.rows, d(0), d(1), d(2), x, job.systems, job.rows));
   }
   return peers;
 }

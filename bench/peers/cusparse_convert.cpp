@@ -5,7 +5,7 @@
 namespace stipple::bench {
 namespace {
 
-std::shared_ptr<void> workspace(int bytes) {
+std::shared_ptr<void> reserved_bytes(int bytes) {
   if (bytes < 0) {
     throw std::runtime_error("the size of its workspace overflows");
   }
@@ -31,19 +31,20 @@ class legacy_conversion {
                        handle_, direction_, a_.rows, a_.cols, a_.count, general_.get(), a_.values,
                        a_.outer, a_.inner, a_.height, a_.width, c_.height, c_.width, &bytes),
                    "gebsr2gebsr_bufferSize");
-    return [*this, buffer = workspace(bytes), count = STIPPLE_CUSPARSE(cusparseXgebsr2gebsrNnz),
-            fill = STIPPLE_CUSPARSE_TYPED(type_, gebsr2gebsr)] {
-      int blocks = 0;
-      check_cusparse(count(handle_, direction_, a_.rows, a_.cols, a_.count, general_.get(),
-                           a_.outer, a_.inner, a_.height, a_.width, general_.get(), c_.outer,
-                           c_.height, c_.width, &blocks, buffer.get()),
-                     "gebsr2gebsrNnz");
-      check_count(blocks);
-      check_cusparse(fill(handle_, direction_, a_.rows, a_.cols, a_.count, general_.get(),
-                          a_.values, a_.outer, a_.inner, a_.height, a_.width, general_.get(),
-                          c_.values, c_.outer, c_.inner, c_.height, c_.width, buffer.get()),
-                     "gebsr2gebsr");
-    };
+    return
+        [*this, buffer = reserved_bytes(bytes), count = STIPPLE_CUSPARSE(cusparseXgebsr2gebsrNnz),
+         fill = STIPPLE_CUSPARSE_TYPED(type_, gebsr2gebsr)] {
+          int blocks = 0;
+          check_cusparse(count(handle_, direction_, a_.rows, a_.cols, a_.count, general_.get(),
+                               a_.outer, a_.inner, a_.height, a_.width, general_.get(), c_.outer,
+                               c_.height, c_.width, &blocks, buffer.get()),
+                         "gebsr2gebsrNnz");
+          check_count(blocks);
+          check_cusparse(fill(handle_, direction_, a_.rows, a_.cols, a_.count, general_.get(),
+                              a_.values, a_.outer, a_.inner, a_.height, a_.width, general_.get(),
+                              c_.values, c_.outer, c_.inner, c_.height, c_.width, buffer.get()),
+                         "gebsr2gebsr");
+        };
   }
 
   [[nodiscard]] call csr2gebsr() const {
@@ -52,7 +53,7 @@ class legacy_conversion {
                        handle_, direction_, a_.rows, a_.cols, general_.get(), a_.values, a_.outer,
                        a_.inner, c_.height, c_.width, &bytes),
                    "csr2gebsr_bufferSize");
-    return [*this, buffer = workspace(bytes), count = STIPPLE_CUSPARSE(cusparseXcsr2gebsrNnz),
+    return [*this, buffer = reserved_bytes(bytes), count = STIPPLE_CUSPARSE(cusparseXcsr2gebsrNnz),
             fill = STIPPLE_CUSPARSE_TYPED(type_, csr2gebsr)] {
       int blocks = 0;
       check_cusparse(

@@ -14,7 +14,7 @@ std::shared_ptr<host_array<int>> from_one(const element_types& types, const void
   }));
 }
 
-call prepare(const factor_task& task, int threads) {
+call prepare_factor(const factor_task& task, int threads) {
   using routine =
       void(const int*, const void*, const int*, const int*, void*, const int*, const double*, int*);
   auto* const factor = mkl().find<routine>("dcsrilu0");
@@ -38,7 +38,7 @@ std::vector<peer> mkl_peers(const factor_task& task, int threads) {
   if (task.types.type != 'd' || task.a.format != format::csr) {
     return {};
   }
-  return {{"mkl_dcsrilu0", [=] { return prepare(task, threads); }}};
+  return {{"mkl_dcsrilu0", [=] { return prepare_factor(task, threads); }}};
 }
 
 }  // namespace stipple::bench

@@ -6,7 +6,6 @@ namespace {
 ON_EACH_BACKEND(BandedErrors);
 
 using enum st::errc;
-constexpr std::array both_rules{st::pivoting::partial, st::pivoting::none};
 
 template <class T>
 void clear_column(matrices<T>& a, int64_t system, int64_t column) {

@@ -9,6 +9,8 @@
 #include "support/backends.hpp"
 #include "support/oracle.hpp"
 
+inline constexpr std::array both_rules{st::pivoting::partial, st::pivoting::none};
+
 using number = std::complex<double>;
 
 /// Draws numbers whose parts lie between -1 and 1. For a real type, only the first counts.

@@ -9,7 +9,6 @@ ON_EACH_BACKEND(BandedSolve);
 
 /// In roundings of the value type. Along a leaf, coefficients can grow about twenty times.
 constexpr double most_error = 25;
-constexpr std::array both_rules{st::pivoting::partial, st::pivoting::none};
 
 template <class Check>
 void for_each_type(const Check& check) {

@@ -1,10 +1,6 @@
 #include "factor/product_check.hpp"
 
-namespace {
-
-long double size_of(exact_number z) { return std::abs(z.real()) + std::abs(z.imag()); }
-
-}  // namespace
+namespace {}  // namespace
 
 exact_rows rows_of(st::context& ctx, const st::any_pattern& a,
                    const std::vector<exact_number>& values) {

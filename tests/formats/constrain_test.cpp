@@ -7,28 +7,28 @@
 namespace {
 
 using st::errc;
-using T = std::complex<double>;
+using number = std::complex<double>;
 using indices = std::vector<std::int32_t>;
 
 ON_EACH_BACKEND(Constrain);
 
 TEST_P(Constrain, EachFormatAndStructureAgreesWithEliminationByHand) {
   const indices listed{31, 1, 8, 2, 31};
-  const auto prescribed = summable_values<T>(5, 2);
-  std::map<int64_t, T> fixed;
+  const auto prescribed = summable_values<number>(5, 2);
+  std::map<int64_t, number> fixed;
   for (std::size_t i = 0; i < listed.size(); ++i) {
     fixed[listed[i] - 1] = prescribed[i];
   }
   for (const auto kind : {st::structure::general, st::structure::hermitian_lower}) {
     sparsity a = grid(7, 5);
     a.structure = kind;
-    const auto csr = as_csr(ctx(), a, summable_values<T>(a.nnz(), 1), 1);
+    const auto csr = as_csr(ctx(), a, summable_values<number>(a.nnz(), 1), 1);
     const auto whole = [&](const auto& matrix) {
       return elements_of(ctx(), st::convert<st::csr_matrix>(ctx(), matrix, {.whole = true}));
     };
-    const auto given = summable_values<T>(a.rows, 3);
+    const auto given = summable_values<number>(a.rows, 3);
     auto expected_side = given;
-    element_map<T> expected;
+    element_map<number> expected;
     for (const auto& [place, value] : whole(csr)) {
       if (fixed.contains(place.second)) {
         expected_side[place.first] -= value * fixed[place.second];
@@ -44,8 +44,8 @@ TEST_P(Constrain, EachFormatAndStructureAgreesWithEliminationByHand) {
     for (const layout_choice& layout : every_layout()) {
       auto matrix = st::convert(ctx(), csr, {layout.format}, layout.options);
       const st::constraints boundary(ctx(), matrix, st::vector<std::int32_t>(ctx(), listed));
-      st::vector<T> side(ctx(), given);
-      boundary.apply(ctx(), matrix.values(), st::vector<T>(ctx(), prescribed), side, 4);
+      st::vector<number> side(ctx(), given);
+      boundary.apply(ctx(), matrix.values(), st::vector<number>(ctx(), prescribed), side, 4);
       EXPECT_EQ(whole(matrix), expected) << layout.name;
       EXPECT_EQ(st::to_host(ctx(), side), expected_side) << layout.name;
     }

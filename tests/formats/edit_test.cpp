@@ -6,10 +6,10 @@ namespace {
 
 using st::errc;
 using st::triangle;
-using T = std::complex<double>;
-using sample = st::any_matrix<T>;
-using elements = element_map<T>;
-using indices = st::vector<std::int32_t>;
+using number = std::complex<double>;
+using sample = st::any_matrix<number>;
+using elements = element_map<number>;
+using index_vector = st::vector<std::int32_t>;
 
 ON_EACH_BACKEND(Edit);
 
@@ -32,9 +32,9 @@ elements checked(st::context& ctx, const sample& result, const sample& source) {
 }
 
 TEST_P(Edit, DropsByToleranceAndByPercentageInEveryLayout) {
-  for_each_sample<T>(ctx(), [&](const sample& a, const elements& whole) {
+  for_each_sample<number>(ctx(), [&](const sample& a, const elements& whole) {
     const auto above = [&](double least) {
-      return those(whole, [=](int64_t, T value) { return std::abs(value) > least; });
+      return those(whole, [=](int64_t, number value) { return std::abs(value) > least; });
     };
     const sample kept = st::drop_small(ctx(), a, 0.7);
     EXPECT_EQ(checked(ctx(), kept, a), above(0.7));
@@ -70,20 +70,20 @@ TEST_P(Edit, DroppingKeepsNanAndHasNoFloor) {
   check_extreme_drops<float>(ctx());
   check_extreme_drops<double>(ctx());
   check_extreme_drops<std::complex<float>>(ctx());
-  check_extreme_drops<T>(ctx());
+  check_extreme_drops<number>(ctx());
 }
 
 TEST_P(Edit, ExtractsTrianglesAndDiagonalsInEveryLayout) {
-  for_each_sample<T>(ctx(), [&](const sample& a, const elements& whole) {
+  for_each_sample<number>(ctx(), [&](const sample& a, const elements& whole) {
     for (const int64_t k : {int64_t{0}, int64_t{-1}, int64_t{4}, INT64_MIN, INT64_MAX}) {
       EXPECT_EQ(checked(ctx(), st::extract_triangle(ctx(), a, triangle::lower, k), a),
-                those(whole, [=](int64_t offset, T) { return offset <= k; }));
+                those(whole, [=](int64_t offset, number) { return offset <= k; }));
       EXPECT_EQ(checked(ctx(), st::extract_triangle(ctx(), a, triangle::upper, k), a),
-                those(whole, [=](int64_t offset, T) { return offset >= k; }));
-      std::vector<T> diagonal;
+                those(whole, [=](int64_t offset, number) { return offset >= k; }));
+      std::vector<number> diagonal;
       for (int64_t row = 0; row < a.rows(); ++row) {
         if (k >= -row && k < a.cols() - row) {
-          diagonal.push_back(whole.contains({row, row + k}) ? whole.at({row, row + k}) : T{});
+          diagonal.push_back(whole.contains({row, row + k}) ? whole.at({row, row + k}) : number{});
         }
       }
       EXPECT_EQ(st::to_host(ctx(), st::extract_diagonal(ctx(), a, k)), diagonal) << k;
@@ -92,7 +92,7 @@ TEST_P(Edit, ExtractsTrianglesAndDiagonalsInEveryLayout) {
 }
 
 TEST_P(Edit, ExtractsRowsAndWindowsInEveryLayout) {
-  for_each_sample<T>(ctx(), [&](const sample& a, const elements& whole) {
+  for_each_sample<number>(ctx(), [&](const sample& a, const elements& whole) {
     const int base = a.view().base;
     std::vector<int64_t> list(2 * a.rows());
     for (int64_t i = 0; i < 2 * a.rows(); ++i) {
@@ -120,13 +120,13 @@ TEST_P(Edit, ExtractsRowsAndWindowsInEveryLayout) {
         st::extract_window(ctx(), a, {top + base, a.rows() + base}, {left + base, 3 * left + base});
     EXPECT_EQ(checked(ctx(), window, a), inside);
     EXPECT_EQ(std::pair(window.rows(), window.cols()), std::pair(a.rows() - top, 2 * left));
-    EXPECT_EQ(st::extract_rows(ctx(), a, indices()).rows(), 0);
+    EXPECT_EQ(st::extract_rows(ctx(), a, index_vector()).rows(), 0);
     EXPECT_EQ(st::extract_window(ctx(), a, {base, a.rows() + base}, {base, base}).cols(), 0);
   });
 }
 
 TEST_P(Edit, PermutesInEveryLayout) {
-  for_each_sample<T>(ctx(), [&](const sample& a, const elements& whole) {
+  for_each_sample<number>(ctx(), [&](const sample& a, const elements& whole) {
     if (a.rows() != a.cols()) {
       return;
     }
@@ -140,7 +140,7 @@ TEST_P(Edit, PermutesInEveryLayout) {
     for (const auto& [place, value] : whole) {
       expected[{moved(place.first), moved(place.second)}] = value;
     }
-    const sample b = st::permute(ctx(), a, indices(ctx(), order));
+    const sample b = st::permute(ctx(), a, index_vector(ctx(), order));
     EXPECT_EQ(checked(ctx(), b, a), expected);
     EXPECT_EQ(b.view().structure, a.view().structure);
   });
@@ -148,15 +148,15 @@ TEST_P(Edit, PermutesInEveryLayout) {
 
 TEST_P(Edit, LongRowsAndRunsOfEmptyOnes) {
   for (const sparsity& shape : awkward_shapes()) {
-    const auto values = summable_values<T>(shape.nnz(), 3);
-    const auto a = as_csr<T, std::int32_t, int64_t>(ctx(), shape, values, 1);
+    const auto values = summable_values<number>(shape.nnz(), 3);
+    const auto a = as_csr<number, std::int32_t, int64_t>(ctx(), shape, values, 1);
     const elements whole = elements_of(shape, values);
     EXPECT_EQ(elements_of(ctx(), st::drop_small(ctx(), a, 0.9)),
-              those(whole, [](int64_t, T value) { return std::abs(value) > 0.9; }))
+              those(whole, [](int64_t, number value) { return std::abs(value) > 0.9; }))
         << shape.name;
     std::vector<std::int32_t> reversed(shape.rows);
     std::iota(reversed.rbegin(), reversed.rend(), 1);
-    const indices list(ctx(), reversed);
+    const index_vector list(ctx(), reversed);
     const auto back = st::extract_rows(ctx(), st::extract_rows(ctx(), a, list), list);
     EXPECT_EQ(st::to_host(ctx(), back.values()), values) << shape.name;
     EXPECT_EQ(st::to_host(ctx(), back.columns()), st::to_host(ctx(), a.columns())) << shape.name;
@@ -168,8 +168,8 @@ TEST_P(Edit, CountsThenFillsTheCallersArraysAndPlansValues) {
       as_csr<float>(ctx(), {"", 2, 2, {{0, 1}, {0, 0}, {1, 1}, {1, 1}}}, {1, 5, 2, 3}, 1);
   const auto counted = st::count_drop_small(ctx(), a, 4, {.base = 0});
   ASSERT_EQ(counted.header().nnz, 2);
-  indices offsets(ctx(), 3);
-  indices columns(ctx(), 2);
+  index_vector offsets(ctx(), 3);
+  index_vector columns(ctx(), 2);
   st::vector<float> values(ctx(), 2);
   counted.fill(ctx(),
                {.offsets = offsets.view(), .columns = columns.view(), .values = values.view()});
@@ -180,7 +180,7 @@ TEST_P(Edit, CountsThenFillsTheCallersArraysAndPlansValues) {
   counted.plan(ctx()).apply(ctx(), fresh, values);
   EXPECT_EQ(st::to_host(ctx(), values), (std::vector<float>{20, 70}));
 
-  const indices swap(ctx(), {2, 1});
+  const index_vector swap(ctx(), {2, 1});
   const auto permuted = st::count_permute(ctx(), a, swap);
   auto b = permuted.make(ctx());
   permuted.plan(ctx()).apply(ctx(), fresh, b.values());
@@ -194,17 +194,17 @@ TEST_P(Edit, CountsThenFillsTheCallersArraysAndPlansValues) {
 TEST_P(Edit, ErrorsNameTheirCause) {
   const auto a = as_csr(ctx(), grid(2, 2), std::vector<double>(12, 1), 1);
   const auto permuting = [&](const std::vector<std::int32_t>& order) {
-    return [&, order] { st::permute(ctx(), a, indices(ctx(), order)); };
+    return [&, order] { st::permute(ctx(), a, index_vector(ctx(), order)); };
   };
   constexpr errc invalid = errc::invalid_argument;
   EXPECT_TRUE(fails_with(invalid, "has 3 at position 1, and again at 2", permuting({1, 3, 3, 3})));
   EXPECT_TRUE(fails_with(invalid, "has 0 at position 3, outside", permuting({1, 2, 3, 0})));
   EXPECT_TRUE(fails_with(errc::shape_mismatch, "has 2 elements", permuting({1, 2})));
   EXPECT_TRUE(fails_with(errc::shape_mismatch, "square", [&] {
-    st::permute(ctx(), row_of<double>(ctx(), {1, 2}), indices(ctx(), 1));
+    st::permute(ctx(), row_of<double>(ctx(), {1, 2}), index_vector(ctx(), 1));
   }));
   EXPECT_TRUE(fails_with(invalid, "rows has 5 at position 0",
-                         [&] { st::extract_rows(ctx(), a, indices(ctx(), 1, 5)); }));
+                         [&] { st::extract_rows(ctx(), a, index_vector(ctx(), 1, 5)); }));
   EXPECT_TRUE(fails_with(invalid, "columns from 2 up to 6",
                          [&] { st::extract_window(ctx(), a, {1, 5}, {2, 6}); }));
   for (const double bad : {-1.0, not_a_number<double>}) {

@@ -4,32 +4,32 @@
 namespace {
 
 using st::errc;
-using T = std::complex<double>;
+using number = std::complex<double>;
 
 ON_EACH_BACKEND(Scale);
 
 TEST_P(Scale, EveryLayoutIsScaledAndItsPaddingLeftAlone) {
-  for_each_sample<T>(ctx(), [&](st::any_matrix<T>& a, element_map<T> whole) {
+  for_each_sample<number>(ctx(), [&](st::any_matrix<number>& a, element_map<number> whole) {
     const st::structure kind = a.view().structure;
-    const auto left = summable_values<T>(a.rows(), 2);
-    auto right = kind == st::structure::general ? summable_values<T>(a.cols(), 3) : left;
-    for (T& factor : right) {
+    const auto left = summable_values<number>(a.rows(), 2);
+    auto right = kind == st::structure::general ? summable_values<number>(a.cols(), 3) : left;
+    for (number& factor : right) {
       factor = is_hermitian(kind) ? std::conj(factor) : factor;
     }
     for (auto& [place, value] : whole) {
       value *= left[place.first] * right[place.second];
     }
-    const T padding{7, 7};
+    const number padding{7, 7};
     const auto given = st::to_host(ctx(), a.values());
-    std::vector<T> marked(given.size(), padding);
+    std::vector<number> marked(given.size(), padding);
     for (const stored_entry& entry : stored_entries(ctx(), a.view())) {
       marked[entry.position] = given[entry.position];
     }
     st::copy(ctx(), marked, a.values());
 
-    const st::vector<T> of_rows(ctx(), left);
-    const st::vector<T> of_columns(ctx(), right);
-    st::vector<T> in_turn(ctx(), marked);
+    const st::vector<number> of_rows(ctx(), left);
+    const st::vector<number> of_columns(ctx(), right);
+    st::vector<number> in_turn(ctx(), marked);
     st::scale_rows_and_columns(ctx(), a, of_rows, of_columns);
     const auto scaled = st::to_host(ctx(), a.values());
     EXPECT_EQ(whole_of(ctx(), a), whole);

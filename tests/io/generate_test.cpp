@@ -7,14 +7,14 @@ namespace stipple::test {
 namespace {
 
 using Generate = file_test;
-using place = std::pair<int64_t, int64_t>;
+using row_and_column = std::pair<int64_t, int64_t>;
 
 const std::map<std::string, int64_t> sample_sizes{
     {"poisson7", 18}, {"box27", 17}, {"elastic3", 12}, {"cloud", 9000}, {"rmat", 13}};
 
 template <class T>
-std::vector<place> places_of(const triplets<T>& entries) {
-  std::vector<place> places;
+std::vector<row_and_column> places_of(const triplets<T>& entries) {
+  std::vector<row_and_column> places;
   for (const auto& entry : entries) {
     places.emplace_back(entry.row, entry.column);
   }
@@ -22,9 +22,9 @@ std::vector<place> places_of(const triplets<T>& entries) {
 }
 
 /// The pairs of unknowns whose nodes are a step apart along at most `axes` axes.
-std::vector<place> stencil(int64_t edge, int64_t unknowns, int axes) {
+std::vector<row_and_column> stencil(int64_t edge, int64_t unknowns, int axes) {
   const int64_t rows = edge * edge * edge * unknowns;
-  std::vector<place> places;
+  std::vector<row_and_column> places;
   for (int64_t row = 0; row < rows; ++row) {
     for (int64_t column = 0; column < rows; ++column) {
       int64_t steps = 0;
@@ -60,7 +60,7 @@ TEST_F(Generate, PoissonIsTheLaplacian) {
 TEST_F(Generate, MeshesAreHermitianWithADominantDiagonal) {
   for (const auto& [kind, size] : {std::pair{"box27", 5}, {"elastic3", 4}, {"cloud", 2000}}) {
     const auto a = generate<complex_double>(ctx, kind, size);
-    std::map<place, complex_double> values;
+    std::map<row_and_column, complex_double> values;
     std::vector<double> margins(a.rows());
     for (const auto& [row, column, value] : entries_of(ctx, a)) {
       values[{row, column}] = value;

@@ -7,7 +7,7 @@ ON_EACH_BACKEND(SampledProduct);
 
 using enum st::order;
 
-struct setting {
+struct sampling {
   int64_t depth = 5;
   arrangement a{};
   arrangement b{by_column};
@@ -17,10 +17,11 @@ struct setting {
 };
 
 template <class A, class X = A, class Y = X>
-void check(st::context& ctx, const st::any_pattern& pattern, const std::vector<setting>& settings) {
+void check_sampled(st::context& ctx, const st::any_pattern& pattern,
+                   const std::vector<sampling>& settings) {
   const refilled<Y> c(ctx, pattern);
   const auto inspected = st::inspect(ctx, c.view, {.transpose = true});
-  for (const setting& how : settings) {
+  for (const sampling& how : settings) {
     SCOPED_TRACE(testing::Message() << "depth " << how.depth);
     dense_numbers a(how.transposed ? pattern.cols : pattern.rows, how.depth, how.a);
     dense_numbers b(how.depth, how.transposed ? pattern.rows : pattern.cols, how.b);
@@ -52,14 +53,14 @@ void check(st::context& ctx, const st::any_pattern& pattern, const std::vector<s
 TEST_P(SampledProduct, AwkwardShapes) {
   for (const sparsity& shape : awkward_shapes()) {
     SCOPED_TRACE(shape.name);
-    check<double>(ctx(), st::as_any(pattern_of(ctx(), shape)), {{2}, {18}});
+    check_sampled<double>(ctx(), st::as_any(pattern_of(ctx(), shape)), {{2}, {18}});
   }
 }
 
 TEST_P(SampledProduct, EveryFormat) {
   for (const sparsity& shape : {grid(13, 11), oblong(), sparsity{"none", 4, 3}}) {
     for_each_layout(ctx(), shape, [&](const st::any_pattern& a) {
-      check<float>(ctx(), a, {{4}, {.depth = 35, .transposed = true}});
+      check_sampled<float>(ctx(), a, {{4}, {.depth = 35, .transposed = true}});
     });
   }
 }
@@ -67,14 +68,14 @@ TEST_P(SampledProduct, EveryFormat) {
 TEST_P(SampledProduct, AnyWidthInEachType) {
   const auto a = pattern_of(ctx(), skewed(40));
   const auto check_type = [&]<class A, class X, class Y> {
-    check<A, X, Y>(ctx(), st::as_any(a), {{0}, {1}, {4}, {7}, {16}, {31}, {64}, {300}});
+    check_sampled<A, X, Y>(ctx(), st::as_any(a), {{0}, {1}, {4}, {7}, {16}, {31}, {64}, {300}});
   };
   for_each_value_type(check_type);
   for_each_mixture(check_type);
 }
 
 TEST_P(SampledProduct, AnyOrderPitchAndConjugation) {
-  std::vector<setting> settings(16);
+  std::vector<sampling> settings(16);
   const std::array<arrangement, 4> ways{
       {{by_row, 2}, {by_row, 1, 1}, {by_column}, {by_column, 3, 1}}};
   for (int i = 0; i < 16; ++i) {
@@ -83,13 +84,13 @@ TEST_P(SampledProduct, AnyOrderPitchAndConjugation) {
   const auto by_rows = pattern_of(ctx(), oblong());
   const auto by_columns = st::convert<st::csc_matrix>(ctx(), by_rows);
   for (const st::any_pattern& a : {st::as_any(by_rows), st::as_any(by_columns)}) {
-    check<std::complex<float>>(ctx(), a, settings);
-    check<double, std::complex<double>>(ctx(), a, settings);
+    check_sampled<std::complex<float>>(ctx(), a, settings);
+    check_sampled<double, std::complex<double>>(ctx(), a, settings);
   }
 }
 
 TEST_P(SampledProduct, LargePatterns) {
-  check<double>(ctx(), st::as_any(pattern_of(ctx(), grid(700, 640))), {{2}, {5}});
+  check_sampled<double>(ctx(), st::as_any(pattern_of(ctx(), grid(700, 640))), {{2}, {5}});
 }
 
 TEST_P(SampledProduct, PaddingWithoutColumnsReadsNothing) {

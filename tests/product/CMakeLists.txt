@@ -10,8 +10,10 @@ if(STIPPLE_HAS_CUDA)
 endif()
 
 # The packer is not exported, so this test takes the library's own objects.
+set(packer_files "(core/.*|exec/cpu/.*|exec/executor|portable/pack/.*)\\.cpp")
+set(packer_groups "unity_(runtime|portable_pack)_cxx\\.cxx")
 stipple_add_test(packing_test packing_test.cpp
-  "$<FILTER:$<TARGET_OBJECTS:stipple>,INCLUDE,/(core/.*|exec/cpu/.*|exec/executor|portable/pack/.*)\\.cpp\\.o$>")
+  "$<FILTER:$<TARGET_OBJECTS:stipple>,INCLUDE,/(${packer_files}|${packer_groups})\\.o$>")
 target_include_directories(packing_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(packing_test PRIVATE OpenMP::OpenMP_CXX)
 

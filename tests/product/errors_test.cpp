@@ -5,18 +5,18 @@
 
 namespace {
 
-using indices = std::vector<std::int32_t>;
+using index_list = std::vector<std::int32_t>;
 using st::errc;
 
 ON_EACH_BACKEND(Errors);
 
-const std::vector<double> ones(8, 1);
+const std::vector<double> eight_ones(8, 1);
 
-testing::AssertionResult refuses_csr(st::context& ctx, const indices& offsets,
-                                     const indices& columns, int base, std::string_view words) {
+testing::AssertionResult refuses_csr(st::context& ctx, const index_list& offsets,
+                                     const index_list& columns, int base, std::string_view words) {
   const st::vector<std::int32_t> own_offsets(ctx, offsets);
   const st::vector<std::int32_t> own_columns(ctx, columns);
-  const st::vector<double> values(ctx, ones);
+  const st::vector<double> values(ctx, eight_ones);
   const st::csr_view<double> a{
       2,    3,          std::ssize(columns), own_offsets.data(), own_columns.data(), values.data(),
       base, ctx.space()};
@@ -47,7 +47,7 @@ TEST_P(Errors, MalformedCsr) {
 TEST_P(Errors, MalformedCoo) {
   const st::vector<std::int32_t> rows(ctx(), {1, 0, 2});
   const st::vector<std::int32_t> columns(ctx(), {0, 1, 1});
-  const st::vector<double> values(ctx(), ones);
+  const st::vector<double> values(ctx(), eight_ones);
   st::coo_view<double> a{2, 2, 3, rows.data(), columns.data(), values.data(), 0, ctx().space()};
   EXPECT_TRUE(fails_with(errc::invalid_matrix, "position 2 has row 2, column 1",
                          [&] { st::validate(ctx(), a); }));
@@ -58,10 +58,10 @@ TEST_P(Errors, MalformedCoo) {
 }
 
 TEST_P(Errors, MalformedEll) {
-  const auto build = [&](const indices& columns) {
+  const auto build = [&](const index_list& columns) {
     return [=, this] {
-      const st::ell_matrix<double> a(ctx(),
-                                     st::ell_view<double>{2, 3, 2, columns.data(), ones.data(), 1});
+      const st::ell_matrix<double> a(
+          ctx(), st::ell_view<double>{2, 3, 2, columns.data(), eight_ones.data(), 1});
     };
   };
   EXPECT_TRUE(fails_with(errc::invalid_matrix, "row 2, column 0, outside", build({1, 2, -1, 0})));
@@ -128,7 +128,7 @@ TEST_P(Errors, OverlapIsRefusedAndLeavesEverythingIntact) {
 TEST_P(Errors, TooMuchMemoryNamesTheBytes) {
   EXPECT_TRUE(fails_with(errc::out_of_memory, "8000000000000000 bytes",
                          [&] { const st::vector<double> huge(ctx(), 1'000'000'000'000'000); }));
-  EXPECT_EQ(st::to_host(ctx(), st::vector<double>(ctx(), 8, 1.0)), ones);
+  EXPECT_EQ(st::to_host(ctx(), st::vector<double>(ctx(), 8, 1.0)), eight_ones);
 }
 
 TEST_P(Errors, OptimizeRefusesMoreColumnsThanItCanNumber) {

@@ -7,7 +7,7 @@
 
 namespace {
 
-using complex = std::complex<double>;
+using complex_double = std::complex<double>;
 
 ON_EACH_BACKEND(Optimize);
 
@@ -87,7 +87,7 @@ TEST_P(Optimize, CompressesEveryKindOfValueOnEveryKindOfPattern) {
   expect_compression<float>(ctx());
   expect_compression<double>(ctx());
   expect_compression<std::complex<float>>(ctx());
-  expect_compression<complex>(ctx());
+  expect_compression<complex_double>(ctx());
 }
 
 TEST_P(Optimize, KeepsColumnsFarApart) {
@@ -125,7 +125,7 @@ TEST_P(Optimize, FollowsUpdatesFromZeroToConstantToSymmetricToRandom) {
   for (const sparsity& a : {grid(47, 53), skewed(1300), random_shape(11), triangle}) {
     for (const auto kind : {st::values::steady, st::values::changing}) {
       follow_updates<double>(ctx(), a, kind);
-      follow_updates<complex>(ctx(), a, kind);
+      follow_updates<complex_double>(ctx(), a, kind);
     }
   }
 }
@@ -157,7 +157,7 @@ void expect_sharing(st::context& ctx) {
 
 TEST_P(Optimize, SharesTheTransposeWhileSymmetricOrHermitian) {
   expect_sharing<double>(ctx());
-  expect_sharing<complex>(ctx());
+  expect_sharing<complex_double>(ctx());
 }
 
 TEST_P(Optimize, StaysWithinItsMemory) {

@@ -8,8 +8,6 @@ namespace {
 
 ON_EACH_BACKEND(Krylov);
 
-using complex = std::complex<double>;
-
 template <class T>
 void check_methods(st::context& ctx, const problem<T>& p, std::span<const st::method> methods,
                    const std::vector<st::preconditioner<T>>& preconditioners) {

@@ -103,7 +103,6 @@ TEST_P(Multigrid, AnisotropyJumpsAndPenalties) {
 }
 
 TEST_P(Multigrid, OtherKindsOfMatrix) {
-  using complex = std::complex<double>;
   const auto negative = [](int64_t row, int64_t column) { return -laplacian(row, column); };
   EXPECT_LE(report_for(ctx(), problem<float>(40, 40, negative), {}, {.tolerance = 1e-4}).iterations,
             12);
@@ -130,7 +129,6 @@ TEST_P(Multigrid, OtherKindsOfMatrix) {
 
 TEST_P(Multigrid, FollowsAGivenNearNullSpace) {
   // A change of phase at each point hides the constant.
-  using complex = std::complex<double>;
   const auto phase = [](int64_t i) { return std::polar(1.0, static_cast<double>(i * i % 17)); };
   const problem<complex> p(50, 50, [&](int64_t row, int64_t column) {
     return phase(row) * laplacian(row, column) * std::conj(phase(column));

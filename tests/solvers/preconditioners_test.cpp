@@ -5,8 +5,6 @@ namespace {
 
 ON_EACH_BACKEND(Preconditioners);
 
-using complex = std::complex<double>;
-
 /// The iterations of a solve that has to succeed.
 template <class T>
 int64_t iterations_for(st::context& ctx, const problem<T>& p, st::method method,

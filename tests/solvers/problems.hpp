@@ -7,6 +7,8 @@
 #include "support/forms.hpp"
 #include "support/shapes.hpp"
 
+using complex = std::complex<double>;
+
 template <class T>
 struct problem {
   using exact = std::complex<long double>;

@@ -34,8 +34,6 @@ std::vector<int64_t> up_to(int64_t end) {
   return all;
 }
 
-long double size_of(exact_number z) { return std::abs(z.real()) + std::abs(z.imag()); }
-
 }  // namespace
 
 sparsity with_diagonal(const sparsity& a) {

@@ -48,6 +48,8 @@ std::vector<T> tame_values(const sparsity& a, std::uint64_t seed) {
 
 using exact_number = std::complex<long double>;
 
+inline long double size_of(exact_number z) { return std::abs(z.real()) + std::abs(z.imag()); }
+
 /// Calls add(row, column, value) for each entry of the chosen triangle, once op is applied.
 void for_each_chosen(const sparsity& a, const std::vector<exact_number>& values,
                      const triangle_choice& choice,

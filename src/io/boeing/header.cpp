@@ -52,7 +52,7 @@ void parse_type(std::string_view word, file_header& header) {
   header.symmetry = type->symmetry;
 }
 
-void parse_sizes(line_scanner& line, open_file& file) {
+void parse_size_line(line_scanner& line, open_file& file) {
   file_header& header = file.header;
   header.rows = parse_count(line.word(), "number of rows");
   header.cols = parse_count(line.word(), "number of columns");
@@ -143,7 +143,7 @@ void parse_boeing_header(header_lines& lines, open_file& file) {
   body.has_right_hand_sides = parse_line_counts(next_line(lines, "numbers of lines"));
   line_scanner& sizes = next_line(lines, "type");
   parse_type(sizes.word(), file.header);
-  parse_sizes(sizes, file);
+  parse_size_line(sizes, file);
   file.size_line = lines.number();
   parse_formats(next_line(lines, "formats").skip_line(), body);
   body.header_lines = lines.number();

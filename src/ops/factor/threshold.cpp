@@ -44,17 +44,17 @@ host_factors<T> factor_by_threshold(const host_rows& a, const T* values, const i
   growing_row<T> work(a.rows());
   for (int32_t row = 0; row < a.rows() && result.tally.fault == 0; ++row) {
     work.begin(row, T{});
-    double largest_size = 0;
+    double greatest = 0;
     for (int64_t p = a.offsets[row]; p < a.offsets[row + 1]; ++p) {
       work.at(a.columns[p]) = values[p];
-      largest_size = larger<double>(largest_size, magnitude(values[p]));
+      greatest = larger<double>(greatest, magnitude(values[p]));
     }
     work.at(row) = judge.shifted(work.at(row));
     const auto consider = [&](int32_t column, T value) {
       const real_t<T> size = magnitude(work.at(column));
       if (!is_finite(value)) {
         judge.refuse(row, pivot_problem::beside_not_finite);
-      } else if (size > limits.threshold * largest_size) {
+      } else if (size > limits.threshold * greatest) {
         found.push_back({column, size, value});
         return true;
       }

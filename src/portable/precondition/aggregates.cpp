@@ -171,13 +171,13 @@ int64_t count_weak_links(Executor& ex, int64_t entries, const link_strength* lin
 template <class Executor>
 aggregation aggregate(Executor& ex, const csr_pattern& a, const link_strength* links,
                       [[maybe_unused]] bool in_order) {
-  const linked_nodes graph{a, links};
+  const linked_nodes linked{a, links};
   const keep_flags is_root = allocate_flags(ex, a.rows);
   ex.clear(is_root.data(), a.rows + 1);
 #ifdef __CUDACC__
-  choose_roots_at_once(ex, graph, is_root.data());
+  choose_roots_at_once(ex, linked, is_root.data());
 #else
-  (in_order ? choose_roots_in_order : choose_roots_at_once)(ex, graph, is_root.data());
+  (in_order ? choose_roots_in_order : choose_roots_at_once)(ex, linked, is_root.data());
 #endif
   const selection roots = select(ex, is_root, a.rows);
   aggregation result{ex.template allocate<int32_t>(a.rows), a.rows, roots.count};
@@ -186,9 +186,9 @@ aggregation aggregate(Executor& ex, const csr_pattern& a, const link_strength* l
   for_each(ex, a.rows, [=, root = roots.view()] STIPPLE_WORKER(int64_t node) {
     so_far[node] = root.has(node) ? static_cast<int32_t>(root.rank(node)) : aggregation::none;
   });
-  join_neighbours(ex, graph, false, so_far, result.of_nodes.data());
-  join_neighbours(ex, graph, false, result.of_nodes.data(), so_far);
-  join_neighbours(ex, graph, true, so_far, result.of_nodes.data());
+  join_neighbours(ex, linked, false, so_far, result.of_nodes.data());
+  join_neighbours(ex, linked, false, result.of_nodes.data(), so_far);
+  join_neighbours(ex, linked, true, so_far, result.of_nodes.data());
   return result;
 }
 

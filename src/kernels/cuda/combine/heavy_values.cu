@@ -7,8 +7,8 @@
 namespace stipple::detail {
 namespace {
 
-constexpr int threads = 256;
-constexpr int word_bits = 32;
+constexpr int piece_threads = 256;
+constexpr int bits_per_word = 32;
 
 /// The columns of a piece: as a bitmap if they span little enough, and else as they are.
 template <class Word>
@@ -26,9 +26,9 @@ union piece_columns {
 template <class Word, class T>
 struct piece_memory {
   T sums[piece_entries];
-  T factors[threads];
+  T factors[piece_threads];
   piece_columns<Word> columns;
-  laid_ranges<Word, threads> ranges;
+  laid_ranges<Word, piece_threads> ranges;
 };
 
 /// What a block knows of its piece.
@@ -39,7 +39,7 @@ struct piece_span {
   Word right;
 
   [[nodiscard]] __device__ bool has_bitmap() const {
-    return right - left < piece_columns<Word>::most_words * word_bits;
+    return right - left < piece_columns<Word>::most_words * bits_per_word;
   }
 };
 
@@ -47,22 +47,22 @@ struct piece_span {
 template <class Word>
 __device__ void index_columns(const csr_pattern& c, int64_t start, piece_span<Word> span,
                               piece_columns<Word>& index) {
-  constexpr int rounds = piece_entries / threads;
+  constexpr int rounds = piece_entries / piece_threads;
   Word columns[rounds];
 #pragma unroll
   for (int round = 0; round < rounds; ++round) {
-    const int place = round * threads + static_cast<int>(threadIdx.x);
+    const int place = round * piece_threads + static_cast<int>(threadIdx.x);
     columns[round] = static_cast<Word>(c.column(start + smaller(place, span.count - 1)));
   }
   if (!span.has_bitmap()) {
 #pragma unroll
     for (int round = 0; round < rounds; ++round) {
-      index.keys[round * threads + threadIdx.x] = columns[round];
+      index.keys[round * piece_threads + threadIdx.x] = columns[round];
     }
     return;
   }
-  const int words = static_cast<int>(span.right - span.left) / word_bits + 1;
-  for (int word = static_cast<int>(threadIdx.x); word < words; word += threads) {
+  const int words = static_cast<int>(span.right - span.left) / bits_per_word + 1;
+  for (int word = static_cast<int>(threadIdx.x); word < words; word += piece_threads) {
     index.bitmap.marks[word] = 0;
   }
   __syncthreads();
@@ -70,8 +70,9 @@ __device__ void index_columns(const csr_pattern& c, int64_t start, piece_span<Wo
 #pragma unroll
     for (int round = 0; round < rounds; ++round) {
       const auto column = static_cast<uint32_t>(columns[round] - span.left);
-      if (const int place = round * threads + static_cast<int>(threadIdx.x); place < span.count) {
-        visit(place, column / word_bits, 1U << column % word_bits);
+      if (const int place = round * piece_threads + static_cast<int>(threadIdx.x);
+          place < span.count) {
+        visit(place, column / bits_per_word, 1U << column % bits_per_word);
       }
     }
   };
@@ -96,8 +97,9 @@ __device__ void find_in_piece(const piece_columns<Word>& index, piece_span<Word>
 #pragma unroll
   for (int i = 0; i < Batch; ++i) {
     const auto column = static_cast<uint32_t>(columns[i] - span.left);
-    places[i] = index.bitmap.places[column / word_bits] +
-                count_ones(low_bits(index.bitmap.marks[column / word_bits], column % word_bits));
+    places[i] =
+        index.bitmap.places[column / bits_per_word] +
+        count_ones(low_bits(index.bitmap.marks[column / bits_per_word], column % bits_per_word));
   }
 }
 
@@ -130,7 +132,7 @@ __device__ void add_ranges(const word_rows<Word>& b, const T* b_values, piece_sp
                            int total, bool joins, piece_memory<Word, T>& memory) {
   constexpr int batch = 4;
   constexpr int warp_items = batch * warp_size;
-  for (int done = 0; done < total; done += batch * threads) {
+  for (int done = 0; done < total; done += batch * piece_threads) {
     const int first = done + warp_in_block() * warp_items;
     int places[batch];
     T terms[batch];
@@ -162,7 +164,7 @@ __device__ void add_ranges(const word_rows<Word>& b, const T* b_values, piece_sp
       }
       last_rank = warp_largest(last_rank);
     }
-    for (int turn = done; turn < smaller(total, done + batch * threads); turn += warp_items) {
+    for (int turn = done; turn < smaller(total, done + batch * piece_threads); turn += warp_items) {
       if (turn == first) {
 #pragma unroll
         for (int i = 0; i < batch; ++i) {
@@ -186,7 +188,7 @@ __device__ void finish(const combined_values<T>& values, T alpha, int64_t positi
 }
 
 template <class Word, class T>
-__global__ void __launch_bounds__(threads, sizeof(T) > 8 ? 3 : 5)
+__global__ void __launch_bounds__(piece_threads, sizeof(T) > 8 ? 3 : 5)
     values_kernel(factor_rows<Word> rows, csr_pattern c, const row_piece* pieces,
                   const counter* listed, combined_values<T> values, T* room) {
   extern __shared__ uint4 piece_bytes[];
@@ -207,11 +209,11 @@ __global__ void __launch_bounds__(threads, sizeof(T) > 8 ? 3 : 5)
   const auto count = static_cast<int>(smaller<int64_t>(rest, piece_entries));
   const piece_span<Word> span{count, static_cast<Word>(c.column(start)),
                               static_cast<Word>(c.column(start + count - 1))};
-  for (int place = static_cast<int>(threadIdx.x); place < count; place += threads) {
+  for (int place = static_cast<int>(threadIdx.x); place < count; place += piece_threads) {
     memory.sums[place] = T{};
   }
   index_columns(c, start, span, memory.columns);
-  for (Word done = first; done < last; done += threads) {
+  for (Word done = first; done < last; done += piece_threads) {
     const Word position = done + threadIdx.x;
     b_range<Word> own = row_of_b<Word>(rows, position, last);
     if (position < last) {
@@ -225,7 +227,7 @@ __global__ void __launch_bounds__(threads, sizeof(T) > 8 ? 3 : 5)
     add_ranges(rows.b, values.b, span, memory.ranges.lay(own), piece.slices > 1, memory);
   }
   const T alpha = values.alpha.get();
-  for (int place = static_cast<int>(threadIdx.x); place < count; place += threads) {
+  for (int place = static_cast<int>(threadIdx.x); place < count; place += piece_threads) {
     if (piece.slices == 1) {
       finish(values, alpha, start + place, memory.sums[place]);
     } else {
@@ -236,7 +238,7 @@ __global__ void __launch_bounds__(threads, sizeof(T) > 8 ? 3 : 5)
 
 /// Each slice's block adds up its share of the piece's entries, over all the slices.
 template <class T>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(piece_threads)
     slices_kernel(index_reader offsets, const row_piece* pieces, const counter* listed,
                   combined_values<T> values, const T* room) {
   admit_next_kernel();
@@ -247,8 +249,8 @@ __global__ void __launch_bounds__(threads)
   const row_piece piece = pieces[blockIdx.x];
   const int64_t start = offsets[piece.row] + piece.first_entry;
   const int64_t count = smaller<int64_t>(offsets[piece.row + 1] - start, piece_entries);
-  for (int64_t place = int64_t{piece.slice} * threads + threadIdx.x; place < count;
-       place += int64_t{piece.slices} * threads) {
+  for (int64_t place = int64_t{piece.slice} * piece_threads + threadIdx.x; place < count;
+       place += int64_t{piece.slices} * piece_threads) {
     T sum{};
 #pragma unroll 8
     for (int slice = 0; slice < piece.slices; ++slice) {
@@ -297,7 +299,7 @@ void list_pieces(cuda_executor& ex, gpu_product& product, const csr_pattern& a,
 template <class T>
 void write_heavy_values(cuda_executor& ex, const piece_list& pieces, const pattern_triple& p,
                         const combined_values<T>& values, T* room) {
-  launch_shape shape{.blocks = pieces.most, .threads = threads, .early = true};
+  launch_shape shape{.blocks = pieces.most, .threads = piece_threads, .early = true};
   with_product_word(p.a, p.b, [&]<class Word>(Word /*word*/) {
     shape.shared_bytes = sizeof(piece_memory<Word, T>);
     launch(ex, shape, values_kernel<Word, T>, factor_rows<Word>(p.a, p.b), p.c, pieces.all,

@@ -4,7 +4,7 @@
 namespace stipple::detail {
 namespace {
 
-constexpr int threads = 256;
+constexpr int leader_threads = 256;
 
 /// One thread compares a row, so long ones count as unlike.
 __device__ likeness likeness_if_short(const word_rows<int32_t>& a, int32_t row) {
@@ -12,7 +12,7 @@ __device__ likeness likeness_if_short(const word_rows<int32_t>& a, int32_t row) 
                                                                    : likeness::none;
 }
 
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(leader_threads)
     likeness_kernel(word_rows<int32_t> b, likeness* like, const product_status* status) {
   admit_next_kernel();
   await_previous_kernel();
@@ -21,10 +21,10 @@ __global__ void __launch_bounds__(threads)
   }
 }
 
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(leader_threads)
     leaders_kernel(word_rows<int32_t> a, bool is_square, const likeness* like_b,
                    leading_row* leaders, product_status* status) {
-  __shared__ block_scan<int, threads> scan;
+  __shared__ block_scan<int, leader_threads> scan;
   __shared__ uint32_t first;
   admit_next_kernel();
   await_previous_kernel();
@@ -56,7 +56,9 @@ __global__ void __launch_bounds__(threads)
 void list_leaders(cuda_executor& ex, const gpu_product& product, const csr_pattern& a,
                   const csr_pattern& b, product_status* status) {
   const auto shape_for = [](const csr_pattern& rows) -> launch_shape {
-    return {.blocks = ceil_div<int64_t>(rows.rows, threads), .threads = threads, .early = true};
+    return {.blocks = ceil_div<int64_t>(rows.rows, leader_threads),
+            .threads = leader_threads,
+            .early = true};
   };
   launch(ex, shape_for(b), likeness_kernel, word_rows<int32_t>(b), product.like_b, status);
   launch(ex, shape_for(a), leaders_kernel, word_rows<int32_t>(a), share_arrays(a, b),

@@ -4,7 +4,7 @@
 namespace stipple::detail {
 namespace {
 
-constexpr int threads = merge_tiles::threads;
+constexpr int count_threads = merge_tiles::threads;
 
 struct merge_report {
   int64_t entries;
@@ -45,7 +45,7 @@ __device__ merge_cut<int64_t> cut_before(int64_t tile, const csr_pattern& a, con
 
 /// A warp's search takes fewer steps than a thread's, and more loads.
 template <bool ByWarps>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(count_threads)
     cut_kernel(csr_pattern a, csr_pattern b, merge_tiles tiles, merge_status* status) {
   admit_next_kernel();
   await_previous_kernel();
@@ -60,7 +60,7 @@ struct tile_memory {
   /// A cut may have moved by one, and a thread looks one past the end.
   Key columns[merge_tiles::items + 2];
   alignas(uint32_t) std::uint16_t starts[merge_tiles::items + 4][2];
-  block_scan<uint64_t, threads> scan;
+  block_scan<uint64_t, count_threads> scan;
   merge_cut<int64_t> cuts[2];
   int refused;
 };
@@ -105,12 +105,12 @@ __device__ bool load_tile(const csr_pattern& a, const csr_pattern& b, merge_cut<
   if (count > 0) {
 #pragma unroll
     for (int round = 0; round < rounds; ++round) {
-      columns[round] = stored[smaller(round * threads + thread, count - 1)];
+      columns[round] = stored[smaller(round * count_threads + thread, count - 1)];
     }
   }
   bool is_sound = true;
 #pragma unroll 1
-  for (int row = thread; row < size.row; row += threads) {
+  for (int row = thread; row < size.row; row += count_threads) {
     const int64_t start_a = a.starts()[from.row + row];
     const int64_t start_b = b.starts()[from.row + row];
     const int64_t end_a = a.starts()[from.row + row + 1];
@@ -127,7 +127,7 @@ __device__ bool load_tile(const csr_pattern& a, const csr_pattern& b, merge_cut<
   }
 #pragma unroll
   for (int round = 0; round < rounds; ++round) {
-    if (const int i = round * threads + thread; i < count) {
+    if (const int i = round * count_threads + thread; i < count) {
       const Key column = columns[round] - (i < size.a ? base_a : base_b);
       memory.columns[i] = column;
       is_sound &= column < cols;
@@ -222,10 +222,10 @@ __device__ int compare_tile(const merge_tiles& tiles, int64_t first_row, merge_c
 }
 
 /// Turns the tiles' entries into their starts, and returns the total.
-__device__ int64_t add_up(const merge_tiles& tiles, block_scan<uint64_t, threads>& scan) {
+__device__ int64_t add_up(const merge_tiles& tiles, block_scan<uint64_t, count_threads>& scan) {
   constexpr int batch = 8;
   int64_t total = 0;
-  for (int64_t round = 0; round < tiles.count; round += batch * threads) {
+  for (int64_t round = 0; round < tiles.count; round += batch * count_threads) {
     const int64_t first = round + batch * threadIdx.x;
     int counts[batch];
     int own = 0;
@@ -251,7 +251,7 @@ __device__ int64_t add_up(const merge_tiles& tiles, block_scan<uint64_t, threads
 
 /// Blocks that all run at once find their own cuts, which saves a launch.
 template <class Key, bool Cuts>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(count_threads)
     compare_kernel(csr_pattern a, csr_pattern b, Key cols, merge_tiles tiles, merge_status* status,
                    merge_report* report) {
   __shared__ tile_memory<Key> memory;
@@ -312,14 +312,15 @@ shared_outline outline_merge(cuda_executor& ex, const csr_pattern& a, const csr_
   const bool is_small = tiles.count <= 5 * ex.multiprocessors;
   if (!is_small) {
     const bool by_warps = tiles.count < 32 * ex.multiprocessors;
-    launch(ex,
-           {.blocks = ceil_div<int64_t>((tiles.count + 1) * (by_warps ? warp_size : 1), threads),
-            .threads = threads,
-            .early = true},
-           by_warps ? cut_kernel<true> : cut_kernel<false>, a, b, tiles, status);
+    launch(
+        ex,
+        {.blocks = ceil_div<int64_t>((tiles.count + 1) * (by_warps ? warp_size : 1), count_threads),
+         .threads = count_threads,
+         .early = true},
+        by_warps ? cut_kernel<true> : cut_kernel<false>, a, b, tiles, status);
   }
   const auto compare = [&]<class Key>(Key cols) {
-    launch(ex, {.blocks = tiles.count, .threads = threads, .early = true},
+    launch(ex, {.blocks = tiles.count, .threads = count_threads, .early = true},
            is_small ? compare_kernel<Key, true> : compare_kernel<Key, false>, a, b, cols, tiles,
            status, report_on_host<merge_report>(ex));
   };

@@ -5,7 +5,7 @@
 namespace stipple::detail {
 namespace {
 
-constexpr int threads = merge_tiles::threads;
+constexpr int fill_threads = merge_tiles::threads;
 
 /// Positions count from the tile's start.
 struct lane_step {
@@ -21,7 +21,7 @@ struct lane_step {
 template <class Load, class Store>
 __device__ void follow_steps(const merge_tiles& tiles, const Load& load, const Store& store) {
   constexpr int batch = 4;
-  constexpr int warp_words = merge_tiles::words / (threads / warp_size);
+  constexpr int warp_words = merge_tiles::words / (fill_threads / warp_size);
   const merge_step_word* const words =
       tiles.steps + int64_t{blockIdx.x} * merge_tiles::words + warp_in_block() * warp_words;
   const uint32_t own = 1U << lane_in_warp();
@@ -71,7 +71,7 @@ struct pattern_arrays {
 __device__ void write_offsets(const merge_tiles& tiles, index_writer offsets) {
   const int64_t start = tiles.starts[blockIdx.x];
   const int64_t last = tiles.cuts[blockIdx.x + 1].row;
-  for (int64_t row = tiles.cuts[blockIdx.x].row + threadIdx.x; row < last; row += threads) {
+  for (int64_t row = tiles.cuts[blockIdx.x].row + threadIdx.x; row < last; row += fill_threads) {
     offsets.set(row + 1, start + tiles.row_ends[row]);
   }
   if (thread_in_grid() == 0) {
@@ -79,7 +79,8 @@ __device__ void write_offsets(const merge_tiles& tiles, index_writer offsets) {
   }
 }
 
-__global__ void __launch_bounds__(threads) pattern_kernel(merge_tiles tiles, pattern_arrays p) {
+__global__ void __launch_bounds__(fill_threads)
+    pattern_kernel(merge_tiles tiles, pattern_arrays p) {
   admit_next_kernel();
   await_previous_kernel();
   const merge_cut<int64_t> from = tiles.cuts[blockIdx.x];
@@ -102,7 +103,7 @@ struct loaded_entry {
 
 /// A pattern that is written too has 32-bit columns throughout.
 template <class T, bool WithPattern>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(fill_threads)
     values_kernel(merge_tiles tiles, combined_values<T> values, pattern_arrays p) {
   admit_next_kernel();
   await_previous_kernel();
@@ -135,7 +136,7 @@ __global__ void __launch_bounds__(threads)
 }
 
 launch_shape shape_for(const merge_tiles& tiles) {
-  return {.blocks = tiles.count, .threads = threads, .early = true};
+  return {.blocks = tiles.count, .threads = fill_threads, .early = true};
 }
 
 }  // namespace

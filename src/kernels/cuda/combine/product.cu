@@ -5,16 +5,17 @@
 namespace stipple::detail {
 namespace {
 
-constexpr int threads = 256;
-constexpr int batch = 4;
+constexpr int survey_threads = 256;
+constexpr int survey_batch = 4;
 
 /// Returns this thread's share of the falls. Counting every one, less those from one row to the
 /// next, needs no entry to know its row.
 __device__ int64_t survey(const csr_pattern& a, bool& invalid) {
   int64_t falls = 0;
-  for (int64_t first = thread_in_grid(); first < a.stored; first += batch * threads_in_grid()) {
+  for (int64_t first = thread_in_grid(); first < a.stored;
+       first += survey_batch * threads_in_grid()) {
 #pragma unroll
-    for (int step = 0; step < batch; ++step) {
+    for (int step = 0; step < survey_batch; ++step) {
       const int64_t i = first + step * threads_in_grid();
       const int64_t at = smaller(i, a.stored - 1);
       const int64_t column = a.column(at);
@@ -35,9 +36,9 @@ __device__ int64_t survey(const csr_pattern& a, bool& invalid) {
 }
 
 /// The second layer of the grid, if any, takes A, which may be in any order.
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(survey_threads)
     survey_kernel(csr_pattern a, csr_pattern b, product_status* status) {
-  __shared__ block_scan<int64_t, threads> scan;
+  __shared__ block_scan<int64_t, survey_threads> scan;
   admit_next_kernel();
   await_previous_kernel();
   bool invalid = false;
@@ -64,17 +65,17 @@ struct size_tiles {
         rows(row_count) {}
 
   [[nodiscard]] launch_shape shape() const {
-    return {.blocks = ceil_div(rows, tile_rows), .threads = threads, .early = true};
+    return {.blocks = ceil_div(rows, tile_rows), .threads = survey_threads, .early = true};
   }
   [[nodiscard]] __device__ int64_t first() const { return blockIdx.x * tile_rows; }
   [[nodiscard]] __device__ int64_t last() const { return smaller(rows, first() + tile_rows); }
 };
 
 template <class Word>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(survey_threads)
     tally_kernel(size_tiles<Word> tiles, counter* listed, product_status* status,
                  uint32_t* arrivals, product_status* report) {
-  __shared__ block_scan<int64_t, threads> scan;
+  __shared__ block_scan<int64_t, survey_threads> scan;
   __shared__ int longest_light;
   admit_next_kernel();
   if (threadIdx.x == 0) {
@@ -86,7 +87,7 @@ __global__ void __launch_bounds__(threads)
   int longest = 0;
   const int64_t last = status->refuses() ? 0 : tiles.last();
 #pragma unroll 4
-  for (int64_t row = tiles.first() + threadIdx.x; row < last; row += threads) {
+  for (int64_t row = tiles.first() + threadIdx.x; row < last; row += survey_threads) {
     const Word size = tiles.sizes[row];
     entries += size;
     longest = larger(longest, size <= most_light_entries ? static_cast<int>(size) : 0);
@@ -106,22 +107,23 @@ __global__ void __launch_bounds__(threads)
 }
 
 template <class Word>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(survey_threads)
     offsets_kernel(size_tiles<Word> tiles, index_writer offsets) {
-  __shared__ block_scan<int64_t, threads> scan;
+  __shared__ block_scan<int64_t, survey_threads> scan;
   admit_next_kernel();
   await_previous_kernel();
   int64_t earlier = 0;
-  for (uint32_t tile = threadIdx.x; tile < blockIdx.x; tile += threads) {
+  for (uint32_t tile = threadIdx.x; tile < blockIdx.x; tile += survey_threads) {
     earlier += tiles.totals[tile];
   }
   earlier = scan(earlier).total;
-  for (int64_t round = tiles.first(); round < tiles.last(); round += batch * threads) {
-    const int64_t first = round + batch * threadIdx.x;
-    Word sizes[batch];
+  for (int64_t round = tiles.first(); round < tiles.last();
+       round += survey_batch * survey_threads) {
+    const int64_t first = round + survey_batch * threadIdx.x;
+    Word sizes[survey_batch];
     int64_t own = 0;
 #pragma unroll
-    for (int i = 0; i < batch; ++i) {
+    for (int i = 0; i < survey_batch; ++i) {
       sizes[i] = first + i < tiles.rows ? tiles.sizes[first + i] : 0;
       own += sizes[i];
     }
@@ -129,7 +131,7 @@ __global__ void __launch_bounds__(threads)
     const auto sums = scan(own);
     int64_t offset = earlier + sums.before;
 #pragma unroll
-    for (int i = 0; i < batch; ++i) {
+    for (int i = 0; i < survey_batch; ++i) {
       offset += sizes[i];
       if (first + i < tiles.rows) {
         offsets.set(first + i + 1, offset);
@@ -172,7 +174,8 @@ shared_outline outline_product(cuda_executor& ex, const csr_pattern& a, const cs
   constexpr int64_t most_tiles = 1024;
   auto product = std::make_shared<gpu_product>();
   product->lanes = lanes_for(a, b);
-  product->tile_rows = round_up<int64_t>(ceil_div(a.rows, most_tiles), batch * threads);
+  product->tile_rows =
+      round_up<int64_t>(ceil_div(a.rows, most_tiles), survey_batch * survey_threads);
   auto* const status = ex.scratch<product_status>(scratch_area::counters, 1);
   with_product_word(a, b, [&]<class Word>(Word /*word*/) {
     const int64_t word_bytes = a.rows * static_cast<int64_t>(sizeof(Word));
@@ -183,10 +186,11 @@ shared_outline outline_product(cuda_executor& ex, const csr_pattern& a, const cs
         std::pair{&product->listed, int64_t{2}},
         std::pair{&product->leaders, has_leaders ? a.rows : 0},
         std::pair{&product->like_b, has_leaders ? b.rows : 0});
-    const int64_t steps = larger(larger(a.stored, b.stored) / batch, larger(a.rows, b.rows));
+    const int64_t steps = larger(larger(a.stored, b.stored) / survey_batch, larger(a.rows, b.rows));
     launch(ex,
-           {.blocks = smaller<int64_t>(ceil_div<int64_t>(steps, threads), 8 * ex.multiprocessors),
-            .threads = threads,
+           {.blocks =
+                smaller<int64_t>(ceil_div<int64_t>(steps, survey_threads), 8 * ex.multiprocessors),
+            .threads = survey_threads,
             .early = true,
             .layers = share_arrays(a, b) ? 1U : 2U},
            survey_kernel, a, b, status);

@@ -6,10 +6,10 @@
 namespace stipple::detail {
 namespace {
 
-constexpr int threads = 128;
+constexpr int list_threads = 128;
 
 /// A warp takes each piece, whose terms are added in the order of A.
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(list_threads)
     heavy_terms_kernel(factor_rows<int32_t> rows, csr_pattern c, piece_list pieces,
                        term_recorder record) {
   const int64_t number = thread_in_grid() / warp_size;
@@ -47,10 +47,10 @@ __global__ void __launch_bounds__(threads)
 void record_terms(cuda_executor& ex, const gpu_product& product, const pattern_triple& p,
                   const term_recorder& record) {
   record_light_terms(ex, product, p, record);
-  launch(
-      ex,
-      {.blocks = ceil_div<int64_t>(product.most_pieces, threads / warp_size), .threads = threads},
-      heavy_terms_kernel, factor_rows<int32_t>(p.a, p.b), p.c, product.all_pieces(), record);
+  launch(ex,
+         {.blocks = ceil_div<int64_t>(product.most_pieces, list_threads / warp_size),
+          .threads = list_threads},
+         heavy_terms_kernel, factor_rows<int32_t>(p.a, p.b), p.c, product.all_pieces(), record);
 }
 
 __device__ int64_t row_with(const csr_pattern& c, int64_t entry) {
