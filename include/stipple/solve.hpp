@@ -95,7 +95,7 @@ enum class cycle : std::uint8_t {
 struct amg {
   stipple::cycle cycle = cycle::v;
   /// The unknowns of a node, which follow one another and stay together. Up to 64. Those of a
-  /// block format unless given, and else one.
+  /// block format unless given, and else what the values suggest.
   std::optional<int> block_size{};
   /// A link is weak below this share of the strongest ones at its two ends. From 0 to 1.
   double threshold = 0.2;
@@ -165,7 +165,7 @@ struct multigrid_report {
 
 struct solve_report {
   stipple::outcome outcome = outcome::converged;
-  /// Those that gave x, or were the last to be tried.
+  /// The last method and preconditioner that improved x, or else the first to be tried.
   stipple::method method = method::automatic;
   std::string preconditioner;
   std::int64_t iterations = 0;

@@ -26,7 +26,7 @@ preconditioner<T> preconditioner_for(const matrix_traits& a, method kind) {
   using enum method;
   // Scaling the columns would change which of many solutions is the shortest, or would undo the
   // scaling of uneven rows.
-  if (!a.has_entries || a.wide || (kind == lsqr && a.uneven)) {
+  if (!a.has_entries || a.wide || (kind == lsqr && a.square && a.uneven)) {
     return no_preconditioner{};
   }
   if (kind == gmres || kind == flexible_gmres || kind == gcr) {
@@ -89,25 +89,22 @@ const char* objection_to(const attempt<T>& chosen, const matrix_traits& a) {
 }  // namespace
 
 matrix_traits traits_of(const any_pattern& a, const row_summary& rows, symmetries is,
-                        bool has_modes) {
+                        bool has_modes, std::optional<int> node_size) {
   // Past this, a residual that is small as a whole says little about the smaller rows.
   constexpr double widest_spread = 1e4;
-  // Where rows sum to nearly zero, Jacobi's iterations run into hundreds, and the constant that
-  // multigrid interpolates is what slows them. A GPU takes so little for each that a hierarchy pays
-  // only for more rows.
-  constexpr double most_imbalance = 0.01;
-  const int64_t fewest_rows = a.space == memory::device ? 50'000 : 4'000;
+  // A hierarchy costs about a hundred of Jacobi's iterations, and more on a GPU, which takes so
+  // little for each. It also gains less on elasticity, without its rotations.
+  const int64_t fewest_rows = a.space == memory::device || node_size != 1 ? 50'000 : 10'000;
   const bool square = a.rows == a.cols;
-  return {
-      .square = square,
-      .wide = a.rows < a.cols,
-      .huge = a.rows >= narrow_max,
-      .has_entries = true,
-      .is = is,
-      .full_diagonal = square && rows.first_without_diagonal == a.rows,
-      .may_be_definite = is.hermitian && rows.has_one_sign,
-      .suits_multigrid = has_modes || (a.rows >= fewest_rows && rows.imbalance < most_imbalance),
-      .uneven = square && rows.largest_sum > widest_spread * rows.least_sum};
+  return {.square = square,
+          .wide = a.rows < a.cols,
+          .huge = a.rows >= narrow_max,
+          .has_entries = true,
+          .is = is,
+          .full_diagonal = square && rows.first_without_diagonal == a.rows,
+          .may_be_definite = is.hermitian && rows.has_one_sign,
+          .suits_multigrid = has_modes || (a.rows >= fewest_rows && node_size),
+          .uneven = rows.largest_sum > widest_spread * rows.least_sum};
 }
 
 template <class T>

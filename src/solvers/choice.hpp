@@ -26,7 +26,7 @@ struct matrix_traits {
 
 /// `has_modes` says whether the caller gave a near null space.
 matrix_traits traits_of(const any_pattern& a, const row_summary& rows, symmetries is,
-                        bool has_modes);
+                        bool has_modes, std::optional<int> node_size);
 
 /// From the quickest to the sturdiest. Throws if the options do not suit the matrix.
 template <class T>

@@ -80,8 +80,14 @@ class watched_iteration : public iteration {
     }
     const bool wanted = rules_.observe(fresh);
     last_gain_ = seen_.best < best_known ? seen_.iterations : last_gain_;
-    // Residuals that are not minimised can rise for about as many steps as there are unknowns.
-    const int64_t patience = larger(std::clamp<int64_t>(2 * unknowns_, 100, 2000), last_gain_);
+    // Residuals that are not minimised can rise for about as many steps as there are unknowns. CG's
+    // error falls all the while, and its residual stays under the root of the condition number.
+    constexpr double most_growth = 1e8;
+    const bool descends = (rules_.method == method::cg || rules_.method == method::flexible_cg) &&
+                          (fresh.empty() || fresh.back().residual < most_growth);
+    const int64_t patience =
+        larger(descends ? 100 + 10 * unknowns_ : std::clamp<int64_t>(2 * unknowns_, 100, 2000),
+               last_gain_);
     using enum iteration_state;
     if (seen_.state != running) {
       end_ = seen_.state == reached     ? round_end::reached

@@ -1,18 +1,15 @@
 #include "solvers/preconditioners.hpp"
 
-#include <stipple/norms.hpp>
 #include <stipple/vector_ops.hpp>
 
-#include "exec/dispatch.hpp"
 #include "solvers/multigrid/cycle.hpp"
 
 namespace stipple::detail {
 namespace {
 
 template <class T>
-ready_preconditioner<T> dividing_by(context& ctx, const vector<T>& divisors) {
-  const auto inverses = std::make_shared<vector<T>>(unchecked, ctx, divisors.size());
-  invert_entrywise(ctx, divisors, *inverses);
+ready_preconditioner<T> multiplying_by(vector<T> factors) {
+  const auto inverses = std::make_shared<vector<T>>(std::move(factors));
   return {.apply =
               [inverses](context& own, const map_call<T>& call) {
                 multiply_entrywise(own, *inverses, call.from, call.to,
@@ -22,13 +19,10 @@ ready_preconditioner<T> dividing_by(context& ctx, const vector<T>& divisors) {
 }
 
 template <class T>
-ready_preconditioner<T> dividing_by_columns(context& ctx, const any_view<T>& a) {
-  const vector<real_t<T>> sums = column_magnitude_sums(ctx, a);
-  vector<T> divisors(unchecked, ctx, a.cols);
-  dispatch(ctx, [&](auto& ex) {
-    widen_without_zeros(ex, a.cols, sums.data(), native(divisors.data()));
-  });
-  return dividing_by(ctx, divisors);
+ready_preconditioner<T> dividing_by(context& ctx, const vector<T>& divisors) {
+  vector<T> inverses(unchecked, ctx, divisors.size());
+  invert_entrywise(ctx, divisors, inverses);
+  return multiplying_by(std::move(inverses));
 }
 
 template <class T>
@@ -65,8 +59,9 @@ ready_preconditioner<T> multigrid(context& ctx, const preconditioned_matrix<T>& 
                                   const amg& options) {
   const int64_t rows = a.entries.rows();
   unknowns<T> fine = a.modes;
-  fine.block_size = options.block_size.value_or(
-      rows % a.block_size.value_or(1) == 0 ? a.block_size.value_or(1) : 1);
+  const bool has_whole_blocks = a.block_size && rows % *a.block_size == 0;
+  fine.block_size =
+      options.block_size.value_or((has_whole_blocks ? a.block_size : a.node_size).value_or(1));
   if (rows % fine.block_size != 0) {
     fail(errc::shape_mismatch, "multigrid: {} rows are no whole number of nodes of {}", rows,
          fine.block_size);
@@ -95,7 +90,7 @@ ready_preconditioner<T> prepare(context& ctx, const preconditioned_matrix<T>* a,
       return factored(ctx, a->entries, kind, chosen);
     } else if constexpr (std::same_as<Kind, jacobi> || std::same_as<Kind, l1_jacobi>) {
       if (chosen.method == method::lsqr) {
-        return dividing_by_columns(ctx, a->entries.view());
+        return multiplying_by(inverse_column_sums(ctx, a->entries.view()));
       }
       if (std::same_as<Kind, l1_jacobi>) {
         return dividing_by(ctx, a->rows.magnitude_sums);

@@ -28,6 +28,8 @@ template <class T>
 struct preconditioned_matrix : surveyed_matrix<T> {
   /// The size of the blocks that it was given in, if they were square.
   std::optional<int> block_size;
+  /// As node_size_of finds it.
+  std::optional<int> node_size;
   /// With a block size of one.
   unknowns<T> modes;
   solver_use use = solver_use::repeated;

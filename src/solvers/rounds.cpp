@@ -26,29 +26,36 @@ class solve_run {
   }
 
   solve_report finish() && {
+    const std::size_t first = state_.present;
     for (;; state_.turn_to(state_.present + 1)) {
       state_.get_ready(ctx_);
       const attempt<T>& chosen = state_.attempts[state_.present];
-      report_.method = chosen.method;
-      report_.preconditioner = preconditioner_names[chosen.preconditioner.index()];
-      report_.multigrid = state_.preconditioner->multigrid;
+      const double before = best_.size;
       report_.outcome = pursue(chosen.method);
+      if (report_.preconditioner.empty() || best_.size < before || report_.converged()) {
+        report_.method = chosen.method;
+        report_.preconditioner = preconditioner_names[chosen.preconditioner.index()];
+        report_.multigrid = state_.preconditioner->multigrid;
+      }
       if (report_.converged() || report_.outcome == outcome::cancelled ||
-          report_.outcome == outcome::iteration_cap || !std::isfinite(best_.size)) {
+          report_.outcome == outcome::iteration_cap || !std::isfinite(best_.size) ||
+          misses_ == most_misses || state_.present + 1 == state_.attempts.size()) {
         break;
       }
-      if (state_.present + 1 == state_.attempts.size()) {
-        state_.turn_to(0);
-        break;
-      }
+    }
+    if (!report_.converged()) {
+      // The fault may lie with this right-hand side, and the next must not pay for it.
+      state_.turn_to(report_.outcome == outcome::cancelled || misses_ == most_misses ? first : 0);
     }
     report_.residual = best_.residual;
     return std::move(report_);
   }
 
  private:
-  /// A method that reached its target without this gain has met the limit of the precision.
+  /// Rounds that reach their targets without this gain have met the limit of the precision, which
+  /// no other method would pass.
   static constexpr double gain_after_target = 2;
+  static constexpr int most_misses = 3;
 
   outcome pursue(method kind) {
     constexpr double gain_of_a_cycle = 1.001;
@@ -65,9 +72,9 @@ class solve_run {
       const double gain =
           std::max(before.size / best_.size, before.least_excess() / best_.least_excess());
       using enum round_end;
-      if (best_.suffices() || end == iteration_cap ||
-          (gain >= (end == restart ? gain_of_a_cycle : gain_after_target) &&
-           (end == reached || end == restart))) {
+      misses_ += end == reached && gain < gain_after_target ? 1 : 0;
+      if (best_.suffices() || end == iteration_cap || (end == reached && misses_ < most_misses) ||
+          (end == restart && gain >= gain_of_a_cycle)) {
         continue;
       }
       return end == breakdown    ? outcome::breakdown
@@ -130,6 +137,10 @@ class solve_run {
       posed.a_with_dot = system_.product_with_dot();
       posed.diagonal = system_.has_null_space() ? nullptr : state_.preconditioner->diagonal;
     }
+    // Weights would change which solution has the least squares.
+    if (system_.rows > system_.cols) {
+      return posed;
+    }
     const vector<T>& weights = system_.weights();
     if (weights.size() > 0 && needs_symmetry(kind)) {
       posed.weights = weights.data();
@@ -159,7 +170,8 @@ class solve_run {
   /// A map with a real scaling before or after it. The adjoint has it on the other side.
   template <class Scaling>
   linear_map<T> beside(const linear_map<T>& map, Scaling scaling, bool before) {
-    return [=, spare = candidate_.view()](context& ctx, map_call<T> call) {
+    return [=, spare = vector_view{candidate_.data(), system_.rows, ctx_.space()}](
+               context& ctx, map_call<T> call) {
       if (before != call.adjoint) {
         scaling(ctx, std::exchange(call.from, spare), spare);
         map(ctx, call);
@@ -181,6 +193,7 @@ class solve_run {
   verdict best_;
   /// Whether a round has met its target, though the recomputed residual did not.
   bool has_reached_ = false;
+  int misses_ = 0;
   solve_report report_;
 };
 

@@ -108,12 +108,21 @@ solve_report solver<T>::run(context& ctx, vector_view<const T> b, vector_view<T>
   detail::check_vector(ctx, "b", b, system.rows);
   detail::check_vector(ctx, "x", x, system.cols);
   detail::check_apart("x", detail::bytes_of(x), "b", detail::bytes_of(b));
+  // The caller's own operators may take memory for other streams.
+  std::optional<detail::memory_pool::call_scope> call;
+  if (system.matrix() != nullptr &&
+      !std::holds_alternative<linear_operator<T>>(state.options.preconditioner)) {
+    call.emplace(*ctx.state().pool);
+  }
   state.get_ready(ctx);
+  state.system.start_solve();
   // A Hermitian matrix cannot reach its null space, so that part of b is left out.
   vector<T> reachable;
   if (system.has_null_space() && system.traits.is.hermitian) {
     reachable = vector<T>(ctx, b);
-    system.remove_null_space(ctx, reachable.view());
+    if (system.remove_null_space_fully(ctx, reachable.view()) == 0) {
+      scale(ctx, 0, reachable, reachable);
+    }
     b = reachable.view();
   }
   if (!state.options.has_guess || infinity_norm(ctx, b) == 0) {
@@ -128,6 +137,7 @@ solve_report solver<T>::run(context& ctx, vector_view<const T> b, vector_view<T>
 template <value T>
 void solver<T>::update(context& ctx, vector_view<const T> values) {
   auto& state = detail::checked_state(ctx, state_.get());
+  const detail::memory_pool::call_scope call(*ctx.state().pool);
   // Whatever fails below, the next solve sets up what is missing.
   auto kept = std::exchange(state.preconditioner, std::nullopt);
   const detail::matrix_traits before = state.system.traits;

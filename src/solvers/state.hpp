@@ -17,14 +17,15 @@ struct solver_state {
   }
 
   /// Sets up the present attempt, or if the choice is open, the first after it whose pivots are
-  /// sound.
+  /// sound and which fits in memory.
   void get_ready(context& ctx) {
     while (!preconditioner) {
       try {
         system.prepare_for(ctx, attempts[present].method);
         preconditioner = prepare(ctx, system.matrix(), attempts[present]);
       } catch (const error& failure) {
-        if (failure.code() != errc::bad_pivot || present + 1 == attempts.size() ||
+        if ((failure.code() != errc::bad_pivot && failure.code() != errc::out_of_memory) ||
+            present + 1 == attempts.size() ||
             !std::holds_alternative<automatic_preconditioner>(options.preconditioner)) {
           throw;
         }

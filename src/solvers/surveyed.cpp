@@ -1,9 +1,11 @@
 #include "solvers/surveyed.hpp"
 
 #include <format>
+#include <stipple/norms.hpp>
 #include <stipple/vector_ops.hpp>
 
 #include "exec/dispatch.hpp"
+#include "portable/precondition/inverses.hpp"
 
 namespace stipple::detail {
 
@@ -15,6 +17,16 @@ row_measures<T> measure_rows(context& ctx, const shared_rows<T>& a) {
                           native(found.magnitude_sums.data()));
   });
   return found;
+}
+
+template <class T>
+vector<T> inverse_column_sums(context& ctx, const any_view<T>& a) {
+  const vector<real_t<T>> sums = column_magnitude_sums(ctx, a);
+  vector<T> result(unchecked, ctx, a.cols);
+  dispatch(ctx,
+           [&](auto& ex) { widen_without_zeros(ex, a.cols, sums.data(), native(result.data())); });
+  invert_entrywise(ctx, result, result);
+  return result;
 }
 
 template <class T>
@@ -37,6 +49,27 @@ symmetries symmetries_of(context& ctx, const shared_rows<T>& a, const row_measur
   return {hermitian, is_complex<T> ? acts_like(transposed(a.plain())) : hermitian};
 }
 
+template <class T>
+std::optional<int> node_size_of(context& ctx, const shared_rows<T>& a,
+                                const row_measures<T>& measures) {
+  if (a.rows() <= largest_inverted_block || a.rows() != a.view().cols) {
+    return {};
+  }
+  const row_sample sample = dispatch(ctx, [&](auto& ex) {
+    return sample_rows(ex, a.pattern(), a.values(), native(measures.diagonal.data()),
+                       native(measures.magnitude_sums.data()));
+  });
+  if (sample.balanced[0] < 0.5) {
+    return {};
+  }
+  for (int number = 1; number < node_size_count; ++number) {
+    if (a.rows() % node_size(number) == 0 && sample.balanced[number] >= 0.5) {
+      return node_size(number);
+    }
+  }
+  return sample.diffusive >= 0.5 ? std::optional(1) : std::nullopt;
+}
+
 void refuse_row(const any_pattern& a, int64_t row, const char* preconditioner, const char* fault) {
   if (row < a.rows) {
     throw error(errc::bad_pivot, std::format("{}: row {} {}", preconditioner, row + a.base, fault),
@@ -45,8 +78,11 @@ void refuse_row(const any_pattern& a, int64_t row, const char* preconditioner, c
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
-#define INSTANTIATE(T)                                                    \
-  template row_measures<T> measure_rows(context&, const shared_rows<T>&); \
+#define INSTANTIATE(T)                                                      \
+  template row_measures<T> measure_rows(context&, const shared_rows<T>&);   \
+  template std::optional<int> node_size_of(context&, const shared_rows<T>&, \
+                                           const row_measures<T>&);         \
+  template vector<T> inverse_column_sums(context&, const any_view<T>&);     \
   template symmetries symmetries_of(context&, const shared_rows<T>&, const row_measures<T>&);
 STIPPLE_FOR_EACH_VALUE(INSTANTIATE)
 // NOLINTEND(bugprone-macro-parentheses)

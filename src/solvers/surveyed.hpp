@@ -26,9 +26,19 @@ struct row_measures {
 template <class T>
 row_measures<T> measure_rows(context& ctx, const shared_rows<T>& a);
 
+/// One over each column's sum of magnitudes, or one if that is zero. Waits.
+template <class T>
+vector<T> inverse_column_sums(context& ctx, const any_view<T>& a);
+
 /// Up to rounding errors, such as assembly leaves and the methods put up with. Waits.
 template <class T>
 symmetries symmetries_of(context& ctx, const shared_rows<T>& a, const row_measures<T>& measures);
+
+/// If the matrix nearly maps a constant in each unknown of a node to zero, as those of diffusion
+/// and elasticity do, the size of that node. Waits.
+template <class T>
+std::optional<int> node_size_of(context& ctx, const shared_rows<T>& a,
+                                const row_measures<T>& measures);
 
 /// Its columns ascend strictly.
 template <class T>

@@ -131,11 +131,8 @@ void linear_system<T>::take_null_space(context& ctx, const solve_options<T>& opt
   for (const vector_view<const T> given : options.null_space) {
     check_vector(ctx, "a vector of the null space", given, cols);
     vector<T> own(ctx, given);
-    const double length = two_norm(ctx, own);
-    remove_null_space(ctx, own.view());
-    remove_null_space(ctx, own.view());
-    const double rest = two_norm(ctx, own);
-    if (!(rest > 64 * std::numeric_limits<real_t<T>>::epsilon() * length)) {
+    const double rest = remove_null_space_fully(ctx, own.view());
+    if (!(rest > 0) || !std::isfinite(rest)) {
       fail(errc::invalid_argument,
            "solve: vector {} of the null space is zero, not finite, or depends on earlier ones",
            null_basis_.size());
@@ -154,6 +151,15 @@ void linear_system<T>::remove_null_space(context& ctx, vector_view<T> x) const {
 }
 
 template <class T>
+double linear_system<T>::remove_null_space_fully(context& ctx, vector_view<T> x) const {
+  const double length = two_norm(ctx, x);
+  remove_null_space(ctx, x);
+  remove_null_space(ctx, x);
+  const double rest = two_norm(ctx, x);
+  return rest < 64 * std::numeric_limits<real_t<T>>::epsilon() * length ? 0 : rest;
+}
+
+template <class T>
 void linear_system<T>::survey(context& ctx, const shared_rows<T>& a) {
   row_measures<T> measures = measure_rows(ctx, a);
   if (rows == cols && !may_be_singular_) {
@@ -162,17 +168,20 @@ void linear_system<T>::survey(context& ctx, const shared_rows<T>& a) {
         "is empty or all zeros, so the matrix is singular; give its null space, or choose LSQR");
   }
   const symmetries is = symmetries_of(ctx, a, measures);
+  const std::optional<int> node_size = node_size_of(ctx, a, measures);
   const matrix_traits found =
-      traits_of(a.view(), measures.summary, is, matrix_->modes.mode_count > 0);
+      traits_of(a.view(), measures.summary, is, matrix_->modes.mode_count > 0, node_size);
   vector<T> weights(unchecked, ctx, found.uneven ? rows : 0);
   if (found.uneven) {
     invert_entrywise(ctx, measures.magnitude_sums, weights);
   }
+  column_weights_ = found.uneven && rows > cols ? inverse_column_sums(ctx, a.view()) : vector<T>();
   traits = found;
   norm = measures.summary.largest_sum;
   weights_ = std::move(weights);
   matrix_->rows = std::move(measures);
   matrix_->is = is;
+  matrix_->node_size = node_size;
   matrix_->may_be_definite = found.may_be_definite;
 }
 
@@ -203,18 +212,26 @@ void linear_system<T>::prepare_for(context& ctx, method kind) {
   if (matrix_ && (matrix_->use == solver_use::repeated || needs_adjoint(kind)) &&
       !matrix_->entries.is_packed(needs_adjoint(kind))) {
     matrix_->entries.pack(ctx, needs_adjoint(kind));
+    is_packed_late_ = false;
   }
 }
 
 template <class T>
-void linear_system<T>::count_product(context& ctx) const {
-  // Launches take most of a GPU's time for a small matrix.
-  constexpr int64_t many_entries = 1 << 22;
+bool linear_system<T>::takes_packed(context& ctx) const {
   shared_rows<T>& entries = matrix_->entries;
-  const int64_t enough = ctx.space() == memory::device && entries.nnz() > many_entries ? 60 : 300;
-  if (++products_ >= enough && !entries.is_packed(false)) {
-    entries.pack(ctx, false);
+  if (ctx.space() == memory::host || (entries.is_packed(false) && !is_packed_late_)) {
+    return entries.is_packed(false);
   }
+  // Launches take most of the time for a small matrix.
+  constexpr int64_t many_entries = 1 << 22;
+  if (products_ < (entries.nnz() > many_entries ? 60 : 300)) {
+    return false;
+  }
+  if (!entries.is_packed(false)) {
+    entries.pack(ctx, false);
+    is_packed_late_ = true;
+  }
+  return true;
 }
 
 template <class T>
@@ -223,8 +240,8 @@ linear_map<T> linear_system<T>::product() const {
     return map_of(given_);
   }
   return [this](context& ctx, const map_call<T>& call) {
-    count_product(ctx);
-    const auto a = matrix_->entries.quickest();
+    const auto a = takes_packed(ctx) ? matrix_->entries.quickest() : matrix_->entries.plain();
+    ++products_;
     multiply(ctx, scaled(call.wanted, call.adjoint ? adjoint(a) : a), call.from, call.to);
   };
 }
@@ -232,7 +249,7 @@ linear_map<T> linear_system<T>::product() const {
 template <class T>
 auto linear_system<T>::product_with_dot() const -> decltype(round_system<T>::a_with_dot) {
   return [this](context& ctx, const map_call<T>& call, const product_dot& dot) {
-    if (!matrix_ || !matrix_->entries.is_packed(false) || matrix_->entries.nnz() == 0) {
+    if (!matrix_ || !takes_packed(ctx) || matrix_->entries.nnz() == 0) {
       return false;
     }
     return dispatch(ctx, [&]<class Executor>(Executor& ex) {
@@ -259,10 +276,11 @@ referee<T>::referee(context& ctx, const linear_system<T>& system, const solve_op
       options_(options),
       tolerance_(options.tolerance.value_or(sizeof(real_t<T>) == sizeof(double) ? 1e-8 : 1e-5)),
       b_(b),
-      spare_(unchecked, ctx, system.rows > system.cols ? system.cols : system.weights().size()),
+      spare_(unchecked, ctx, system.rows > system.cols ? system.rows : system.weights().size()),
+      normal_(unchecked, ctx, system.rows > system.cols ? system.cols : 0),
       of_b_(norms_of(ctx, b)) {
   if (system.rows > system.cols) {
-    adjoint_of_b_ = adjoint_norm_of(ctx, b);
+    adjoint_of_b_ = adjoint_norm_of(ctx, b, of_b_[0].two);
   }
 }
 
@@ -281,9 +299,14 @@ auto referee<T>::norms_of(context& ctx, vector_view<const T> v) -> std::array<no
 }
 
 template <class T>
-double referee<T>::adjoint_norm_of(context& ctx, vector_view<const T> v) {
-  system_.product()(ctx, {v, spare_.view(), true});
-  return two_norm(ctx, spare_);
+double referee<T>::adjoint_norm_of(context& ctx, vector_view<const T> v, double norm) {
+  scale(ctx, norm == 0 ? 0 : 1 / norm, v, spare_);
+  system_.product()(ctx, {spare_.view(), normal_.view(), true});
+  // Twice, which nearly divides the normal equations by their diagonal.
+  for (int side = 0; side < (system_.column_weights().size() > 0 ? 2 : 0); ++side) {
+    multiply_entrywise(ctx, system_.column_weights(), normal_, normal_);
+  }
+  return two_norm(ctx, normal_);
 }
 
 template <class T>
@@ -301,14 +324,17 @@ verdict referee<T>::judge(context& ctx, vector_view<const T> x, vector_view<T> r
     const bool by_b = options_.criterion == criterion::right_side;
     return ratio(of_r[scaling].two, (by_b ? of_b_ : *of_first_)[scaling].two);
   };
-  verdict result{.residual = quantity(0, system_.norm.value_or(0)), .size = of_r[1].two};
+  verdict result{.residual = quantity(0, system_.norm.value_or(0)),
+                 .size = of_r[system_.rows > system_.cols ? 0 : 1].two};
   if (system_.weights().size() > 0) {
     result.residual = std::max(result.residual, quantity(1, 1));
   }
   result.excess =
       std::min(ratio(result.residual, tolerance_), ratio(of_r[0].two, options_.absolute_tolerance));
   if (system_.rows > system_.cols) {
-    result.normal_excess = ratio(adjoint_norm_of(ctx, r), tolerance_ * adjoint_of_b_);
+    result.normal_excess = ratio(ratio(adjoint_norm_of(ctx, r, of_r[0].two), adjoint_of_b_) *
+                                     ratio(of_r[0].two, of_b_[0].two),
+                                 tolerance_);
   }
   return result;
 }

@@ -23,6 +23,8 @@ class linear_system {
   /// Makes the products that a method needs quick and repeatable.
   void prepare_for(context& ctx, method kind);
 
+  void start_solve() { products_ = 0; }
+
   /// Null for an operator.
   [[nodiscard]] const preconditioned_matrix<T>* matrix() const {
     return matrix_ ? &*matrix_ : nullptr;
@@ -32,9 +34,13 @@ class linear_system {
 
   /// Where rows are badly scaled, one over each row's sum of magnitudes. Otherwise empty.
   [[nodiscard]] const vector<T>& weights() const { return weights_; }
+  [[nodiscard]] const vector<T>& column_weights() const { return column_weights_; }
 
   [[nodiscard]] bool has_null_space() const { return !null_basis_.empty(); }
   void remove_null_space(context& ctx, vector_view<T> x) const;
+  /// Twice, for a vector that may be mostly in the null space. Returns the norm of the rest, or
+  /// zero if that is rounding error. Waits.
+  double remove_null_space_fully(context& ctx, vector_view<T> x) const;
 
   int64_t rows;
   int64_t cols;
@@ -48,17 +54,21 @@ class linear_system {
                    solver_use use, const shared_rows<T>* own = nullptr);
   /// Takes in all but the entries, unless it throws.
   void survey(context& ctx, const shared_rows<T>& a);
-  /// Packs the matrix of a brief solver once it has made enough products to repay that.
-  void count_product(context& ctx) const;
+  /// A brief solver on a GPU turns to a packed copy once a solve has made enough products to repay
+  /// that. Each solve counts afresh, so that it repeats to the bit.
+  bool takes_packed(context& ctx) const;
 
   linear_operator<T> given_;
   mutable std::optional<preconditioned_matrix<T>> matrix_;
   mutable int64_t products_ = 0;
+  mutable bool is_packed_late_ = false;
   /// The steps from the caller's array of values to the matrix's. Each may be null.
   std::array<std::shared_ptr<const value_gather>, 2> gathers_;
   int64_t given_values_ = 0;
   bool may_be_singular_ = false;
   vector<T> weights_;
+  /// The same for the columns, if the rows are also more than they.
+  vector<T> column_weights_;
   /// Orthonormal.
   std::vector<vector<T>> null_basis_;
   mutable std::optional<stipple::number<T>> overlap_;
@@ -72,7 +82,7 @@ struct verdict {
   double excess = 0;
   /// The same for the normal equations, where they count.
   double normal_excess = std::numeric_limits<double>::infinity();
-  /// The 2-norm of r, with the system's weights.
+  /// The 2-norm of r, with the weights that the iteration has.
   double size = 0;
 
   [[nodiscard]] double least_excess() const { return std::min(excess, normal_excess); }
@@ -97,13 +107,15 @@ class referee {
 
   /// Of a vector as it is, and with the weights.
   std::array<norms, 2> norms_of(context& ctx, vector_view<const T> v);
-  double adjoint_norm_of(context& ctx, vector_view<const T> v);
+  /// Of the normal equations' residual, for v scaled to a norm of one.
+  double adjoint_norm_of(context& ctx, vector_view<const T> v, double norm);
 
   const linear_system<T>& system_;
   const solve_options<T>& options_;
   double tolerance_;
   vector_view<const T> b_;
   vector<T> spare_;
+  vector<T> normal_;
   std::array<norms, 2> of_b_;
   std::optional<std::array<norms, 2>> of_first_;
   double adjoint_of_b_ = 0;

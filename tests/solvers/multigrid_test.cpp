@@ -102,6 +102,22 @@ TEST_P(Multigrid, AnisotropyJumpsAndPenalties) {
   EXPECT_LE(report_for(ctx(), pinned, {}).iterations, 25);
 }
 
+TEST_P(Multigrid, HubsAndSmallWorldsDoNotFillTheLevels) {
+  for (const bool has_hub : {true, false}) {
+    problem<double> p(130, 130, laplacian);
+    std::mt19937 random(1);
+    for (int64_t node = 1; node < p.pattern.rows; ++node) {
+      const int64_t other = has_hub ? 0 : static_cast<int64_t>(random() % node);
+      p.pattern.entries.append_range(
+          std::array<position, 4>{{{node, node}, {other, other}, {node, other}, {other, node}}});
+      p.values.append_range(std::array{1.0, 1.0, -1.0, -1.0});
+    }
+    const auto report = report_for(ctx(), p, {});
+    EXPECT_LT(report.multigrid.value_or(st::multigrid_report{0, 9}).operator_complexity, 4);
+    EXPECT_LE(report.iterations, 40);
+  }
+}
+
 TEST_P(Multigrid, OtherKindsOfMatrix) {
   const auto negative = [](int64_t row, int64_t column) { return -laplacian(row, column); };
   EXPECT_LE(report_for(ctx(), problem<float>(40, 40, negative), {}, {.tolerance = 1e-4}).iterations,
@@ -184,7 +200,8 @@ TEST_P(Multigrid, ElasticityGainsFromNodesAndRigidMotions) {
       .near_null_space = {motions[0].view(), motions[1].view(), motions[2].view()}};
   const int64_t by_nodes = report_for(ctx(), p, {.block_size = 2}).iterations;
   const int64_t with_motions = report_for(ctx(), p, {.block_size = 2}, options).iterations;
-  EXPECT_LT(2 * by_nodes, report_for(ctx(), p, {}).iterations);
+  EXPECT_LT(2 * by_nodes, report_for(ctx(), p, {.block_size = 1}).iterations);
+  EXPECT_EQ(report_for(ctx(), p, {}).iterations, by_nodes);
   EXPECT_LT(with_motions, by_nodes);
   EXPECT_LE(with_motions, 30);
 
@@ -201,8 +218,9 @@ TEST_P(Multigrid, TakesNewValues) {
   auto solver = st::make_solver(ctx(), diffusion(50, 50, uniform).matrix(ctx()),
                                 {.preconditioner = st::amg{}});
   for (const double scale : {1e3, 1e-3}) {
-    const auto p = diffusion(
-        50, 50, [=](int64_t a, int64_t /*b*/) { return scale * static_cast<double>(1 + a / 500); });
+    const auto p = diffusion(50, 50, [=](int64_t a, int64_t /*b*/) {
+      return scale * (1 + static_cast<double>(a) / 500);
+    });
     solver.update_values(ctx(), st::vector<double>(ctx(), p.values));
     st::vector<double> x(ctx(), 2500);
     const auto report = solver.solve(ctx(), st::vector<double>(ctx(), p.b), x);

@@ -59,7 +59,7 @@ inline double drifting(int64_t row, int64_t column) {
   return row == column ? 4.25 + static_cast<double>(row % 3) : column < row ? -1.5 : -0.5;
 }
 
-inline std::complex<double> twisted(int64_t row, int64_t column) {
+inline complex twisted(int64_t row, int64_t column) {
   return drifting(row, column) * std::polar(1.0, 0.1 * static_cast<double>((row + 2 * column) % 5));
 }
 

@@ -22,6 +22,29 @@ TEST_P(SolveRules, PenaltyRowsDoNotHideTheOthers) {
   }
 }
 
+TEST_P(SolveRules, NorDoTheyInARectangularSystem) {
+  const auto tall = as_csr(ctx(), {"", 3, 2, {{0, 0}, {1, 1}, {2, 1}}}, numbers{0x1p100, 1, 1});
+  const auto fit = solved(ctx(), tall, numbers{0x1p100, 4, 6}, {}, {0, 0});
+  EXPECT_TRUE(fit.report.converged());
+  EXPECT_NEAR(fit.x[1], 5, 1e-7);
+  const auto wide = as_csr(ctx(), {"", 2, 3, {{0, 0}, {1, 1}, {1, 2}}}, numbers{1e30, 1, 1});
+  const auto shortest = solved(ctx(), wide, numbers{1e30, 10}, {}, {0, 0, 0});
+  EXPECT_TRUE(shortest.report.converged());
+  EXPECT_NEAR(shortest.x[2], 5, 1e-7);
+  const auto tiny = as_csr(ctx(), {"", 2, 1, {{0, 0}, {1, 0}}}, numbers{1e-170, 1e-170});
+  EXPECT_NEAR(solved(ctx(), tiny, numbers{1e-170, 3e-170}, {}, {0}).x[0], 2, 1e-7);
+}
+
+TEST_P(SolveRules, CgGoesOnWhileOnlyItsErrorFalls) {
+  const problem<double> p(4200, 1,
+                          [](int64_t row, int64_t column) { return row == column ? 2 : -1; });
+  const auto report = solved(ctx(), p.matrix(ctx()), numbers(4200, 1),
+                             {.method = st::method::cg, .preconditioner = st::jacobi{}})
+                          .report;
+  EXPECT_TRUE(report.converged());
+  EXPECT_EQ(report.iterations, 2100);
+}
+
 TEST_P(SolveRules, TheScaleOfBChangesNothing) {
   for (const st::method method : every_method()) {
     for (const double scale : {1e170, 1e-170}) {
@@ -108,6 +131,7 @@ TEST_P(SolveRules, FailuresAreToldApart) {
   problem<double> p(9, 9, laplacian);
   const auto finest = solved(ctx(), p.matrix(ctx()), p.b, {.tolerance = 1e-30});
   EXPECT_EQ(finest.report.outcome, stagnation);
+  EXPECT_EQ(finest.report.method, st::method::cg);
   EXPECT_LE(p.residual(finest.x), 1e-14);
   const auto stop_soon = [](const st::solve_progress& so_far) { return so_far.iterations < 4; };
   const auto stopped = solved(ctx(), p.matrix(ctx()), p.b, {.progress = stop_soon}).report;
@@ -144,6 +168,28 @@ TEST_P(SolveRules, AGivenNullSpaceIsKeptOutOfTheAnswer) {
   const double mean = std::reduce(p.b.begin(), p.b.end()) / (side * side);
   std::ranges::transform(p.b, p.b.begin(), [=](double each) { return each - mean; });
   EXPECT_LE(p.residual(x), 1e-8);
+  const auto unreachable =
+      solved(ctx(), p.matrix(ctx()), numbers(side * side, 0.3), {.null_space = {ones.view()}});
+  EXPECT_TRUE(unreachable.report.converged());
+  EXPECT_EQ(unreachable.x, numbers(side * side));
+
+  // Without that option, a right-hand side that has no solution does not spoil the next.
+  auto solver = st::make_solver(ctx(), p.matrix(ctx()), {.max_iterations = 300});
+  st::vector<double> any(ctx(), side * side);
+  EXPECT_FALSE(solver.solve(ctx(), ones, any).converged());
+  const auto after = solver.solve(ctx(), st::vector<double>(ctx(), p.b), any);
+  EXPECT_TRUE(after.converged());
+  EXPECT_EQ(after.method, st::method::cg);
+}
+
+TEST_P(SolveRules, ABriefSolverRepeatsToTheBit) {
+  const problem<double> p(90, 90, laplacian);
+  const auto a = p.matrix(ctx());
+  auto solver = st::make_solver(ctx(), a, {.preconditioner = st::jacobi{}}, st::solver_use::brief);
+  const st::vector<double> b(ctx(), p.b);
+  st::vector<double> x(ctx(), b.size());
+  const auto first = solver.solve(ctx(), b, x);
+  EXPECT_EQ(solver.solve(ctx(), b, x).history, first.history);
 }
 
 TEST_P(SolveRules, ASolverTakesNewRightSidesAndNewValues) {

@@ -94,7 +94,7 @@ class host_pool final : public memory_pool {
   }
 
   void keep_at_most(std::size_t bytes) noexcept {
-    constexpr std::size_t most_blocks = 64;
+    constexpr std::size_t most_blocks = 256;
     for (; kept_bytes_ > bytes || kept_.size() > most_blocks; kept_.pop_back()) {
       kept_bytes_ -= kept_.back().bytes;
     }

@@ -17,8 +17,6 @@ struct row_summary {
   double least_sum = 0;
   /// Gershgorin's bound on the eigenvalues, once each row is divided by its diagonal.
   double radius = 0;
-  /// The mean, over the rows, of the magnitude of the sum over the sum of the magnitudes.
-  double imbalance = 0;
 };
 
 /// Writes each row's diagonal and its sum of magnitudes, with one for each that is zero. `a` has no
@@ -26,6 +24,28 @@ struct row_summary {
 template <class Executor, class T>
 row_summary summarise_rows(Executor& ex, const csr_pattern& a, const T* values, T* diagonal,
                            T* sums);
+
+/// The sizes of a node that a matrix is tried for.
+inline constexpr int node_size_count = 4;
+
+STIPPLE_SHARED inline int node_size(int64_t number) {
+  const int sizes[node_size_count]{1, 3, 2, 6};
+  return sizes[number];
+}
+
+/// Shares of a sample of the rows.
+struct row_sample {
+  /// Those whose diagonal is at least a third of their sum of magnitudes, as in diffusion.
+  double diffusive = 0;
+  /// For each size of a node, of those with entries in the nodes' first unknown, the ones that
+  /// nearly vanish on a constant there.
+  std::array<double, node_size_count> balanced{};
+};
+
+/// Takes what summarise_rows wrote. Waits.
+template <class Executor, class T>
+row_sample sample_rows(Executor& ex, const csr_pattern& a, const T* values, const T* diagonal,
+                       const T* sums);
 
 /// Copies real numbers, with one for each that is zero.
 template <class Executor, class T>

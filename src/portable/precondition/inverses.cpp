@@ -96,11 +96,15 @@ struct dense_part {
       const int first = step % parts;
       const int last = first + size / parts;
       const T factor = negated(pivot_column[i]);
+      T* const row = &at(i, 0);
       if (first <= k && k < last) {
-        at(i, k) = T{};
+        row[k] = T{};
       }
-      for (int j = first; j < last; ++j) {
-        at(i, j) = i == k ? pivot_row[j] : multiply_add(at(i, j), factor, pivot_row[j]);
+      for (int j = first; j < (i == k ? last : first); ++j) {
+        row[j] = pivot_row[j];
+      }
+      for (int j = first; j < (i == k ? first : last); ++j) {
+        row[j] = multiply_add(row[j], factor, pivot_row[j]);
       }
     });
   }

@@ -161,14 +161,36 @@ void fit_modes(Executor& ex, const aggregation& groups, const csr_pattern& tenta
   });
 }
 
+template <class Executor>
+double galerkin_terms(Executor& ex, const csr_pattern& a, const csr_pattern& p) {
+  const auto counts = ex.template allocate<int64_t>(a.rows);
+  int64_t* const terms = counts.data();
+  const auto length = [starts = p.starts()] STIPPLE_WORKER(int64_t row) {
+    return starts[row + 1] - starts[row];
+  };
+  // So that their sum fits.
+  const double most = 0x1p62 / static_cast<double>(a.rows);
+  for_each_row(ex, a, [=] STIPPLE_WORKER(int64_t row, int64_t first, int64_t last) {
+    int64_t reached = 0;
+    for (int64_t k = first; k < last; ++k) {
+      reached += length(a.column(k));
+    }
+    terms[row] = static_cast<int64_t>(
+        smaller(static_cast<double>(reached) * static_cast<double>(length(row)), most));
+  });
+  return static_cast<double>(
+      total(ex, a.rows, [=] STIPPLE_WORKER(int64_t row) { return terms[row]; }));
+}
+
 template <class Executor, class T>
-void rescale_entries(Executor& ex, const csr_pattern& a, const T* values, bool conjugate,
-                     const T* factors, const T* divisors, T* to) {
+void rescale_entries(Executor& ex, const csr_pattern& a, bool conjugate, const T* factors,
+                     const T* divisors, T* values) {
   for_each_in_rows(ex, a.starts(), a.rows, a.stored, [=] STIPPLE_WORKER(int64_t row, int64_t k) {
-    to[k] = conjugate_if(conjugate, values[k]) * divided(factors[row], divisors[a.column(k)]);
+    values[k] = conjugate_if(conjugate, values[k]) * divided(factors[row], divisors[a.column(k)]);
   });
 }
 
+template double galerkin_terms(this_executor&, const csr_pattern&, const csr_pattern&);
 template row_order strong_entries(this_executor&, const csr_pattern&, const link_strength*);
 template row_order tentative_pattern(this_executor&, const aggregation&, int, int);
 
@@ -181,8 +203,7 @@ template row_order tentative_pattern(this_executor&, const aggregation&, int, in
                                   const T*, const csr_pattern&, T*);                             \
   template void fit_modes(this_executor&, const aggregation&, const csr_pattern&, int, const T*, \
                           T*, T*);                                                               \
-  template void rescale_entries(this_executor&, const csr_pattern&, const T*, bool, const T*,    \
-                                const T*, T*);
+  template void rescale_entries(this_executor&, const csr_pattern&, bool, const T*, const T*, T*);
 STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -37,9 +37,14 @@ template <class Executor, class T>
 void fit_modes(Executor& ex, const aggregation& groups, const csr_pattern& tentative, int modes,
                const T* fine, T* values, T* coarse);
 
-/// Each value, conjugated if asked, times its row's factor and over its column's divisor.
+/// The terms of P^T A P, if none were added on the way. Waits.
+template <class Executor>
+double galerkin_terms(Executor& ex, const csr_pattern& a, const csr_pattern& p);
+
+/// Conjugates each value if asked, multiplies it by its row's factor and divides it by its column's
+/// divisor.
 template <class Executor, class T>
-void rescale_entries(Executor& ex, const csr_pattern& a, const T* values, bool conjugate,
-                     const T* factors, const T* divisors, T* to);
+void rescale_entries(Executor& ex, const csr_pattern& a, bool conjugate, const T* factors,
+                     const T* divisors, T* values);
 
 }  // namespace stipple::detail

@@ -49,34 +49,22 @@ void apply_product(context& ctx, const std::shared_ptr<const combination_steps>&
 }  // namespace
 
 template <class T>
-auto coarsening<T>::find_prolongator(context& ctx, const surveyed_matrix<T>& a,
-                                     const shared_rows<T>& step, const unknowns<T>& fine,
-                                     const amg& options) -> std::optional<unknowns<T>> {
+auto coarsening<T>::find(context& ctx, const surveyed_matrix<T>& a, const shared_rows<T>& step,
+                         const unknowns<T>& fine, const amg& options)
+    -> std::optional<coarse_level<T>> {
   vector<link_strength> links(unchecked, ctx, step.nnz());
   dispatch(ctx, [&](auto& ex) {
     measure_links(ex, a.entries.pattern(), a.entries.values(), native(a.rows.diagonal.data()),
                   native(a.rows.magnitude_sums.data()), links.data());
   });
   const aggregation groups = aggregate_nodes(ctx, step.view(), links, fine.block_size, options);
-  unknowns<T> coarse{fine.mode_count == 0 ? fine.block_size : fine.mode_count, fine.mode_count};
-  const int64_t coarse_rows = groups.count * coarse.block_size;
-  if (coarse_rows == 0 || coarse_rows > step.rows() - step.rows() / 4) {
+  const int64_t width = fine.mode_count == 0 ? fine.block_size : fine.mode_count;
+  if (groups.count == 0 || groups.count * width > step.rows() - step.rows() / 4) {
     return {};
   }
-  const shared_rows<T> tentative(ctx, dispatch(ctx, [&](auto& ex) {
-                                   return tentative_pattern(ex, groups, fine.block_size,
-                                                            fine.mode_count);
-                                 }));
-  if (fine.mode_count == 0) {
-    fill(ctx, 1, tentative.own_values());
-  } else {
-    const auto modes = std::make_shared<vector<T>>(unchecked, ctx, coarse_rows * fine.mode_count);
-    dispatch(ctx, [&](auto& ex) {
-      fit_modes(ex, groups, tentative.pattern(), fine.mode_count, native(fine.modes->data()),
-                native(tentative.own_values().data), native(modes->data()));
-    });
-    coarse.modes = modes;
-  }
+  // Leaves room for the entries to grow many times over.
+  has_wide_offsets_ = step.nnz() > narrow_max / (8 * width);
+  const unknowns<T> coarse = fit(ctx, groups, fine);
   // Smoothing across many weak links would fill the coarse matrices for little gain. Lumping them
   // keeps only a constant as it was.
   dispatch(ctx, [&](auto& ex) {
@@ -87,48 +75,95 @@ auto coarsening<T>::find_prolongator(context& ctx, const surveyed_matrix<T>& a,
     }
   });
   links = {};
-  prolongator =
-      product_of(ctx, smoother_from(ctx, step).plain(), tentative, step.nnz(), smoothing_);
-  if (for_updates_) {
-    tentative_ = tentative;
-  } else {
+  prolongator = *product_of(ctx, smoother_from(ctx, step).plain(), tentative_, smoothing_);
+
+  // On a mesh, a row of P reaches about five aggregates and the coarse matrix is the smaller one.
+  // Hubs and small worlds would fill it, so for them P is left unsmoothed.
+  constexpr double most_reach = 12;
+  constexpr int64_t small_matrix = 1 << 16;
+  const double terms = dispatch(
+      ctx, [&](auto& ex) { return galerkin_terms(ex, step.pattern(), prolongator.pattern()); });
+  const double longest = most_reach * static_cast<double>(width);
+  std::optional<shared_rows<T>> next;
+  if (terms <= longest * longest * static_cast<double>(step.nnz() + small_matrix)) {
+    next = coarse_matrix(ctx, a.entries,
+                         2 * ceil_div<int64_t>(width, fine.block_size) * step.nnz() + small_matrix);
+  }
+  if (!next) {
+    prolongator = tentative_;
+    smoothing_ = nullptr;
+    next = coarse_matrix(ctx, a.entries, std::numeric_limits<int64_t>::max());
+  }
+  if (!smoothing_) {
+    tentative_ = {};
     links_ = {};
     strong_ = {};
   }
-  return coarse;
+  return coarse_level<T>{*std::move(next), coarse};
 }
 
 template <class T>
-void coarsening<T>::refresh_prolongator(context& ctx, const shared_rows<T>& step) const {
-  apply_product(ctx, smoothing_, values_of(smoother_from(ctx, step)), values_of(tentative_),
-                prolongator.own_values());
-}
-
-template <class T>
-shared_rows<T> coarsening<T>::find_matrix(context& ctx, const shared_rows<T>& p_transposed,
-                                          bool conjugated, const shared_rows<T>& a) {
-  auto r = p_transposed.plain();
-  r.conjugated = conjugated;
-  const shared_rows<T> half = product_of(ctx, a.plain(), prolongator, a.nnz(), galerkin_[0]);
-  half_entries_ = half.nnz();
-  return product_of(ctx, r, half, a.nnz(), galerkin_[1]);
-}
-
-template <class T>
-void coarsening<T>::refresh_matrix(context& ctx, const shared_rows<T>& p_transposed,
-                                   const shared_rows<T>& a, const shared_rows<T>& coarse) const {
+void coarsening<T>::refresh(context& ctx, const shared_rows<T>& a, const shared_rows<T>& step,
+                            const shared_rows<T>& coarse) {
+  if (smoothing_) {
+    apply_product(ctx, smoothing_, values_of(smoother_from(ctx, step)), values_of(tentative_),
+                  prolongator.own_values());
+  }
+  restriction = prolongator.transpose(ctx);
   vector<T> half(unchecked, ctx, half_entries_);
   apply_product(ctx, galerkin_[0], values_of(a), values_of(prolongator), half.view());
-  apply_product<T>(ctx, galerkin_[1], values_of(p_transposed), half.view(), coarse.own_values());
+  apply_product<T>(ctx, galerkin_[1], values_of(restriction), half.view(), coarse.own_values());
 }
 
 template <class T>
-shared_rows<T> coarsening<T>::product_of(context& ctx, const typed_operand<any_view<T>>& left,
-                                         const shared_rows<T>& right, int64_t entries,
-                                         plan& kept) const {
-  // The offsets leave room for the level's entries to grow many times over.
+void coarsening<T>::weigh_restriction(context& ctx, const vector<T>& fine_weights,
+                                      const vector<T>& coarse_weights) const {
+  dispatch(ctx, [&](auto& ex) {
+    rescale_entries(ex, restriction.pattern(), conjugates_, native(coarse_weights.data()),
+                    native(fine_weights.data()), native(restriction.own_values().data));
+  });
+}
+
+template <class T>
+unknowns<T> coarsening<T>::fit(context& ctx, const aggregation& groups, const unknowns<T>& fine) {
+  tentative_ =
+      shared_rows<T>(ctx, dispatch(ctx, [&](auto& ex) {
+                       return tentative_pattern(ex, groups, fine.block_size, fine.mode_count);
+                     }));
+  if (fine.mode_count == 0) {
+    fill(ctx, 1, tentative_.own_values());
+    return fine;
+  }
+  const auto modes =
+      std::make_shared<vector<T>>(unchecked, ctx, tentative_.view().cols * fine.mode_count);
+  dispatch(ctx, [&](auto& ex) {
+    fit_modes(ex, groups, tentative_.pattern(), fine.mode_count, native(fine.modes->data()),
+              native(tentative_.own_values().data), native(modes->data()));
+  });
+  return {fine.mode_count, fine.mode_count, modes};
+}
+
+template <class T>
+std::optional<shared_rows<T>> coarsening<T>::coarse_matrix(context& ctx, const shared_rows<T>& a,
+                                                           int64_t most) {
+  const shared_rows<T> half = *product_of(ctx, a.plain(), prolongator, galerkin_[0]);
+  half_entries_ = half.nnz();
+  restriction = prolongator.transpose(ctx);
+  auto r = restriction.plain();
+  r.conjugated = conjugates_;
+  return product_of(ctx, r, half, galerkin_[1], most);
+}
+
+template <class T>
+std::optional<shared_rows<T>> coarsening<T>::product_of(context& ctx,
+                                                        const typed_operand<any_view<T>>& left,
+                                                        const shared_rows<T>& right, plan& kept,
+                                                        int64_t most) const {
   const auto job = combiner<T>::count(ctx, combining::product, matrix_terms(left, right.plain()),
-                                      any_format{.wide_offsets = entries > narrow_max / 8});
+                                      any_format{.wide_offsets = has_wide_offsets_});
+  if (header_of(job.get()).nnz > most) {
+    return {};
+  }
   kept = for_updates_ ? plan_values(ctx, job.get()) : nullptr;
   return shared_rows<T>(any_matrix<T>(combiner<T>::make(ctx, job.get())));
 }

@@ -20,41 +20,60 @@ struct unknowns {
   std::shared_ptr<const vector<T>> modes{};
 };
 
-/// The map P from the next level to this one, and the next level's matrix.
+template <class T>
+struct coarse_level {
+  shared_rows<T> entries;
+  detail::unknowns<T> unknowns;
+};
+
+/// The map P from the next level to this one, and the next level's matrix R A P.
 template <class T>
 class coarsening {
  public:
-  /// With `for_updates` it keeps what the calls for new values need.
-  explicit coarsening(bool for_updates = false) : for_updates_(for_updates) {}
+  coarsening() = default;
+  /// With `for_updates` it keeps what `refresh` needs.
+  coarsening(bool conjugates, bool for_updates)
+      : conjugates_(conjugates), for_updates_(for_updates) {}
 
-  /// Aggregates the nodes, and smooths the map from the aggregates by Jacobi's `step`. Returns the
-  /// next level's unknowns, unless too few nodes are linked. Waits.
-  std::optional<unknowns<T>> find_prolongator(context& ctx, const surveyed_matrix<T>& a,
-                                              const shared_rows<T>& step, const unknowns<T>& fine,
-                                              const amg& options);
-  void refresh_prolongator(context& ctx, const shared_rows<T>& step) const;
+  /// Aggregates the nodes, and smooths the map from the aggregates by Jacobi's `step`. Finds
+  /// nothing if too few nodes are linked. Waits.
+  std::optional<coarse_level<T>> find(context& ctx, const surveyed_matrix<T>& a,
+                                      const shared_rows<T>& step, const unknowns<T>& fine,
+                                      const amg& options);
 
-  /// R A P, where R is the transpose of P, conjugated or not. Waits.
-  shared_rows<T> find_matrix(context& ctx, const shared_rows<T>& p_transposed, bool conjugated,
-                             const shared_rows<T>& a);
-  void refresh_matrix(context& ctx, const shared_rows<T>& p_transposed, const shared_rows<T>& a,
-                      const shared_rows<T>& coarse) const;
+  /// For new values. Waits.
+  void refresh(context& ctx, const shared_rows<T>& a, const shared_rows<T>& step,
+               const shared_rows<T>& coarse);
+
+  /// Turns the transpose of P into a map from residuals with some weights to those with others.
+  void weigh_restriction(context& ctx, const vector<T>& fine_weights,
+                         const vector<T>& coarse_weights) const;
 
   shared_rows<T> prolongator;
+  shared_rows<T> restriction;
 
  private:
   using plan = std::shared_ptr<const combination_steps>;
 
-  shared_rows<T> product_of(context& ctx, const typed_operand<any_view<T>>& left,
-                            const shared_rows<T>& right, int64_t entries, plan& kept) const;
+  /// Fills `tentative_`, and returns the next level's unknowns.
+  unknowns<T> fit(context& ctx, const aggregation& groups, const unknowns<T>& fine);
   /// The step without its weak links, if they are lumped.
   shared_rows<T> smoother_from(context& ctx, const shared_rows<T>& step) const;
+  /// Each gives nothing if the result would have more than `most` entries.
+  std::optional<shared_rows<T>> coarse_matrix(context& ctx, const shared_rows<T>& a, int64_t most);
+  std::optional<shared_rows<T>> product_of(
+      context& ctx, const typed_operand<any_view<T>>& left, const shared_rows<T>& right, plan& kept,
+      int64_t most = std::numeric_limits<int64_t>::max()) const;
 
-  bool for_updates_;
+  /// Whether R is the conjugate of the transpose.
+  bool conjugates_ = true;
+  bool for_updates_ = false;
+  bool has_wide_offsets_ = false;
   shared_rows<T> tentative_;
   /// Both are empty unless weak links are lumped.
   vector<link_strength> links_;
   shared_rows<T> strong_;
+  /// Null if P is not smoothed.
   plan smoothing_;
   std::array<plan, 2> galerkin_;
   int64_t half_entries_ = 0;

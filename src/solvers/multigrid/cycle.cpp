@@ -24,7 +24,7 @@ struct cycle_run {
     if (number + 1 < grids.levels.size()) {
       grid_level<T>& next = grids.levels[number + 1];
       level.smoother.residual(ctx, wanted, b, rough, x);
-      multiply(ctx, scaled(wanted, level.restriction.quickest()), x, next.b);
+      multiply(ctx, scaled(wanted, level.to_next.restriction.quickest()), x, next.b);
       correct(number + 1);
       multiply(ctx, scaled(wanted, level.to_next.prolongator.quickest()), next.x, rough,
                level.rough);

@@ -5,7 +5,6 @@
 
 #include "exec/dispatch.hpp"
 #include "portable/precondition/inverses.hpp"
-#include "portable/precondition/transfers.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -22,7 +21,7 @@ surveyed_matrix<T> surveyed_like(context& ctx, const shared_rows<T>& coarse,
 template <class T>
 hierarchy<T>::hierarchy(context& ctx, const surveyed_matrix<T>& a, const unknowns<T>& fine,
                         const amg& options, solver_use use)
-    : is_definite(a.may_be_definite), conjugates_(a.is.hermitian || !a.is.symmetric) {
+    : is_definite(a.may_be_definite) {
   constexpr int64_t entries_worth_packing = 1 << 20;
   const bool lasts = use == solver_use::repeated;
   std::optional<surveyed_matrix<T>> coarse;
@@ -45,21 +44,17 @@ hierarchy<T>::hierarchy(context& ctx, const surveyed_matrix<T>& a, const unknown
       level.smoother.step.pack(ctx, false);
     }
     add_vectors(ctx, number, options.cycle);
-    if (number > 0) {
-      weigh_restriction(ctx, number - 1);
-    }
-    level.to_next = coarsening<T>(lasts);
-    const auto found = level.is_direct() ? std::nullopt
-                                         : level.to_next.find_prolongator(
-                                               ctx, own, level.smoother.step, present, options);
+    weigh_restriction_to(ctx, number);
+    // The coarse matrices of a complex symmetric one are to be symmetric too.
+    level.to_next = coarsening<T>(a.is.hermitian || !a.is.symmetric, lasts);
+    const auto found = level.is_direct()
+                           ? std::nullopt
+                           : level.to_next.find(ctx, own, level.smoother.step, present, options);
     if (!found) {
       break;
     }
-    present = *found;
-    level.restriction = level.to_next.prolongator.transpose(ctx);
-    const shared_rows<T> next =
-        level.to_next.find_matrix(ctx, level.restriction, conjugates_, own.entries);
-    coarse = surveyed_like(ctx, next, a);
+    present = found->unknowns;
+    coarse = surveyed_like(ctx, found->entries, a);
     levels.emplace_back();
   }
   report = {static_cast<int>(levels.size()),
@@ -73,17 +68,13 @@ void hierarchy<T>::refresh(context& ctx, const surveyed_matrix<T>& a) {
     grid_level<T>& level = levels[number];
     if (number > 0) {
       grid_level<T>& finer = levels[number - 1];
-      finer.to_next.refresh_prolongator(ctx, finer.smoother.step);
-      finer.restriction = finer.to_next.prolongator.transpose(ctx);
-      finer.to_next.refresh_matrix(ctx, finer.restriction, coarse ? coarse->entries : a.entries,
-                                   level.entries);
+      finer.to_next.refresh(ctx, coarse ? coarse->entries : a.entries, finer.smoother.step,
+                            level.entries);
       coarse = surveyed_like(ctx, level.entries, a);
     }
     const surveyed_matrix<T>& own = coarse ? *coarse : a;
     level.is_direct() ? invert(ctx, level, own.entries) : level.smoother.refresh(ctx, own);
-    if (number > 0) {
-      weigh_restriction(ctx, number - 1);
-    }
+    weigh_restriction_to(ctx, number);
   }
 }
 
@@ -98,14 +89,11 @@ void hierarchy<T>::invert(context& ctx, grid_level<T>& level, const shared_rows<
 }
 
 template <class T>
-void hierarchy<T>::weigh_restriction(context& ctx, std::size_t number) {
-  const grid_level<T>& level = levels[number];
-  dispatch(ctx, [&](auto& ex) {
-    rescale_entries(ex, level.restriction.pattern(), level.restriction.values(), conjugates_,
-                    native(levels[number + 1].smoother.weights.data()),
-                    native(level.smoother.weights.data()),
-                    native(level.restriction.own_values().data));
-  });
+void hierarchy<T>::weigh_restriction_to(context& ctx, std::size_t number) const {
+  if (number > 0) {
+    const grid_level<T>& finer = levels[number - 1];
+    finer.to_next.weigh_restriction(ctx, finer.smoother.weights, levels[number].smoother.weights);
+  }
 }
 
 template <class T>

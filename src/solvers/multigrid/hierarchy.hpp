@@ -26,8 +26,6 @@ struct grid_level {
   vector<T> inverse;
 
   coarsening<T> to_next;
-  /// It takes weighted residuals to weighted ones.
-  shared_rows<T> restriction;
 
   vector<T> b;
   vector<T> rough;
@@ -56,11 +54,8 @@ class hierarchy {
 
  private:
   void invert(context& ctx, grid_level<T>& level, const shared_rows<T>& a) const;
-  void weigh_restriction(context& ctx, std::size_t number);
+  void weigh_restriction_to(context& ctx, std::size_t number) const;
   void add_vectors(context& ctx, std::size_t number, cycle kind);
-
-  /// Not for a complex symmetric matrix, so that its coarse ones are symmetric too.
-  bool conjugates_;
 };
 
 }  // namespace stipple::detail
