@@ -4,6 +4,8 @@ target_sources(stipple PRIVATE
   multigrid/coarsening.cpp
   multigrid/cycle.cpp
   multigrid/hierarchy.cpp
+  multigrid/products.cpp
+  ${PROJECT_SOURCE_DIR}/src/kernels/cpu/combine/chain.cpp
   near_inverses.cpp
   preconditioners.cpp
   relaxation.cpp

@@ -40,7 +40,7 @@ template <class T>
 std::optional<int> node_size_of(context& ctx, const shared_rows<T>& a,
                                 const row_measures<T>& measures);
 
-/// Its columns ascend strictly.
+/// It has no repeats, and unless it is a multigrid's coarse one, its columns ascend.
 template <class T>
 struct surveyed_matrix {
   shared_rows<T> entries;

@@ -215,17 +215,19 @@ TEST_P(Multigrid, ElasticityGainsFromNodesAndRigidMotions) {
 }
 
 TEST_P(Multigrid, TakesNewValues) {
-  auto solver = st::make_solver(ctx(), diffusion(50, 50, uniform).matrix(ctx()),
-                                {.preconditioner = st::amg{}});
-  for (const double scale : {1e3, 1e-3}) {
-    const auto p = diffusion(50, 50, [=](int64_t a, int64_t /*b*/) {
-      return scale * (1 + static_cast<double>(a) / 500);
-    });
-    solver.update_values(ctx(), st::vector<double>(ctx(), p.values));
-    st::vector<double> x(ctx(), 2500);
-    const auto report = solver.solve(ctx(), st::vector<double>(ctx(), p.b), x);
-    EXPECT_LE(p.residual(st::to_host(ctx(), x)), 1e-8);
-    EXPECT_LE(report.iterations, report_for(ctx(), p, {}).iterations + 6);
+  for (const st::amg& kind : {st::amg{}, st::amg{.same_on_every_device = true}}) {
+    auto solver =
+        st::make_solver(ctx(), diffusion(50, 50, uniform).matrix(ctx()), {.preconditioner = kind});
+    for (const double scale : {1e3, 1e-3}) {
+      const auto p = diffusion(50, 50, [=](int64_t a, int64_t /*b*/) {
+        return scale * (1 + static_cast<double>(a) / 500);
+      });
+      solver.update_values(ctx(), st::vector<double>(ctx(), p.values));
+      st::vector<double> x(ctx(), 2500);
+      const auto report = solver.solve(ctx(), st::vector<double>(ctx(), p.b), x);
+      EXPECT_LE(p.residual(st::to_host(ctx(), x)), 1e-8);
+      EXPECT_LE(report.iterations, report_for(ctx(), p, kind).iterations + 6);
+    }
   }
 }
 

@@ -9,11 +9,6 @@
 namespace stipple::detail {
 namespace {
 
-template <class T>
-vector_view<const T> values_of(const shared_rows<T>& a) {
-  return {a.view().values, a.nnz(), a.view().space};
-}
-
 /// `links` are those of the matrix's entries. If its nodes are its rows, the weak ones are marked.
 aggregation aggregate_nodes(context& ctx, const any_pattern& a, vector<link_strength>& links,
                             int block_size, const amg& options) {
@@ -40,12 +35,6 @@ aggregation aggregate_nodes(context& ctx, const any_pattern& a, vector<link_stre
   return over(nodes, links.data());
 }
 
-template <class T>
-void apply_product(context& ctx, const std::shared_ptr<const combination_steps>& plan,
-                   vector_view<const T> left, vector_view<const T> right, vector_view<T> to) {
-  combination_plan<T, combining::product>(plan).apply(ctx, left, right, to);
-}
-
 }  // namespace
 
 template <class T>
@@ -63,7 +52,8 @@ auto coarsening<T>::find(context& ctx, const surveyed_matrix<T>& a, const shared
     return {};
   }
   // Leaves room for the entries to grow many times over.
-  has_wide_offsets_ = step.nnz() > narrow_max / (8 * width);
+  rules_.wide_offsets = step.nnz() > narrow_max / (8 * width);
+  rules_.in_one_pass = !options.same_on_every_device;
   const unknowns<T> coarse = fit(ctx, groups, fine);
   // Smoothing across many weak links would fill the coarse matrices for little gain. Lumping them
   // keeps only a constant as it was.
@@ -75,7 +65,7 @@ auto coarsening<T>::find(context& ctx, const surveyed_matrix<T>& a, const shared
     }
   });
   links = {};
-  prolongator = *product_of(ctx, smoother_from(ctx, step).plain(), tentative_, smoothing_);
+  prolongator = smoothing_.form(ctx, {smoother_from(ctx, step), tentative_}, rules_).value();
 
   // On a mesh, a row of P reaches about five aggregates and the coarse matrix is the smaller one.
   // Hubs and small worlds would fill it, so for them P is left unsmoothed.
@@ -89,30 +79,28 @@ auto coarsening<T>::find(context& ctx, const surveyed_matrix<T>& a, const shared
     next = coarse_matrix(ctx, a.entries,
                          2 * ceil_div<int64_t>(width, fine.block_size) * step.nnz() + small_matrix);
   }
-  if (!next) {
+  const bool is_smoothed = next.has_value();
+  if (!is_smoothed) {
     prolongator = tentative_;
-    smoothing_ = nullptr;
+    smoothing_ = {};
     next = coarse_matrix(ctx, a.entries, std::numeric_limits<int64_t>::max());
   }
-  if (!smoothing_) {
+  if (!is_smoothed || !rules_.for_updates) {
     tentative_ = {};
     links_ = {};
     strong_ = {};
   }
-  return coarse_level<T>{*std::move(next), coarse};
+  return coarse_level<T>{next.value(), coarse};
 }
 
 template <class T>
 void coarsening<T>::refresh(context& ctx, const shared_rows<T>& a, const shared_rows<T>& step,
                             const shared_rows<T>& coarse) {
-  if (smoothing_) {
-    apply_product(ctx, smoothing_, values_of(smoother_from(ctx, step)), values_of(tentative_),
-                  prolongator.own_values());
+  if (tentative_.rows() > 0) {
+    smoothing_.refresh(ctx, {smoother_from(ctx, step), tentative_}, prolongator);
   }
   restriction = prolongator.transpose(ctx);
-  vector<T> half(unchecked, ctx, half_entries_);
-  apply_product(ctx, galerkin_[0], values_of(a), values_of(prolongator), half.view());
-  apply_product<T>(ctx, galerkin_[1], values_of(restriction), half.view(), coarse.own_values());
+  galerkin_.refresh(ctx, {restriction, a, prolongator}, coarse);
 }
 
 template <class T>
@@ -146,26 +134,8 @@ unknowns<T> coarsening<T>::fit(context& ctx, const aggregation& groups, const un
 template <class T>
 std::optional<shared_rows<T>> coarsening<T>::coarse_matrix(context& ctx, const shared_rows<T>& a,
                                                            int64_t most) {
-  const shared_rows<T> half = *product_of(ctx, a.plain(), prolongator, galerkin_[0]);
-  half_entries_ = half.nnz();
   restriction = prolongator.transpose(ctx);
-  auto r = restriction.plain();
-  r.conjugated = conjugates_;
-  return product_of(ctx, r, half, galerkin_[1], most);
-}
-
-template <class T>
-std::optional<shared_rows<T>> coarsening<T>::product_of(context& ctx,
-                                                        const typed_operand<any_view<T>>& left,
-                                                        const shared_rows<T>& right, plan& kept,
-                                                        int64_t most) const {
-  const auto job = combiner<T>::count(ctx, combining::product, matrix_terms(left, right.plain()),
-                                      any_format{.wide_offsets = has_wide_offsets_});
-  if (header_of(job.get()).nnz > most) {
-    return {};
-  }
-  kept = for_updates_ ? plan_values(ctx, job.get()) : nullptr;
-  return shared_rows<T>(any_matrix<T>(combiner<T>::make(ctx, job.get())));
+  return galerkin_.form(ctx, {restriction, a, prolongator}, rules_, conjugates_, most);
 }
 
 template <class T>

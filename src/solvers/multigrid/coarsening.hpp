@@ -1,10 +1,10 @@
 // From one level of a multigrid to the next.
 #pragma once
 
-#include <stipple/combine.hpp>
 #include <stipple/solve.hpp>
 
 #include "portable/precondition/aggregates.hpp"
+#include "solvers/multigrid/products.hpp"
 #include "solvers/surveyed.hpp"
 
 namespace stipple::detail {
@@ -33,7 +33,7 @@ class coarsening {
   coarsening() = default;
   /// With `for_updates` it keeps what `refresh` needs.
   coarsening(bool conjugates, bool for_updates)
-      : conjugates_(conjugates), for_updates_(for_updates) {}
+      : conjugates_(conjugates), rules_{.for_updates = for_updates} {}
 
   /// Aggregates the nodes, and smooths the map from the aggregates by Jacobi's `step`. Finds
   /// nothing if too few nodes are linked. Waits.
@@ -53,30 +53,23 @@ class coarsening {
   shared_rows<T> restriction;
 
  private:
-  using plan = std::shared_ptr<const combination_steps>;
-
   /// Fills `tentative_`, and returns the next level's unknowns.
   unknowns<T> fit(context& ctx, const aggregation& groups, const unknowns<T>& fine);
   /// The step without its weak links, if they are lumped.
   shared_rows<T> smoother_from(context& ctx, const shared_rows<T>& step) const;
-  /// Each gives nothing if the result would have more than `most` entries.
+  /// Gives nothing if it would have more than `most` entries.
   std::optional<shared_rows<T>> coarse_matrix(context& ctx, const shared_rows<T>& a, int64_t most);
-  std::optional<shared_rows<T>> product_of(
-      context& ctx, const typed_operand<any_view<T>>& left, const shared_rows<T>& right, plan& kept,
-      int64_t most = std::numeric_limits<int64_t>::max()) const;
 
   /// Whether R is the conjugate of the transpose.
   bool conjugates_ = true;
-  bool for_updates_ = false;
-  bool has_wide_offsets_ = false;
+  product_rules rules_;
+  /// Empty unless P is smoothed and new values may come.
   shared_rows<T> tentative_;
   /// Both are empty unless weak links are lumped.
   vector<link_strength> links_;
   shared_rows<T> strong_;
-  /// Null if P is not smoothed.
-  plan smoothing_;
-  std::array<plan, 2> galerkin_;
-  int64_t half_entries_ = 0;
+  repeated_product<T> smoothing_;
+  repeated_product<T> galerkin_;
 };
 
 }  // namespace stipple::detail

@@ -80,12 +80,13 @@ void hierarchy<T>::refresh(context& ctx, const surveyed_matrix<T>& a) {
 
 template <class T>
 void hierarchy<T>::invert(context& ctx, grid_level<T>& level, const shared_rows<T>& a) const {
-  if (a.rows() > 0) {
-    dispatch(ctx, [&](auto& ex) {
-      invert_blocks(ex, a.pattern(), a.values(), static_cast<int>(a.rows()), is_definite,
-                    native(level.inverse.data()));
-    });
-  }
+  // Converting puts the columns in order.
+  const shared_rows<T> sorted(
+      convert(ctx, a.view(), {format::csr, true}, {.repeats = repeats::add}));
+  dispatch(ctx, [&](auto& ex) {
+    invert_blocks(ex, sorted.pattern(), sorted.values(), static_cast<int>(a.rows()), is_definite,
+                  native(level.inverse.data()));
+  });
 }
 
 template <class T>
