@@ -46,6 +46,18 @@ TEST_F(Solve, ReportsInJsonAndPlots) {
             report.at("iterations").get<int>() + 1);
 }
 
+TEST_F(Solve, TakesEachPreconditionerByName) {
+  output_of("stipple generate poisson7 8 -o p.mtx");
+  for (const std::string name :
+       {"block-jacobi", "chebyshev", "gauss-seidel", "approximate-inverse"}) {
+    EXPECT_THAT(output_of("stipple solve p.mtx --preconditioner " + name),
+                HasSubstr("cg, preconditioner " + name));
+  }
+  EXPECT_THAT(output_of("stipple solve p.mtx --preconditioner amg"), HasSubstr(" levels, with 1."));
+  EXPECT_THAT(complaint_of("stipple solve p.mtx --preconditioner operator", 2),
+              HasSubstr("--preconditioner"));
+}
+
 TEST_F(Solve, NotConvergingHasItsOwnStatus) {
   output_of("stipple generate poisson7 8 -o p.mtx");
   const auto result = run("stipple solve p.mtx --max-iterations 2 --json -o -");
