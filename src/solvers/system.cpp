@@ -281,6 +281,10 @@ referee<T>::referee(context& ctx, const linear_system<T>& system, const solve_op
       of_b_(norms_of(ctx, b)) {
   if (system.rows > system.cols) {
     adjoint_of_b_ = adjoint_norm_of(ctx, b, of_b_[0].two);
+    // A penalty row's element of b also reaches the columns of its other entries.
+    if (system.weights().size() > 0) {
+      adjoint_of_b_ = std::fmin(adjoint_of_b_, of_b_[1].two / of_b_[0].two);
+    }
   }
 }
 

@@ -27,6 +27,11 @@ TEST_P(SolveRules, NorDoTheyInARectangularSystem) {
   const auto fit = solved(ctx(), tall, numbers{0x1p100, 4, 6}, {}, {0, 0});
   EXPECT_TRUE(fit.report.converged());
   EXPECT_NEAR(fit.x[1], 5, 1e-7);
+  const auto coupled =
+      as_csr(ctx(), {"", 4, 3, {{0, 0}, {0, 1}, {1, 1}, {1, 2}, {2, 1}, {2, 2}, {3, 2}}},
+             numbers{1e30, -1, 2, -1, -1, 2, 1});
+  const auto doubtful = solved(ctx(), coupled, numbers{3e30, 0, 3, 2}, {}, {0, 0, 0});
+  EXPECT_EQ(doubtful.report.converged(), std::abs(doubtful.x[1] - 1) < 1e-6);
   const auto wide = as_csr(ctx(), {"", 2, 3, {{0, 0}, {1, 1}, {1, 2}}}, numbers{1e30, 1, 1});
   const auto shortest = solved(ctx(), wide, numbers{1e30, 10}, {}, {0, 0, 0});
   EXPECT_TRUE(shortest.report.converged());
