@@ -93,7 +93,8 @@ std::optional<std::vector<row_batch<T>>> multiply_chain(cpu_executor& ex,
         middle.drain([&](int32_t column, T sum) { last.add(column, sum); });
       }
       if (batches.empty() || used + last.count() > room) {
-        if ((entries += std::exchange(used, 0)) > most) {
+        entries += std::exchange(used, 0);
+        if (entries > most) {
           return;
         }
         room = larger(batch_room, 4 * last.count());
