@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 4.4)
-project(stipple VERSION 0.1.0 DESCRIPTION "Sparse linear algebra for GPUs and CPUs" LANGUAGES CXX)
+project(stipple VERSION 0.1.0 DESCRIPTION "Sparse linear algebra for GPUs and CPUs" LANGUAGES C CXX)
 
 option(STIPPLE_CLI "Build the stipple command" ${PROJECT_IS_TOP_LEVEL})
 option(STIPPLE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -12,12 +12,16 @@ endif()
 
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/c_interface.cmake)
 
 if(STIPPLE_TESTS)
   enable_testing()
 endif()
 
 add_subdirectory(src)
+if(STIPPLE_HAS_FORTRAN)
+  add_subdirectory(fortran)
+endif()
 if(STIPPLE_CLI)
   add_subdirectory(cli)
 endif()

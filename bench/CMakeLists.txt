@@ -3,6 +3,9 @@ find_package(Eigen3 3.4 QUIET NO_MODULE)
 
 add_library(stipple_bench_parts OBJECT
   banded/banded_cases.cpp
+  c/c_cases.cpp
+  c/computing.cpp
+  c/converting.cpp
   cases.cpp
   combine/combine_cases.cpp
   combine/reference.cpp
@@ -86,4 +89,9 @@ add_executable(stipple-bench main.cpp)
 target_link_libraries(stipple-bench PRIVATE stipple_bench_parts)
 if(PETSC_FOUND)
   add_dependencies(stipple-bench stipple-bench-petsc)
+endif()
+
+if(STIPPLE_HAS_FORTRAN)
+  add_executable(stipple-bench-fortran fortran_calls.f90)
+  target_link_libraries(stipple-bench-fortran PRIVATE stipple::fortran)
 endif()

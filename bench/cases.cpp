@@ -24,6 +24,8 @@ const std::vector<family>& families() {
       cg_family(),
       solve_family(),
       multigrid_family(),
+      c_interface_family(),
+      c_overhead_family(),
   };
   return list;
 }

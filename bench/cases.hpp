@@ -60,6 +60,8 @@ family ordering_family();
 family tridiagonal_family();
 family tridiagonal_columns_family();
 family pentadiagonal_family();
+family c_interface_family();
+family c_overhead_family();
 
 const std::vector<family>& families();
 

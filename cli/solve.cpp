@@ -23,13 +23,6 @@ struct solved_system {
   double solve_seconds = 0;
 };
 
-template <class T, std::size_t... Number>
-preconditioner<T> preconditioner_for(preconditioner_choice choice,
-                                     std::index_sequence<Number...> /*all*/) {
-  const std::array kinds{preconditioner<T>(std::in_place_index<Number>)...};
-  return member_for(kinds, choice);
-}
-
 /// The columns of B, which may also be one row. Throws unless it fits A.
 std::int64_t sides_in(const solve_arguments& arguments, const file_header& a,
                       const file_header& b) {
@@ -70,15 +63,14 @@ solved_system solve_as(context& ctx, const solve_arguments& arguments, matrix_fi
   std::optional<solver<T>> prepared;
   line.emplace("setting up");
   result.setup_seconds = seconds_for(ctx, [&] {
-    prepared = make_solver(
-        ctx, a,
-        {.method = arguments.method,
-         .preconditioner = preconditioner_for<T>(
-             arguments.preconditioner, std::make_index_sequence<preconditioner_names.size()>{}),
-         .tolerance = arguments.tolerance,
-         .max_iterations = arguments.max_iterations,
-         .progress = show},
-        sides > few_sides ? solver_use::repeated : solver_use::brief);
+    prepared = make_solver(ctx, a,
+                           {.method = arguments.method,
+                            .preconditioner = *preconditioner_named<T>(
+                                member_for(preconditioner_names, arguments.preconditioner)),
+                            .tolerance = arguments.tolerance,
+                            .max_iterations = arguments.max_iterations,
+                            .progress = show},
+                           sides > few_sides ? solver_use::repeated : solver_use::brief);
   });
   line.emplace("solving");
   result.solve_seconds = seconds_for(ctx, [&] {

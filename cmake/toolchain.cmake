@@ -2,6 +2,7 @@
 include(CheckLanguage)
 
 option(STIPPLE_CUDA "Build the GPU back end when nvcc is found" ON)
+option(STIPPLE_FORTRAN "Build the Fortran module when a compiler is found" ON)
 option(STIPPLE_WERROR "Treat warnings as errors" OFF)
 option(STIPPLE_UNITY "Compile groups of files as one, which shortens a full build" OFF)
 option(STIPPLE_UNITE_LOOPS "Group the CPU's inner loops too, which may slow them" OFF)
@@ -13,6 +14,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -70,11 +73,22 @@ if(STIPPLE_HAS_CUDA)
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all;-Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers>")
 endif()
 
+set(STIPPLE_HAS_FORTRAN OFF)
+if(STIPPLE_FORTRAN)
+  check_language(Fortran)
+  if(CMAKE_Fortran_COMPILER)
+    enable_language(Fortran)
+    set(STIPPLE_HAS_FORTRAN ON)
+  endif()
+endif()
+
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wpedantic>"
+  "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2003;-Wall;-Wextra;-Wpedantic>")
 # Designated initialisers that leave members at their defaults are part of the interface.
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers>")
 if(STIPPLE_WERROR)
-  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX,Fortran>:-Werror>"
     "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
 endif()
 
@@ -91,5 +105,4 @@ if(STIPPLE_SANITIZE)
   endif()
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all>")
-  add_link_options(-fsanitize=address,undefined)
 endif()

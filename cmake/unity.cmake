@@ -64,6 +64,8 @@ stipple_unite(stipple solves "src/ops/(banded|sweeps|triangular)/${cpp}")
 stipple_unite(stipple solves "src/ops/factor/(numeric|outline|owner)\\.cpp")
 stipple_unite(stipple solvers "src/solvers/(multigrid/)?${cpp}")
 
+stipple_unite(stipple c_interface "src/c_api/${cpp}")
+
 # The CPU's loops stay apart where their speed counts: g++ inlines less in a larger file.
 set(endings "\\.cu")
 if(STIPPLE_UNITE_LOOPS)
@@ -92,6 +94,7 @@ stipple_unite(stipple_cli commands "cli/${cpp}")
 stipple_unite(stipple_bench_parts frame "bench/((machine|read|report|spmv)/)?${cpp}")
 stipple_unite(stipple_bench_parts cases "bench/(combine|convert|spmm)/${cpp}")
 stipple_unite(stipple_bench_parts solves "bench/(banded|factor|reorder|solve|triangular)/${cpp}")
+stipple_unite(stipple_bench_parts c_interface "bench/c/${cpp}")
 stipple_unite(stipple_bench_parts cusparse "bench/peers/cusparse_${cpp}")
 stipple_unite(stipple_bench_parts host_peers "bench/peers/(mkl_${cpp}|(petsc|scipy)\\.cpp)")
 
@@ -101,7 +104,7 @@ if(STIPPLE_TESTS)
   # Programs are otherwise built with -fPIE, and could not use a library's precompiled header.
   target_compile_options(stipple_test_support PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-fPIC>)
 endif()
-foreach(folder banded cli combine factor formats io panels product reorder solvers triangular vectors)
+foreach(folder banded c cli combine factor formats io panels product reorder solvers triangular vectors)
   stipple_unite(${folder}_test all "tests/[a-z]+/${cpp}")
   if(TARGET ${folder}_test AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
     target_precompile_headers(${folder}_test REUSE_FROM stipple_test_support)

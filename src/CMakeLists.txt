@@ -26,6 +26,7 @@ add_library(stipple SHARED
   ops/convert/count.cpp
   ops/convert/fill.cpp
   ops/convert/offsets.cpp
+  ops/defects.cpp
   ops/edit/extract.cpp
   ops/edit/norms.cpp
   ops/edit/scale.cpp
@@ -71,6 +72,7 @@ stipple_add_portable(
   edit/write
   fill
   gather
+  integers
   pack/encode_pattern
   pack/encode_values
   pack/slicing
@@ -122,6 +124,16 @@ target_include_directories(stipple
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(stipple PRIVATE
   OpenMP::OpenMP_CXX ZLIB::ZLIB hwy::hwy)
+# An older C or Fortran compiler links its own libgcc_s, which lacks the conversions of bfloat16.
+target_link_libraries(stipple PRIVATE $<$<CXX_COMPILER_ID:GNU>:gcc>)
+# Nor are the standard library's templates ours to export.
+target_link_options(stipple PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_property(TARGET stipple PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+if(STIPPLE_SANITIZE)
+  # A program that links the library needs the sanitizers' runtimes too.
+  target_link_options(stipple PUBLIC -fsanitize=address,undefined)
+endif()
 
 add_subdirectory(io)
 add_subdirectory(ops/banded)
@@ -132,3 +144,4 @@ add_subdirectory(ops/vectors)
 add_subdirectory(ops/reorder)
 add_subdirectory(ops/sweeps)
 add_subdirectory(solvers)
+add_subdirectory(c_api)

@@ -235,6 +235,9 @@ std::string targets_table(std::span<const row> rows, char type) {
   auto goals = type == 'd' ? targets_in_double() : targets_in_other_types();
   add_matrix_product_targets(goals, type);
   add_solver_targets(goals);
+  for (const char* device : {"cuda", "cpu"}) {
+    goals.push_back({device, "c-overhead", "extra_us", scopes::suite, rule::each_at_most, 0.3});
+  }
   for (const auto& goal : goals) {
     lines += target_line(goal, rows);
   }

@@ -35,6 +35,8 @@ struct block_shape {
   std::int64_t cols = 0;
   /// Of the values within a block.
   stipple::order order = order::by_row;
+
+  bool operator==(const block_shape&) const = default;
 };
 
 /// The members of all views but their values. A format uses those that its own view has.
@@ -67,6 +69,9 @@ struct any_pattern {
   const void* indices = nullptr;
   const void* lengths = nullptr;
   const void* diagonals = nullptr;
+
+  /// Compares the arrays' addresses, and not what they hold.
+  bool operator==(const any_pattern&) const = default;
 };
 
 template <element T>

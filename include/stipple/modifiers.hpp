@@ -26,6 +26,9 @@ namespace detail {
 struct chosen_rows {
   const void* indices = nullptr;
   std::int64_t count = 0;
+  /// For a plain product with a vector: where each block row ends. The offsets then lack their
+  /// last.
+  const void* ends = nullptr;
 };
 
 struct bare_matrix {

@@ -116,6 +116,18 @@ inline constexpr std::array preconditioner_names{
     "gauss-seidel", "ilu",     "ilut",   "ic0",       "iterative-ilu0", "approximate-inverse",
     "amg",          "operator"};
 
+/// That alternative with its defaults. Nothing for any other name, or for "operator".
+template <value T>
+std::optional<preconditioner<T>> preconditioner_named(std::string_view name) {
+  return [&]<std::size_t... Number>(std::index_sequence<Number...> /*all*/) {
+    std::optional<preconditioner<T>> found;
+    ((name == preconditioner_names[Number] ? void(found.emplace(std::in_place_index<Number>))
+                                           : void()),
+     ...);
+    return found;
+  }(std::make_index_sequence<preconditioner_names.size() - 1>{});
+}
+
 /// What a solver is set up for.
 enum class solver_use : std::uint8_t {
   /// It keeps its own copy of the matrix, and prepares for many solves and for new values.

@@ -56,6 +56,11 @@ struct any_sparse_vector {
   int base = 0;
   memory space = memory::host;
   bool sorted = false;
+  /// The dense vector goes on past `size`, for a caller who was not told its length. Only negative
+  /// indices are then faults.
+  bool is_open_ended = false;
+
+  any_sparse_vector() = default;
 
   template <class Given, class I>
   any_sparse_vector(const sparse_vector_view<Given, I>& x)

@@ -19,6 +19,8 @@ struct sweep_options {
   /// Starts from what x holds, and not from zero.
   bool has_guess = false;
   bool keep_history = false;
+  /// Multiplies by D all that is measured, so that tolerances and reports speak of b - A x.
+  bool plain_residual = false;
 };
 
 struct [[nodiscard]] sweep_report {

@@ -7,13 +7,13 @@
 namespace stipple::detail {
 
 void throw_fault(uint64_t word) {
-  const uint64_t position = ~word >> 7U;
+  const int64_t position = fault_log::position_in(word);
   const auto kind = static_cast<int>(~word & 127U);
   if (kind >= first_vector_fault) {
-    throw_vector_fault(kind, position);
+    throw_vector_fault(kind, static_cast<uint64_t>(position));
   }
   if (kind >= first_pivot_fault) {
-    throw_pivot_fault(kind, static_cast<int64_t>(position));
+    throw_pivot_fault(kind, position);
   }
   if (static_cast<fault_kind>(kind) == fault_kind::row_index) {
     fail(errc::invalid_matrix,

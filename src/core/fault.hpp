@@ -17,6 +17,7 @@ struct fault_log {
   STIPPLE_SHARED static uint64_t word_for(fault_kind kind, int64_t position) {
     return ~(static_cast<uint64_t>(position) << 7U | static_cast<uint64_t>(kind));
   }
+  static int64_t position_in(uint64_t word) { return static_cast<int64_t>(~word >> 7U); }
 };
 
 [[noreturn]] void throw_fault(uint64_t word);

@@ -160,6 +160,8 @@ struct block_pattern : layout {
   bool chooses = false;
   index_array chosen;
   int64_t chosen_count = 0;
+  /// Where each block row ends, if not where the next begins. Only plain products take that.
+  index_array ends;
 
   [[nodiscard]] STIPPLE_SHARED int64_t block_rows() const { return ceil_div(rows, height); }
   [[nodiscard]] STIPPLE_SHARED int64_t block_cols() const { return ceil_div(cols, breadth); }
@@ -177,7 +179,9 @@ struct block_pattern : layout {
 
   [[nodiscard]] STIPPLE_SHARED row_of_blocks blocks_of(int64_t block_row) const {
     const int64_t start = start_of(block_row);
-    const int64_t count = start_of(block_row + 1) - start;
+    const int64_t count =
+        (ends.data == nullptr ? start_of(block_row + 1) : index_reader{ends, base}[block_row]) -
+        start;
     return {{compressed ? start : block_row * column_row_step, column_slot_step, count},
             {compressed ? start * value_slot_step : block_row * value_row_step, value_slot_step,
              count}};

@@ -56,9 +56,10 @@ struct context_state {
   [[nodiscard]] virtual std::string hardware() const = 0;
   [[nodiscard]] virtual void* stream() const noexcept = 0;
   virtual void set_stream(void* stream) = 0;
-  /// Throws what was recorded in faults().
+  /// Throws what was recorded in own_faults().
   virtual void synchronize() = 0;
-  virtual fault_log faults() = 0;
+  /// Where kernels are to record.
+  fault_log faults() { return diverted_faults.word != nullptr ? diverted_faults : own_faults(); }
   /// Waits unless both sides are on the device.
   virtual void copy(const byte_range& from, void* to, memory to_space) = 0;
   /// Writes zero bytes to the executor's memory.
@@ -123,8 +124,11 @@ struct context_state {
   const int device;
   const int threads;
   bool atomics_forbidden = false;
+  /// While it is set, faults go there, and nothing throws them.
+  fault_log diverted_faults;
 
  private:
+  virtual fault_log own_faults() = 0;
   /// Zeroed memory that is ready on return, even while the stream is being captured.
   virtual allocation allocate_scratch(std::size_t bytes) = 0;
   void grow_scratch(scratch_area area, std::size_t bytes);

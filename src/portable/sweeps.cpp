@@ -66,11 +66,15 @@ void start_sweeps(Executor& ex, int64_t rows, factor<T> alpha, const T* b, const
 
 template <class Executor, class T>
 void fold_largest_change(Executor& ex, int64_t rows, const T* before, const T* after,
-                         result_slot to) {
+                         const T* weights, result_slot to) {
   const auto open = [=] STIPPLE_WORKER() {
-    return staged{[=](int64_t i) { return two_values<T>{before[i], after[i]}; },
-                  [](int64_t /*i*/, two_values<T> loaded) {
-                    return numbers<1, real_t<T>>{{magnitude(loaded.y - loaded.x)}};
+    return staged{[=](int64_t i) {
+                    return two_values<T>{before == nullptr ? after[i] : after[i] - before[i],
+                                         weights == nullptr ? T{} : weights[i]};
+                  },
+                  [=](int64_t /*i*/, two_values<T> loaded) {
+                    return numbers<1, real_t<T>>{
+                        {magnitude(weights == nullptr ? loaded.x : loaded.x * loaded.y)}};
                   }};
   };
   fold<keep_largest>(ex, rows, open, store_number{to});
@@ -93,7 +97,8 @@ bool has_lasting_overflow(Executor& ex, int64_t rows, bool lower, const T* befor
                                    const triangle_source<T>&, T*, T*);                             \
   template void start_sweeps(this_executor&, int64_t, factor<T>, const T*, const T*, T*, T*);      \
   template bool has_lasting_overflow(this_executor&, int64_t, bool, const T*, const T*);           \
-  template void fold_largest_change(this_executor&, int64_t, const T*, const T*, result_slot);
+  template void fold_largest_change(this_executor&, int64_t, const T*, const T*, const T*,         \
+                                    result_slot);
 STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
 // NOLINTEND(bugprone-macro-parentheses)
 

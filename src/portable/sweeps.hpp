@@ -38,9 +38,10 @@ template <class Executor, class T>
 void start_sweeps(Executor& ex, int64_t rows, factor<T> alpha, const T* b, const T* pivots,
                   T* first, T* product_factor);
 
+/// A null `before` stands for zeros, and null weights for ones.
 template <class Executor, class T>
 void fold_largest_change(Executor& ex, int64_t rows, const T* before, const T* after,
-                         result_slot to);
+                         const T* weights, result_slot to);
 
 /// Whether a sweep shows that the solution itself is not finite: in the order of a substitution, it
 /// changed no row before one that it left infinite or NaN.

@@ -1,5 +1,7 @@
 #include "portable/validate.hpp"
 
+#include "core/arithmetic.hpp"
+#include "core/types.hpp"
 #include "exec/parallel.hpp"
 #include "portable/batches.hpp"
 
@@ -138,6 +140,18 @@ int64_t first_bad_diagonal(Executor& ex, const diagonal_pattern& a) {
   });
 }
 
+template <class Executor, class T>
+int64_t first_not_finite(Executor& ex, value_source<T> values, int64_t count) {
+  const int64_t from_end = largest(ex, count, [=] STIPPLE_WORKER(int64_t i) -> int64_t {
+    const T value = values[i];
+    const T same = value;
+    return is_finite(value) ? -1 : 2 * (count - 1 - i) + (value == same ? 1 : 0);
+  });
+  return 2 * count - 1 - from_end;
+}
+
+#define INSTANTIATE(T) template int64_t first_not_finite(this_executor&, value_source<T>, int64_t);
+STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
 template int64_t first_bad_offset(this_executor&, const offset_rule&);
 template bool is_valid(this_executor&, const csr_pattern&);
 template int64_t first_outside(this_executor&, index_reader, int64_t, int64_t, bool);

@@ -2,6 +2,7 @@
 // searched if there is none, and waits.
 #pragma once
 
+#include "core/value_source.hpp"
 #include "exec/executor.hpp"
 
 namespace stipple::detail {
@@ -46,5 +47,9 @@ int64_t first_bad_slot(Executor& ex, const ell_pattern& a);
 /// The first diagonal outside the matrix, or not past the one before it in its slice.
 template <class Executor>
 int64_t first_bad_diagonal(Executor& ex, const diagonal_pattern& a);
+
+/// The first value that is infinite or NaN, as twice its position, plus one if it is NaN.
+template <class Executor, class T>
+int64_t first_not_finite(Executor& ex, value_source<T> values, int64_t count);
 
 }  // namespace stipple::detail

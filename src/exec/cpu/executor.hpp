@@ -19,7 +19,6 @@ class cpu_executor final : public executor {
   [[nodiscard]] void* stream() const noexcept override { return nullptr; }
   void set_stream(void* stream) override;
   void synchronize() override;
-  fault_log faults() override { return {&fault_word_}; }
   void copy(const byte_range& from, void* to, memory to_space) override;
   void clear(void* first, std::size_t bytes) override;
 
@@ -31,6 +30,7 @@ class cpu_executor final : public executor {
   }
 
  private:
+  fault_log own_faults() override { return {&fault_word_}; }
   allocation allocate_scratch(std::size_t bytes) override;
 
   uint64_t fault_word_ = 0;

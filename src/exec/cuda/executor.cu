@@ -80,6 +80,7 @@ class device_pool final : public memory_pool {
  public:
   device_pool(int device, cudaStream_t callers_stream) : stream(callers_stream), device_(device) {
     const device_scope scope(device);
+    const outside_capture permission;
     cudaStream_t own = nullptr;
     check(cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking));
     own_stream.reset(own);
@@ -179,11 +180,11 @@ cuda_executor::cuda_executor(int device_number, void* stream, int host_threads)
       most_shared_bytes(attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device)) {
   // What counts is the architecture that the kernels were compiled for, which may be older.
   const device_scope scope(device);
+  const outside_capture permission;
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, probe));
   launches_early = attributes.ptxVersion >= 90;
 
-  const outside_capture permission;
   device_words* on_gpu = nullptr;
   check(cudaMalloc(&on_gpu, sizeof *on_gpu));
   device_words_.reset(on_gpu);

@@ -49,7 +49,6 @@ class cuda_executor final : public executor {
   [[nodiscard]] void* stream() const noexcept override;
   void set_stream(void* stream) override;
   void synchronize() override;
-  fault_log faults() override { return {&on_device()->fault, &on_host().fault_raised}; }
   void copy(const byte_range& from, void* to, memory to_space) override;
   void clear(void* first, std::size_t bytes) override;
 
@@ -67,6 +66,7 @@ class cuda_executor final : public executor {
 
  private:
   [[nodiscard]] device_pool& gpu_pool() const noexcept;
+  fault_log own_faults() override { return {&on_device()->fault, &on_host().fault_raised}; }
   allocation allocate_scratch(std::size_t bytes) override;
 
   struct words_deleter {

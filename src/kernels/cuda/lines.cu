@@ -155,6 +155,7 @@ line_grid<Word> grid_of(const line_pattern& a, const line_shape& shape, const vo
           .wide_indices = a.columns.wide,
           .chosen = a.chooses ? a.chosen.data : nullptr,
           .offsets = a.compressed ? a.offsets.data : nullptr,
+          .ends = a.ends.data != nullptr ? a.ends.data : advanced(a.offsets, 1).data,
           .width = word(a.width),
           .keys = static_cast<const char*>(a.key == none ? values : a.columns.data),
           .key_group_step = of_keys(a.column_row_step),

@@ -45,6 +45,7 @@ struct line_grid {
   /// Each may be null: for all groups, and for `width` slots in each.
   const void* chosen;
   const void* offsets;
+  const void* ends;
   Word width;
 
   const char* keys;
@@ -155,7 +156,7 @@ __device__ bool sum_line(const line_grid<Word>& a, const lane_plan<Word>& plan, 
   Word slots = a.width;
   if (a.offsets != nullptr) {
     start = a.index_at(a.offsets, group);
-    slots = a.index_at(a.offsets, group + 1) - start;
+    slots = a.index_at(a.ends, group) - start;
   }
   const bool is_long = works && slots > most_slots;
   works = works && !is_long && row < static_cast<Word>(p.y_size);

@@ -5,6 +5,7 @@
 #include "ops/combine/job.hpp"
 #include "ops/owner.hpp"
 #include "ops/products/operand.hpp"
+#include "portable/convert/targets.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -101,12 +102,21 @@ any_pattern write_result(context& ctx, const combination_job& job, const array_r
       factor_of<N>("beta", std::any_cast<scalar<T>>(job.beta), "the result", arrays.back()),
       values_of(0), values_of(1), values_of(2)};
   combination_steps steps = job.steps;
-  steps.c.pattern.offsets = {target.offsets, target.wide_offsets};
-  steps.c.pattern.columns = {target.columns, target.wide_indices};
+  const csr_pattern listed = steps.c.pattern;
+  const index_array offsets{target.offsets, target.wide_offsets};
+  const index_array columns{target.columns, target.wide_indices};
+  if (!steps.c.keeper) {
+    steps.c.pattern.offsets = offsets;
+    steps.c.pattern.columns = columns;
+  }
   dispatch(ctx, [&](auto& ex) {
+    if (steps.c.keeper && offsets.data != nullptr) {
+      copy_indices(ex, listed.starts(), listed.rows + 1, writer_of(offsets, target.base));
+      copy_indices(ex, {listed.columns}, listed.stored, writer_of(columns, target.base));
+    }
     const auto room = ex.template allocate<N>(room_for(ex, steps));
     write_values(ctx, ex, steps, from, static_cast<N*>(const_cast<void*>(arrays.back().data)),
-                 room.data(), true);
+                 room.data(), !steps.c.keeper);
   });
   return target;
 }
@@ -157,8 +167,7 @@ template <class Executor>
 void make_independent(context& ctx, Executor& ex, combination_steps& steps, int64_t most_bytes) {
   const bool merges_blocks = steps.merge && steps.c.grid.size() > 1;
   if (merges_blocks || (steps.product && !steps.d)) {
-    steps.c = unwritten_rows(ex, steps.c.grid, steps.c.pattern.stored);
-    write_indices(ctx, steps);
+    list_result(ctx, steps);
   }
   if (merges_blocks && steps.d) {
     keep_pattern(ex, *steps.d);
@@ -182,6 +191,13 @@ void make_independent(context& ctx, Executor& ex, combination_steps& steps, int6
 }
 
 }  // namespace
+
+void list_result(context& ctx, combination_steps& steps) {
+  if (!steps.c.keeper) {
+    steps.c = unwritten_rows(ctx.state(), steps.c.grid, steps.c.pattern.stored);
+    write_indices(ctx, steps);
+  }
+}
 
 const any_pattern& header_of(const combination_job* job) {
   check_not_null("the counted result, which was moved from,", job);

@@ -16,7 +16,7 @@ struct combination_steps {
   std::optional<row_operand> d;
   /// A * B, where there is an addend.
   row_operand ab;
-  /// Has arrays only while it is written, or in a plan that needs them.
+  /// Has arrays only while it is written, once it is listed, or in a plan that needs them.
   row_operand c;
   /// Null where the result is empty.
   shared_outline product;
@@ -53,6 +53,10 @@ using given_operands = std::vector<given_operand>;
 /// Leaves the factors to its caller. Waits.
 combination_job count_job(context& ctx, combining kind, given_operands operands,
                           std::optional<any_format> target, std::size_t value_bytes);
+
+/// Gives steps.c its indices, for a caller who needs some before the values. Filling then copies
+/// them.
+void list_result(context& ctx, combination_steps& steps);
 
 /// Writes the offsets and columns of the product's result.
 void write_product_indices(context& ctx, const combination_steps& steps);

@@ -71,6 +71,13 @@ any_pattern write_result(context& ctx, const conversion_job& job, const array_ra
   return target;
 }
 
+index_buffer write_positions(context& ctx, const conversion_job& job, const any_pattern& target) {
+  const int64_t most = larger(layout_of(job.source).stored, job.rows.pattern.stored);
+  index_buffer placed = ctx.state().indices_up_to(most, lengths_of(target).values);
+  write_arrays(ctx, job, target, position_mover{placed.writer()});
+  return placed;
+}
+
 const conversion_job& checked(const context& ctx, const conversion_job* job) {
   header_of(job);
   check_device(ctx, job->device);
@@ -99,16 +106,25 @@ storage make_result(context& ctx, const conversion_job& job) {
   return result;
 }
 
+index_reader counted_offsets(const conversion_job& job) {
+  if (job.route == route::transposed_rows) {
+    return {};
+  }
+  return job.outline.offsets.array().data != nullptr ? job.outline.offsets.reader()
+                                                     : job.rows.pattern.starts();
+}
+
+void write_indices(context& ctx, const conversion_job& job, const array_ranges& arrays) {
+  write_positions(ctx, job, pointing_to(job.target, arrays));
+}
+
 index_buffer place_values(context& ctx, const conversion_job& job) {
   if (job.drops_zeros) {
     fail(errc::invalid_argument,
          "a conversion that drops zeros has no plan for other values; count it with zeros::keep");
   }
-  const int64_t most = larger(layout_of(job.source).stored, job.rows.pattern.stored);
-  index_buffer placed = ctx.state().indices_up_to(most, lengths_of(job.target).values);
   const storage indices = allocate_matrix(ctx, job.target, ranges_of(job.target, nullptr, 0));
-  write_arrays(ctx, job, indices->pattern, position_mover{placed.writer()});
-  return placed;
+  return write_positions(ctx, job, indices->pattern);
 }
 
 const any_pattern& header_of(const conversion_job* job) {

@@ -1,7 +1,7 @@
 // A conversion between counting and filling.
 #pragma once
 
-#include <stipple/convert.hpp>
+#include <stipple/edit.hpp>
 
 #include "ops/formats.hpp"
 #include "portable/convert/targets.hpp"
@@ -60,9 +60,20 @@ conversion_job count_job(context& ctx, const any_view<T>& a, const pattern& sour
                          const conversion_request& request,
                          std::optional<chosen_entries> chosen = {});
 
+/// Validates `a`, and waits.
+template <value T>
+conversion_job count_edit_job(context& ctx, const any_view<T>& a, const edit& change,
+                              const edit_options& options);
+
 /// Waits.
 template <value T>
 storage make_result(context& ctx, const conversion_job& job);
+
+/// The offsets of a CSR, CSC, BSR or BSC result, from zero. Null where only filling finds them.
+index_reader counted_offsets(const conversion_job& job);
+
+/// Fills the indices alone, and so reads no values. Waits.
+void write_indices(context& ctx, const conversion_job& job, const array_ranges& arrays);
 
 /// For each of the target's values, its entry of job.rows or its position in the source, or -1.
 index_buffer place_values(context& ctx, const conversion_job& job);

@@ -144,6 +144,20 @@ struct entry_chooser {
   }
 };
 
+/// The diagonal at a stored offset, with repeats added.
+template <class Executor>
+row_order entries_on_diagonal(Executor& ex, const pattern& a, int64_t offset) {
+  row_order rows = as_rows(ex, a);
+  if (const structure kind = layout_of(a).structure; kind != structure::general) {
+    // Mirroring sorts, so it gets only the one diagonal that matters.
+    const int64_t stored = place_entry(kind, false, 0, offset).direct ? offset : -offset;
+    rows = order_rows(ex, keep_region(ex, rows, {stored, stored}), kind, false);
+  }
+  return merge_repeats(ex, keep_region(ex, rows, {offset, offset}), true);
+}
+
+}  // namespace
+
 template <value T>
 conversion_job count_edit_job(context& ctx, const any_view<T>& a, const edit& change,
                               const edit_options& options) {
@@ -175,20 +189,6 @@ conversion_job count_edit_job(context& ctx, const any_view<T>& a, const edit& ch
                      .padding_limit = options.padding_limit}},
                    std::move(chosen));
 }
-
-/// The diagonal at a stored offset, with repeats added.
-template <class Executor>
-row_order entries_on_diagonal(Executor& ex, const pattern& a, int64_t offset) {
-  row_order rows = as_rows(ex, a);
-  if (const structure kind = layout_of(a).structure; kind != structure::general) {
-    // Mirroring sorts, so it gets only the one diagonal that matters.
-    const int64_t stored = place_entry(kind, false, 0, offset).direct ? offset : -offset;
-    rows = order_rows(ex, keep_region(ex, rows, {stored, stored}), kind, false);
-  }
-  return merge_repeats(ex, keep_region(ex, rows, {offset, offset}), true);
-}
-
-}  // namespace
 
 int64_t diagonal_length(const any_pattern& a, int64_t offset) {
   const int64_t rows = check_size("rows", a.rows);
@@ -224,7 +224,10 @@ void editor<T>::diagonal(context& ctx, const any_view<T>& a, int64_t offset, vec
   });
 }
 
-#define INSTANTIATE(T) template struct editor<T>;
+#define INSTANTIATE(T)                                                              \
+  template struct editor<T>;                                                        \
+  template conversion_job count_edit_job(context&, const any_view<T>&, const edit&, \
+                                         const edit_options&);
 STIPPLE_FOR_EACH_VALUE(INSTANTIATE)
 
 }  // namespace stipple::detail

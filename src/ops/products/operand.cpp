@@ -46,6 +46,10 @@ sparse_operand::sparse_operand(const context& ctx, const operand& given, std::si
       blocks.chooses = true;
       blocks.chosen = {bare->chosen->indices, bare->view.wide_indices};
       blocks.chosen_count = bare->chosen->count;
+      blocks.ends = {bare->chosen->ends, bare->view.wide_offsets};
+      if (blocks.ends.data != nullptr) {
+        arrays_.front().bytes = blocks.block_rows() * index_bytes(blocks.ends.wide);
+      }
     }
   } else if (const auto* const inspected = std::get_if<planned_matrix>(&given.matrix)) {
     plan = inspected->plan;

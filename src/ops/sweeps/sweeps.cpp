@@ -10,7 +10,6 @@
 #include "ops/vectors/operands.hpp"
 #include "portable/edit/parts.hpp"
 #include "portable/triangular/levels.hpp"
-#include "portable/vectors/reductions.hpp"
 
 namespace stipple::detail {
 
@@ -83,8 +82,15 @@ class sweep_run {
   sweep_report solve(const sweep_options& options) {
     N* current = room_.first;
     start(current);
-    const double size =
-        awaited(ex_, [&](result_slot to) { fold_infinity_norm(ex_, rows_, current, to); }).real();
+    const N* const weights = options.plain_residual ? values_in<N>(plan_.pivots) : nullptr;
+    const auto change_from = [&](const N* before) {
+      return awaited(ex_,
+                     [&](result_slot to) {
+                       fold_largest_change<Executor, N>(ex_, rows_, before, current, weights, to);
+                     })
+          .real();
+    };
+    const double size = change_from(nullptr);
     const double enough = std::max(options.tolerance * size, options.absolute_tolerance);
     sweep_report report{.converged = size == 0};
     const auto record = [&](double change) {
@@ -107,9 +113,7 @@ class sweep_run {
            report.sweeps < options.max_sweeps.value_or(rows_ + 1)) {
       const N* const before = std::exchange(current, room_.after(current));
       sweep(before, current);
-      record(awaited(ex_, [&](result_slot to) {
-               fold_largest_change(ex_, rows_, before, current, to);
-             }).real());
+      record(change_from(before));
       is_hopeless =
           !std::isfinite(size) || (!std::isfinite(report.residual) &&
                                    has_lasting_overflow(ex_, rows_, plan_.lower, before, current));

@@ -29,7 +29,10 @@ checked_sparse checked(const context& ctx, const any_sparse_vector<T>& x) {
   check_base(x.base);
   const auto bytes = x.nnz * static_cast<int64_t>(index_bytes(x.wide_indices));
   const checked_sparse result{
-      {x.size, x.nnz, {{x.indices, x.wide_indices}, x.base}, x.sorted},
+      {x.is_open_ended ? sparse_places::endless : x.size,
+       x.nnz,
+       {{x.indices, x.wide_indices}, x.base},
+       x.sorted},
       {"x.values", vector_view{x.values, x.nnz, x.space}},
       {"x.indices", vector_view{static_cast<const std::byte*>(x.indices), bytes, x.space}}};
   check_alike(ctx, {result.values});

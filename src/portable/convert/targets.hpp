@@ -39,7 +39,7 @@ void write_target(Executor& ex, const csr_pattern& a, const csr_pattern& to, Mov
 template <class Executor, class Mover>
 void write_target(Executor& ex, const csr_pattern& a, const coo_pattern& to, Mover mover);
 
-/// `a` has no repeats.
+/// `a` has no repeats. The gaps between rows are left alone.
 template <class Executor, class Mover>
 void write_target(Executor& ex, const csr_pattern& a, const dense_pattern& to, Mover mover);
 

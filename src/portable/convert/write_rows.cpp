@@ -50,8 +50,14 @@ void write_target(Executor& ex, const csr_pattern& a, const coo_pattern& to, Mov
 
 template <class Executor, class Mover>
 void write_target(Executor& ex, const csr_pattern& a, const dense_pattern& to, Mover mover) {
-  pad(ex, to.stored, mover);
   const int64_t pitch = to.pitch;
+  if (const int64_t cols = to.cols; pitch == cols) {
+    pad(ex, to.stored, mover);
+  } else {
+    for_each(ex, to.rows * cols, [=] STIPPLE_WORKER(int64_t i) {
+      mover.store(i / cols * pitch + i % cols, mover.padding());
+    });
+  }
   for_each_in_rows(ex, a.starts(), a.rows, a.stored, [=] STIPPLE_WORKER(int64_t row, int64_t i) {
     mover.store(row * pitch + a.column(i), mover.load(i));
   });

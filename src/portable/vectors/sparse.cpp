@@ -104,7 +104,7 @@ template <class Open>
 void sweep_distinct_entries(this_executor& ex, const sparse_places& at, vector_call call,
                             Open open) {
   index_guard guard{at, ex.faults(), call, nullptr, at.sorted};
-  if (!at.sorted && !is_seen_to_ascend(ex, at)) {
+  if (!at.sorted && at.size != sparse_places::endless && !is_seen_to_ascend(ex, at)) {
     guard.claimed = ex.scratch<uint32_t>(scratch_area::counters,
                                          ceil_div<int64_t>(at.size, index_guard::word_bits));
   }

@@ -14,6 +14,9 @@ struct sparse_places {
   index_reader indices;
   bool sorted = false;
 
+  /// The size of a vector whose length is unknown, and whose repeats go unnoticed.
+  static constexpr int64_t endless = std::numeric_limits<int64_t>::max();
+
   [[nodiscard]] STIPPLE_SHARED bool has(int64_t index) const { return is_inside(index, 0, size); }
 };
 
