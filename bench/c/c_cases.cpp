@@ -144,9 +144,10 @@ stipple_spmat_descr c_operands::descr_of_matrix() {
 family c_interface_family() { return {names_under("c/"), run_twins, true}; }
 
 family c_overhead_family() {
-  return {.cases = names_under("c-overhead/"),
-          .run = run_twins,
-          .own_members = {{"eight-rows", "small"}}};
+  std::vector<std::string> names = names_under("c-overhead/");
+  // C++ has no call that does the same work.
+  std::erase(names, "c-overhead/check_matrix");
+  return {.cases = names, .run = run_twins, .own_members = {{"eight-rows", "small"}}};
 }
 
 }  // namespace stipple::bench

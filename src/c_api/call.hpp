@@ -213,10 +213,10 @@ class call : public checks {
   template <class T>
   [[nodiscard]] T read(coefficient given) const {
     const auto* const address = static_cast<const T*>(given.address);
-    T value{};
-    copy(ready(), vector_view{address, 1, has_host_scalars() ? memory::host : space()},
-         vector_view{&value, 1});
-    return value;
+    if (has_host_scalars()) {
+      return *address;
+    }
+    return to_host(ready(), vector_view{address, 1, space()}).front();
   }
 
   template <class T>

@@ -110,18 +110,16 @@ void bsrgeam(call& c, stipple_direction dir, size mb, size nb, positive_size sid
 }
 
 /// beta D alone is its sum with nothing.
-formula product_formula(std::vector<summand> terms, coefficient alpha, coefficient beta) {
-  if (terms.empty()) {
+void complete_product(formula& f) {
+  if (f.terms.size() == 0) {
     reject(complaint::object, "alpha and beta are both null");
   }
-  if (terms.size() > 1) {
-    return {combining::product, std::move(terms), alpha, beta};
+  if (f.terms.size() == 1) {
+    const stored& d = f.terms[0].matrix;
+    f.terms.add({{{.format = format::coo, .rows = d.rows, .cols = d.cols, .space = d.space}}});
+    f.kind = combining::sum;
+    f.alpha = std::exchange(f.beta, {});
   }
-  const stored& d = terms.front().matrix;
-  return {combining::sum,
-          {terms.front(),
-           {{{.format = format::coo, .rows = d.rows, .cols = d.cols, .space = d.space}}}},
-          beta};
 }
 
 /// The sizes of a product.
@@ -144,15 +142,16 @@ struct product_shape {
   template <class Listed>
   formula check(call& c, product_terms has, const Listed& a, const Listed& b, const Listed& d,
                 coefficient alpha = {}, coefficient beta = {}) const {
-    std::vector<summand> terms;
+    formula f{combining::product, {}, alpha, beta};
     if (has.multiplies) {
-      terms = {a.term(c, blocks, {sizes.m, sizes.k}, sizes.trans_a),
-               b.term(c, blocks, {sizes.k, sizes.n}, sizes.trans_b)};
+      f.terms.add(a.term(c, blocks, {sizes.m, sizes.k}, sizes.trans_a));
+      f.terms.add(b.term(c, blocks, {sizes.k, sizes.n}, sizes.trans_b));
     }
     if (has.adds) {
-      terms.push_back(d.term(c, blocks, grid()));
+      f.terms.add(d.term(c, blocks, grid()));
     }
-    return product_formula(std::move(terms), alpha, beta);
+    complete_product(f);
+    return f;
   }
 };
 
@@ -258,7 +257,7 @@ void spgemm(call& c, stipple_operation trans_a, stipple_operation trans_b,
             stipple_datatype compute_type, stipple_spgemm_alg /*alg*/, stipple_spgemm_stage stage,
             buffer_arguments buffer) {
   const stored& header = into.matrix;
-  std::vector<summand> terms;
+  formula f{combining::product, {}, alpha, beta};
   const auto add_term = [&](const sparse_matrix_descr& descr, stipple_operation op, extents shape) {
     stored matrix = matrix_of(c, descr);
     matrix.sorted = false;
@@ -267,14 +266,17 @@ void spgemm(call& c, stipple_operation trans_a, stipple_operation trans_b,
     if (matrix.block != header.block && header.format == format::bsr) {
       c.complain(complaint::shape, "{} must have the blocks of C", c.name_of(&descr));
     }
-    terms.emplace_back(matrix, op);
+    f.terms.add({matrix, op});
   };
   if (alpha.address != nullptr) {
     const int64_t depth = extents_of(c.need(a).matrix).under(trans_a).cols;
     add_term(c.need(a), trans_a, {header.rows, depth});
     add_term(c.need(b), trans_b, {depth, header.cols});
   }
-  if (beta.address != nullptr && (terms.empty() || count_in(c.need(d).matrix) > 0)) {
+  // Programs that have no D pass an empty one, or C itself with a beta of zero.
+  const bool adds_result = beta.address != nullptr && d.object == &into && f.terms.size() > 0;
+  if (beta.address != nullptr && !adds_result &&
+      (f.terms.size() == 0 || count_in(c.need(d).matrix) > 0)) {
     add_term(c.need(d), stipple_operation_none, extents_of(header));
   }
   need_type(c, &into, header.type, compute_type);
@@ -282,7 +284,11 @@ void spgemm(call& c, stipple_operation trans_a, stipple_operation trans_b,
   if (header.format != format::csr && header.format != format::bsr) {
     c.complain(complaint::lacking, "C must be CSR or BSR");
   }
-  const formula f = product_formula(std::move(terms), alpha, beta);
+  complete_product(f);
+  c.pass();
+  if (adds_result && with_value(compute_type, [&]<class T> { return c.read<T>(beta) != T{}; })) {
+    reject(complaint::lacking, "D may be C only if beta is zero");
+  }
   if (stage == stipple_spgemm_stage_buffer_size) {
     c.answer_buffer_size(c.need(buffer.bytes));
     return;

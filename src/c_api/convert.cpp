@@ -4,6 +4,7 @@
 #include "c_api/logging.hpp"
 #include "c_api/stages.hpp"
 #include "exec/dispatch.hpp"
+#include "portable/validate.hpp"
 
 namespace stipple::detail::c_api {
 namespace {
@@ -87,10 +88,16 @@ void gebsr2gebsc(call& c, size mb, size nb, size nnzb, entry_arrays arrays, bloc
 
 void csr2ell_width(call& c, size m, const description& from, array offsets, const description& to,
                    result width) {
-  const csr_pattern rows{{.rows = m, .base = general_base(c, from)}, {c.need(offsets, m)}};
+  const auto source = unmeasured_source(c, format::csr, {m, narrow_max},
+                                        {no_values(), offsets, no_values()}, general_base(c, from));
   general_base(c, to);
-  const int64_t longest =
-      dispatch(c.ready(), [&](auto& ex) { return m == 0 ? 0 : longest_row(ex, rows); });
+  const auto rows = std::get<csr_pattern>(resolve(measured(c, source)));
+  const int64_t longest = m == 0 ? 0 : dispatch(c.ready(), [&](auto& ex) {
+    if (const int64_t at = first_bad_offset(ex, {rows.starts(), m, rows.stored}); at <= m) {
+      reject(complaint::value, "csr_row_ptr does not rise from its base, at position {}", at);
+    }
+    return longest_row(ex, rows);
+  });
   c.write(width, static_cast<stipple_int>(longest));
 }
 

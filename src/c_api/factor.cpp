@@ -109,13 +109,15 @@ pivot_report pivots_found(context& ctx, const information& info) {
   const auto& known = of_method<Method>(info.factors);
   const pivot_report* const report = of_method<Method>(info.factor_reports).data();
   const pivot_report found = report == nullptr ? pivot_report{} : ctx.state().read(report);
-  return {queried_row(known.pattern, earlier_row(known.missing_row, found.bad_row)),
-          queried_row(known.pattern, found.near_zero_row)};
+  const auto queried = [&](int64_t row) {
+    return queried_row(row, known.pattern.base, known.pattern.block.rows);
+  };
+  return {queried(earlier_row(known.missing_row, found.bad_row)), queried(found.near_zero_row)};
 }
 
 template <factor_method Method>
 void zero_pivot(call& c, const information& info, result position) {
-  answer_pivot_query(c, position, pivots_found<Method>(c.ready(), info).bad_row);
+  answer_pivot_query(c, position, [&] { return pivots_found<Method>(c.ready(), info).bad_row; });
 }
 
 template <factor_method Method>

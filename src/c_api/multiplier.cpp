@@ -21,30 +21,49 @@ bool with_product(stipple_datatype a, stipple_datatype x, stipple_datatype y, co
   return false;
 }
 
-bool sums_bytes_as_floats(stipple_datatype a, stipple_datatype x, stipple_datatype y) {
-  return a == stipple_datatype_i8_r && x == a && y == stipple_datatype_f32_r;
+/// Whether the product is made from copies in the type of its result.
+bool is_widened(stipple_datatype a, stipple_datatype x, stipple_datatype y) {
+  return (a == stipple_datatype_i8_r && x == a && y == stipple_datatype_f32_r) ||
+         (a == stipple_datatype_f32_c && x == stipple_datatype_f64_c && y == x);
 }
 
-/// A copy in floats of the values of a batch of matrices of bytes.
-struct widened_matrix {
-  widened_matrix(context& ctx, const stored& bytes, const batch& matrices) : matrix(bytes) {
-    const int64_t count = lengths_of(bytes).values + (matrices.count - 1) * matrices.strides.values;
-    floats = ctx.state().allocate<float>(count);
+/// An operand in a wider type, and its own copy of the values unless they have that type already.
+class widened_operand {
+ public:
+  widened_operand(context& ctx, const product_operand& narrow, stipple_datatype type)
+      : matrix_(narrow.matrix), form_(narrow.form) {
+    if (matrix_.type == type) {
+      return;
+    }
+    const int64_t count =
+        lengths_of(matrix_).values + (form_.batch.count - 1) * form_.batch.strides.values;
+    values_ = ctx.state().allocate_bytes(count, bytes_of(type));
     dispatch(ctx, [&](auto& ex) {
-      widen_bytes(ex, static_cast<const int8_t*>(bytes.values), count, floats.data());
+      if (type == stipple_datatype_f32_r) {
+        widen(ex, static_cast<const int8_t*>(matrix_.values), count,
+              static_cast<float*>(values_.get()));
+      } else {
+        widen(ex, static_cast<const float*>(matrix_.values), 2 * count,
+              static_cast<double*>(values_.get()));
+      }
     });
-    matrix.values = floats.data();
-    matrix.type = stipple_datatype_f32_r;
+    matrix_.values = values_.get();
+    matrix_.type = type;
+    form_.matrix = bare_matrix{matrix_, matrix_.values};
   }
 
-  [[nodiscard]] product_operand like(const product_operand& original) const {
-    product_operand copy(matrix, stipple_operation_none, original.form.batch);
-    copy.form.transposed = original.form.transposed;
-    return copy;
+  [[nodiscard]] void* values() const { return matrix_.values; }
+
+  operator product_operand() const {
+    product_operand wide(matrix_, stipple_operation_none);
+    wide.form = form_;
+    return wide;
   }
 
-  stored matrix;
-  buffer<float> floats;
+ private:
+  stored matrix_;
+  operand form_;
+  allocation values_;
 };
 
 void log_vector_bench(const call& c, const product_operand& a) {
@@ -73,7 +92,7 @@ void log_wide_bench(const call& c, const char* family, int64_t width, const prod
 
 void need_product_types(checks& c, stipple_datatype a, stipple_datatype x, stipple_datatype y,
                         stipple_datatype compute_type) {
-  stipple_datatype sums = sums_bytes_as_floats(a, x, y) ? y : stipple_datatype{};
+  stipple_datatype sums = is_widened(a, x, y) ? y : stipple_datatype{};
   with_product(a, x, y, [&]<class A, class X, class Y> { sums = datatype_of<sum_t<Y>>; });
   if (sums != compute_type) {
     c.complain(complaint::lacking,
@@ -92,11 +111,11 @@ analysis<product_plan> analyse_product(context& ctx, const stored& a) {
 void multiply_by_vector(call& c, product_factors factors, const product_operand& a,
                         const dense_array& x, const dense_array& y) {
   context& ctx = c.ready();
-  if (sums_bytes_as_floats(a.matrix.type, x.type, y.type)) {
-    const widened_matrix matrix(ctx, a.matrix, {});
-    const widened_matrix row(ctx, {{.format = format::dense, .rows = 1, .cols = x.size}, x.values},
-                             {});
-    multiply_by_vector(c, factors, matrix.like(a), {row.matrix.values, x.size, y.type}, y);
+  if (is_widened(a.matrix.type, x.type, y.type)) {
+    const stored row{{.format = format::dense, .rows = 1, .cols = x.size}, x.values, x.type};
+    const widened_operand wide_x(ctx, {row, stipple_operation_none}, y.type);
+    multiply_by_vector(c, factors, widened_operand(ctx, a, y.type),
+                       {wide_x.values(), x.size, y.type}, y);
     return;
   }
   if (c.handle().logs(stipple_layer_mode_log_bench)) {
@@ -111,10 +130,10 @@ void multiply_by_vector(call& c, product_factors factors, const product_operand&
 void multiply_by_matrix(call& c, product_factors factors, const product_operand& left,
                         const product_operand& right, const product_operand& into) {
   context& ctx = c.ready();
-  if (sums_bytes_as_floats(left.matrix.type, right.matrix.type, into.matrix.type)) {
-    const widened_matrix first(ctx, left.matrix, left.form.batch);
-    const widened_matrix second(ctx, right.matrix, right.form.batch);
-    multiply_by_matrix(c, factors, first.like(left), second.like(right), into);
+  if (const stipple_datatype type = into.matrix.type;
+      is_widened(left.matrix.type, right.matrix.type, type)) {
+    multiply_by_matrix(c, factors, widened_operand(ctx, left, type),
+                       widened_operand(ctx, right, type), into);
     return;
   }
   const bool dense_first = right.matrix.format != format::dense;
@@ -135,10 +154,10 @@ void multiply_by_matrix(call& c, product_factors factors, const product_operand&
 void multiply_at_entries(call& c, product_factors factors, const product_operand& left,
                          const product_operand& right, const product_operand& into) {
   context& ctx = c.ready();
-  if (sums_bytes_as_floats(left.matrix.type, right.matrix.type, into.matrix.type)) {
-    const widened_matrix first(ctx, left.matrix, {});
-    const widened_matrix second(ctx, right.matrix, {});
-    multiply_at_entries(c, factors, first.like(left), second.like(right), into);
+  if (const stipple_datatype type = into.matrix.type;
+      is_widened(left.matrix.type, right.matrix.type, type)) {
+    multiply_at_entries(c, factors, widened_operand(ctx, left, type),
+                        widened_operand(ctx, right, type), into);
     return;
   }
   log_wide_bench(c, "sddmm", left.form.transposed ? left.matrix.rows : left.matrix.cols, into);
@@ -160,7 +179,6 @@ void update_packed(call& c, sparse_matrix_descr& descr) {
       copy.update_values(ctx, a.values_as<const T>());
       descr.packed = copy.state();
     });
-    descr.packed_source = a;
   }
 }
 

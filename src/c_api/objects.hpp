@@ -83,13 +83,23 @@ struct pivot_record {
   bool was_reported = false;
 };
 
+/// What the latest analysis or solve of a fill mode worked on.
+struct latest_triangle {
+  /// Zero before the first.
+  int64_t block_rows = 0;
+  int base = 0;
+  int64_t missing_row = -1;
+};
+
 /// A stipple_mat_info.
 struct information : analyses {
   pivot_record solve_pivots;
+  std::array<latest_triangle, 2> latest_solves;
   std::array<buffer<pivot_report>, 2> factor_reports;
   /// These hold values, which each solve replaces.
   triangle_analyses<sweep_plan> sweeps;
-  int64_t bad_sweep_row = -1;
+  /// By fill mode, of the latest analysis or solve.
+  std::array<int64_t, 2> bad_sweep_rows{-1, -1};
   std::shared_ptr<counted_combination> combination;
 };
 
@@ -136,8 +146,9 @@ struct sparse_matrix_descr {
 
   /// An optimized_matrix of the value type, and the matrix that it is a copy of.
   std::shared_ptr<void> optimized{};
+  any_pattern packed_source{};
+  /// Null while that copy lacks the descriptor's values.
   const packed_state* packed = nullptr;
-  stored packed_source{};
 
   /// Preprocessing takes a descriptor that is const.
   mutable std::unique_ptr<information> analysed{};

@@ -163,9 +163,8 @@ bool shares_pattern(const batch& matrices) {
 product_operand prepared(const stored& a, stipple_operation op, const sparse_matrix_descr& descr,
                          bool may_be_packed = true) {
   product_operand operand(a, op, descr.batch.count == 1 ? batch{} : descr.batch);
-  const stored& source = descr.packed_source;
   if (may_be_packed && descr.packed != nullptr && descr.batch.count == 1 &&
-      source.values == a.values && source == a) {
+      descr.packed_source == a) {
     operand.form.matrix = descr.packed;
   } else if (descr.analysed && shares_pattern(descr.batch)) {
     operand.prefer(descr.analysed->product);

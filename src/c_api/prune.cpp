@@ -66,6 +66,7 @@ struct by_threshold {
   void check(checks& /*c*/) const {}
 
   selection read(call& c) const {
+    c.pass();
     return above(c, "threshold",
                  with_real(c.type(), [&]<class R> -> double { return c.read<R>(threshold); }));
   }

@@ -312,6 +312,7 @@ void spmat_set_values(checks& c, sparse_matrix_descr& descr, array values) {
   stored a = descr.matrix;
   point_to(c, a, {}, {values});
   descr.matrix = a;
+  descr.packed = nullptr;
 }
 
 /// Calls use(member) for the member of a description that an attribute names.

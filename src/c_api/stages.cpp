@@ -2,6 +2,7 @@
 
 #include "c_api/logging.hpp"
 #include "exec/dispatch.hpp"
+#include "ops/owner.hpp"
 #include "ops/validate.hpp"
 #include "portable/integers.hpp"
 
@@ -31,16 +32,21 @@ void write_offsets_to(call& c, const destination& to, const any_pattern& counted
   }
 }
 
-void need_room(call& c, const destination& to, const any_pattern& counted, bool is_recounted) {
-  const int64_t offsets = lengths_of(counted).offsets;
-  std::optional<int64_t> room = to.room;
-  if (!room && is_recounted && to.has_offsets && offsets > 1) {
-    room =
-        c.ready().state().read({to.outer.data, counted.wide_offsets}, offsets - 1) - counted.base;
-  }
-  if (room && *room != count_in(counted)) {
-    reject(complaint::value, "the result was counted to have {}, and now has {}", *room,
+/// `offsets` are those of a count that the caller has not seen, if there is one.
+void need_room(call& c, const destination& to, const any_pattern& counted,
+               index_reader offsets = {}) {
+  if (to.room && *to.room != count_in(counted)) {
+    reject(complaint::value, "the result was counted to have {}, and now has {}", *to.room,
            count_in(counted));
+  }
+  if (to.has_offsets && to.outer.data != nullptr && offsets.array.data != nullptr) {
+    const index_reader given{{to.outer.data, counted.wide_offsets}, counted.base};
+    if (!dispatch(c.ready(), [&](auto& ex) {
+          return are_equal(ex, given, offsets, lengths_of(counted).offsets);
+        })) {
+      reject(complaint::value, "{} does not hold the offsets that counting gives",
+             c.name_at(to.outer.position));
+    }
   }
 }
 
@@ -115,7 +121,9 @@ conversion_slot counted_afresh(call& c, const conversion_source& from, const des
     if (a.format == format::dense) {
       options.zeros =
           from.selection.rule == selection::kind::percentage ? zeros::keep : zeros::drop;
-      counted->listed = converter<T>::convert(ctx, view, format_in(kind), options);
+      counted->listing =
+          count_job(ctx, view, validated(ctx, view, view.values), {format_in(kind), options});
+      counted->listed = make_result<T>(ctx, counted->listing);
       view = {counted->listed->pattern,
               static_cast<const T*>(counted->listed->arrays.back().get())};
     }
@@ -159,7 +167,8 @@ counted_combination& count_for_fill(call& c, combination_slot& slot, const formu
   if (!is_counted) {
     slot = counted_afresh(c, f, to);
   }
-  need_room(c, to, slot->job.target, !is_counted);
+  need_room(c, to, slot->job.target,
+            is_counted ? index_reader{} : slot->job.steps.c.pattern.starts());
   return *slot;
 }
 
@@ -239,18 +248,28 @@ void fill_conversion(call& c, conversion_slot& slot, const conversion_source& fr
                      const destination& to, stipple_action action) {
   c.pass();
   const bool is_counted = slot && is_count_of(*slot, from, to);
-  const conversion_slot counted = is_counted ? std::move(slot) : counted_afresh(c, from, to, false);
+  conversion_slot counted;
+  // Any fill from these arrays ends the time in which their pattern had to stay as it was.
+  if (is_counted || (slot && slot->from.matrix == from.matrix &&
+                     slot->from.matrix.values == from.matrix.values)) {
+    counted = std::move(slot);
+  }
+  if (!is_counted) {
+    counted = counted_afresh(c, from, to, false);
+  }
   conversion_job& job = counted->job;
   if (from.unmeasured) {
     c.need(from.unmeasured->values, layout_of(job.source).stored);
   }
-  need_room(c, to, job.target, !is_counted);
+  need_room(c, to, job.target, is_counted ? index_reader{} : counted_offsets(job));
   if (action == stipple_action_symbolic) {
     write_indices(c.ready(), job, filled_arrays(c, to, job.target, 0).ranges);
     return;
   }
   with_value(from.matrix.type, [&]<class T> {
-    if (!counted->listed) {
+    if (counted->listed && is_counted) {
+      converter<T>::fill(c.ready(), &counted->listing, ranges_of(*counted->listed));
+    } else if (!counted->listed) {
       job.source_arrays.back() = {from.matrix.values, layout_of(job.source).stored * sizeof(T),
                                   c.space()};
     }
@@ -303,7 +322,7 @@ any_pattern count_combination(call& c, combination_slot& slot, const formula& f,
 }
 
 void fill_combination(call& c, combination_slot& slot, const formula& f, const destination& to) {
-  const stored& first = f.terms.front().matrix;
+  const stored& first = f.terms[0].matrix;
   log_bench(c, f.kind == combining::sum ? "add" : "spgemm", first);
   combination_job& job = count_for_fill(c, slot, f, to, true).job;
   const combination_slot used_up = std::move(slot);
@@ -327,11 +346,11 @@ void fill_symbolic(call& c, combination_slot& slot, const formula& f, const dest
   if (!to.has_offsets) {
     write_offsets_to(c, to, target, listed.starts());
   }
-  make_plan(c.ready(), counted, f.terms.front().matrix.type);
+  make_plan(c.ready(), counted, f.terms[0].matrix.type);
 }
 
 void fill_numeric(call& c, combination_slot& slot, const formula& f, const destination& to) {
-  const stored& first = f.terms.front().matrix;
+  const stored& first = f.terms[0].matrix;
   log_bench(c, "spgemm-reuse", first);
   counted_combination& counted = count_for_fill(c, slot, f, to, false);
   const int64_t length = lengths_of(counted.job.target).values;

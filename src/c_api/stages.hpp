@@ -59,6 +59,7 @@ struct counted_conversion {
   any_pattern asked;
   conversion_job job;
   /// A dense source as CSR, if entries are selected from it.
+  conversion_job listing;
   storage listed;
 };
 
@@ -92,17 +93,37 @@ struct summand {
   bool operator==(const summand&) const = default;
 };
 
+/// A, B and any D.
+class summands {
+ public:
+  summands(std::initializer_list<summand> given = {}) {
+    for (const summand& term : given) {
+      add(term);
+    }
+  }
+
+  void add(const summand& term) { terms_[count_++] = term; }
+  [[nodiscard]] int size() const { return count_; }
+  [[nodiscard]] const summand* begin() const { return terms_.data(); }
+  [[nodiscard]] const summand* end() const { return begin() + count_; }
+  const summand& operator[](int number) const { return terms_[number]; }
+  bool operator==(const summands& other) const { return std::ranges::equal(*this, other); }
+
+ private:
+  std::array<summand, 3> terms_;
+  int count_ = 0;
+};
+
 struct formula {
   combining kind = combining::sum;
-  /// A, B and any D.
-  std::vector<summand> terms;
+  summands terms;
   coefficient alpha{};
   coefficient beta{};
 };
 
 struct counted_combination {
   combining kind;
-  std::vector<summand> terms;
+  summands terms;
   any_pattern asked;
   combination_job job;
   /// From the symbolic stage on, it takes the job's place.

@@ -66,15 +66,34 @@ any_matrix<T> with_whole_diagonal(context& ctx, const stored& a) {
   return add(ctx, a.as<T>(), nothing);
 }
 
+/// Analyses unless that is done and may be kept. Waits if it does.
+const analysis<triangle_plan>& analysis_for(context& ctx, const named_triangle& a,
+                                            information& info, bool may_keep) {
+  analysis<triangle_plan>& known = slot_for(info.triangles, a);
+  if (!may_keep || !known.is_for(a.matrix)) {
+    // An earlier call's bad pivot must not pass for a missing one.
+    ctx.synchronize();
+    // The values need not be set yet, so what they show is dropped.
+    pivot_record ignored;
+    forget(ctx.state(), ignored);
+    const diverted_faults diversion(ctx.state(), &ignored);
+    known = analysis<triangle_plan>::of(a.matrix, [&] {
+      return with_value(a.matrix.type, [&]<class T> {
+        return inspect_triangle(ctx, triangle_in(a, a.matrix.as<T>()));
+      });
+    });
+  }
+  info.latest_solves[a.fill] = {larger<int64_t>(a.matrix.block.rows, 1), a.matrix.base,
+                                known.missing_row};
+  return known;
+}
+
 /// Calls solve<T>(context, prepared_triangle).
 template <class Solve>
 void with_plan(call& c, const named_triangle& a, information& info, pivots where,
                const Solve& solve) {
   context& ctx = c.ready();
-  const analysis<triangle_plan>& known = slot_for(info.triangles, a);
-  if (!known.is_for(a.matrix)) {
-    analyse_triangle(c, a, info, stipple_analysis_policy_force, where);
-  }
+  const analysis<triangle_plan>& known = analysis_for(ctx, a, info, true);
   refuse_missing(known.missing_row, where);
   pivot_record& record = info.solve_pivots;
   if (where == pivots::to_query && (record.was_reported || record.words.data() == nullptr)) {
@@ -112,20 +131,8 @@ void analyse_triangle(call& c, const named_triangle& a, information& info,
                       stipple_analysis_policy policy, pivots where) {
   log_bench(c, "trsv/analysis", a.matrix);
   context& ctx = c.ready();
-  analysis<triangle_plan>& known = slot_for(info.triangles, a);
-  if (policy == stipple_analysis_policy_force || !known.is_for(a.matrix)) {
-    // An earlier call's bad pivot must not pass for a missing one.
-    ctx.synchronize();
-    // The values need not be set yet, so what they show is dropped.
-    pivot_record ignored;
-    forget(ctx.state(), ignored);
-    const diverted_faults diversion(ctx.state(), &ignored);
-    known = analysis<triangle_plan>::of(a.matrix, [&] {
-      return with_value(a.matrix.type, [&]<class T> {
-        return inspect_triangle(ctx, triangle_in(a, a.matrix.as<T>()));
-      });
-    });
-  }
+  const analysis<triangle_plan>& known =
+      analysis_for(ctx, a, info, policy == stipple_analysis_policy_reuse);
   if (where == pivots::to_query) {
     forget(ctx.state(), info.solve_pivots);
     ctx.synchronize();
@@ -155,10 +162,9 @@ int64_t first_bad_row(context& ctx, information& info) {
   record.was_reported = word != 0;
   const int64_t recorded = word == 0 ? -1 : fault_log::position_in(word);
   int64_t first = -1;
-  for (const auto& known : std::views::join(info.triangles)) {
-    if (known.type != stipple_datatype{}) {
-      first =
-          earlier_row(first, queried_row(known.pattern, earlier_row(known.missing_row, recorded)));
+  for (const auto [block_rows, base, missing_row] : info.latest_solves) {
+    if (block_rows > 0) {
+      first = earlier_row(first, queried_row(earlier_row(missing_row, recorded), base, block_rows));
     }
   }
   return first;
@@ -175,7 +181,7 @@ void analyse_sweeps(call& c, const named_triangle& a, information& info, pivots 
       return sweeper<T>::prepare(ctx, triangle_in<T>(a, {a.matrix, ones.data()}));
     });
   });
-  info.bad_sweep_row = -1;
+  info.bad_sweep_rows[a.fill] = known.missing_row;
   refuse_missing(known.missing_row, where);
 }
 
@@ -191,6 +197,7 @@ void sweep_with(call& c, const named_triangle& a, information& info, pivots wher
   if (!known.is_for(a.matrix)) {
     analyse_sweeps(c, a, info, where);
   }
+  info.bad_sweep_rows[a.fill] = known.missing_row;
   refuse_missing(known.missing_row, where);
   if (!known.plan || control.count == 0) {
     return;
@@ -199,13 +206,12 @@ void sweep_with(call& c, const named_triangle& a, information& info, pivots wher
     using R = real_t<native_t<T>>;
     ctx.synchronize();
     try {
-      info.bad_sweep_row = -1;
       sweeper<T>::update(ctx, known.plan.get(), a.matrix.values_as<const T>());
     } catch (const error& fault) {
       if (fault.code() != errc::bad_pivot || where == pivots::to_status) {
         throw;
       }
-      info.bad_sweep_row = fault.row();
+      info.bad_sweep_rows[a.fill] = fault.row();
       return;
     }
     const bool may_stop = control.tolerance != nullptr;
@@ -225,22 +231,6 @@ void sweep_with(call& c, const named_triangle& a, information& info, pivots wher
       std::ranges::copy(report.history, static_cast<R*>(control.history));
     }
   });
-}
-
-int64_t first_bad_sweep_row(const information& info) {
-  int64_t first = info.bad_sweep_row;
-  for (const auto& known : std::views::join(info.sweeps)) {
-    first = earlier_row(first, known.missing_row);
-  }
-  return first;
-}
-
-void answer_pivot_query(const call& c, result position, int64_t row) {
-  c.write(position, static_cast<stipple_int>(row));
-  if (row >= 0) {
-    throw failure(stipple_status_zero_pivot,
-                  std::format("the pivot at {} is missing, zero or of no use", row));
-  }
 }
 
 }  // namespace stipple::detail::c_api

@@ -46,7 +46,6 @@ void analyse_sweeps(call& c, const named_triangle& a, information& info, pivots 
 void sweep_with(call& c, const named_triangle& a, information& info, pivots where,
                 const sweep_control& control, coefficient alpha, const dense_array& b,
                 const dense_array& x);
-int64_t first_bad_sweep_row(const information& info);
 
 /// Of two rows, either of which may be -1 for none.
 inline int64_t earlier_row(int64_t a, int64_t b) {
@@ -54,11 +53,19 @@ inline int64_t earlier_row(int64_t a, int64_t b) {
 }
 
 /// A row as a query names it, which for BSR is by its block row.
-inline int64_t queried_row(const any_pattern& a, int64_t row) {
-  return row < 0 ? row : (row - a.base) / larger<int64_t>(a.block.rows, 1) + a.base;
+inline int64_t queried_row(int64_t row, int base, int64_t block_rows) {
+  return row < 0 ? row : (row - base) / larger<int64_t>(block_rows, 1) + base;
 }
 
-/// Writes the row, and unless it is -1 ends the call with zero_pivot.
-void answer_pivot_query(const call& c, result position, int64_t row);
+/// Writes the row that find() returns, and unless it is -1 ends the call with zero_pivot.
+void answer_pivot_query(const call& c, result position, const auto& find) {
+  // Waiting may bring up the bad pivot of a routine that has no query.
+  c.write(position, stipple_int{-1});
+  if (const int64_t row = find(); row >= 0) {
+    c.write(position, static_cast<stipple_int>(row));
+    throw failure(stipple_status_zero_pivot,
+                  std::format("the pivot at {} is missing, zero or of no use", row));
+  }
+}
 
 }  // namespace stipple::detail::c_api

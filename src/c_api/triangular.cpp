@@ -155,17 +155,21 @@ void bsrsm_solve(call& c, stipple_direction dir, stipple_operation trans_a,
 }
 
 void csrsm_zero_pivot(call& c, information& info, result position) {
-  answer_pivot_query(c, position, first_bad_row(c.ready(), info));
+  answer_pivot_query(c, position, [&] { return first_bad_row(c.ready(), info); });
 }
 
 void csrsv_zero_pivot(call& c, const description* /*descr*/, information& info, result position) {
   csrsm_zero_pivot(c, info, position);
 }
 
-void csrsm_clear(call& /*c*/, information& info) { info.triangles = {}; }
+void csrsm_clear(call& /*c*/, information& info) {
+  info.triangles = {};
+  info.latest_solves = {};
+}
 
 void csrsv_clear(call& /*c*/, const description& descr, information& info) {
   info.triangles[descr.fill] = {};
+  info.latest_solves[descr.fill] = {};
 }
 
 constexpr auto bsrsv_zero_pivot = csrsm_zero_pivot;
@@ -190,12 +194,13 @@ void csritsv_solve(call& c, sweep_control control, stipple_operation trans, size
 
 void csritsv_zero_pivot(call& c, const description* /*descr*/, const information& info,
                         result position) {
-  answer_pivot_query(c, position, first_bad_sweep_row(info));
+  answer_pivot_query(c, position,
+                     [&] { return earlier_row(info.bad_sweep_rows[0], info.bad_sweep_rows[1]); });
 }
 
 void csritsv_clear(call& /*c*/, const description& descr, information& info) {
   info.sweeps[descr.fill] = {};
-  info.bad_sweep_row = -1;
+  info.bad_sweep_rows[descr.fill] = -1;
 }
 
 named_triangle described_triangle(call& c, const sparse_matrix_descr& descr,

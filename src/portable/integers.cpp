@@ -20,7 +20,12 @@ int64_t sum_of_indices(Executor& ex, index_reader indices, int64_t count) {
 }
 
 template <class Executor>
-void widen_bytes(Executor& ex, const int8_t* from, int64_t count, float* to) {
+bool are_equal(Executor& ex, index_reader a, index_reader b, int64_t count) {
+  return none(ex, count, [=] STIPPLE_WORKER(int64_t i) { return a[i] != b[i]; });
+}
+
+template <class Executor, class From, class To>
+void widen(Executor& ex, const From* from, int64_t count, To* to) {
   for_each(ex, count, [=] STIPPLE_WORKER(int64_t i) { to[i] = from[i]; });
 }
 
@@ -45,7 +50,9 @@ int64_t dot_of_bytes(Executor& ex, const sparse_places& at, const int8_t* x, con
 template void write_ramp(this_executor&, int64_t, index_writer);
 template void write_lengths(this_executor&, index_reader, int64_t, index_writer);
 template int64_t sum_of_indices(this_executor&, index_reader, int64_t);
-template void widen_bytes(this_executor&, const int8_t*, int64_t, float*);
+template bool are_equal(this_executor&, index_reader, index_reader, int64_t);
+template void widen(this_executor&, const int8_t*, int64_t, float*);
+template void widen(this_executor&, const float*, int64_t, double*);
 template void move_bytes(this_executor&, const sparse_places&, int8_t*, int8_t*, bool);
 template int64_t dot_of_bytes(this_executor&, const sparse_places&, const int8_t*, const int8_t*);
 

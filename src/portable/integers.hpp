@@ -1,4 +1,4 @@
-// Small chores on arrays of indices, and on values of eight bits.
+// Small chores on arrays of indices, and on values of narrow types.
 #pragma once
 
 #include "portable/vectors/sparse.hpp"
@@ -17,8 +17,13 @@ void write_lengths(Executor& ex, index_reader offsets, int64_t groups, index_wri
 template <class Executor>
 int64_t sum_of_indices(Executor& ex, index_reader indices, int64_t count);
 
+/// Waits.
 template <class Executor>
-void widen_bytes(Executor& ex, const int8_t* from, int64_t count, float* to);
+bool are_equal(Executor& ex, index_reader a, index_reader b, int64_t count);
+
+/// From int8 to float, or from float to double.
+template <class Executor, class From, class To>
+void widen(Executor& ex, const From* from, int64_t count, To* to);
 
 /// From the dense vector to the sparse one, or back. The indices are valid.
 template <class Executor>

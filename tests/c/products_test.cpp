@@ -198,6 +198,9 @@ TEST_P(c_products, a_packed_copy_follows_updates_and_never_outlasts_its_arrays) 
   expect_products(*this, 2.0 * a, multiply);
   OK(stipple_spmat_set_values(descr, hold(block_rows(3.0 * a, 1).values)));
   expect_products(*this, 3.0 * a, multiply);
+  s.values.set(block_rows(4.0 * a, 1).values);
+  OK(stipple_spmat_set_values(descr, s.values));
+  expect_products(*this, 4.0 * a, multiply);
   const table turned = a.under(stipple_operation_transpose);
   const held_rows t = hold(block_rows(turned, 1));
   OK(stipple_csr_set_pointers(descr, t.offsets, t.columns, t.values));
@@ -218,7 +221,7 @@ TEST_P(c_products, types_may_be_mixed) {
         make(stipple_create_dnvec_descr, stipple_destroy_dnvec_descr, 2, hold(x), of_x),
         scalar(factor), make(stipple_create_dnvec_descr, stipple_destroy_dnvec_descr, 2, y, of_y),
         of_y, stipple_spmv_alg_default, stipple_spmv_stage_compute, nullptr, nullptr);
-    return status == stipple_status_success ? y.get() : std::vector<Y>{Y(status)};
+    return status == stipple_status_success ? y.get() : std::vector<Y>{Y(int{status})};
   };
   const auto i8 = stipple_datatype_i8_r;
   const auto f32 = stipple_datatype_f32_r;
@@ -230,6 +233,9 @@ TEST_P(c_products, types_may_be_mixed) {
             (std::vector{4999.5F, 2.0F}));
   EXPECT_EQ(multiply(std::vector{1.F, 1.F, 1.F}, f32, std::vector{1e-12, 1.0}, f64, 1.0, f64),
             (std::vector{1e-12 + 1 + 1, 2.0}));
+  EXPECT_EQ(multiply(std::vector<std::complex<float>>{{0, 1}, 1, 2}, stipple_datatype_f32_c,
+                     numbers{1e-12, 1}, z64, complex(1), z64),
+            (numbers{{2, 1e-12}, 3}));
   EXPECT_EQ(multiply(std::vector{1., 1., 1.}, f64, std::vector{1.F, 1.F}, f32, 1.F, f32),
             std::vector<float>{stipple_status_not_implemented});
 }

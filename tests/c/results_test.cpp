@@ -173,6 +173,27 @@ TEST_P(c_results, a_fill_never_writes_past_what_was_counted) {
             stipple_status_invalid_value);
 }
 
+TEST_P(c_results, a_fill_checks_each_offset_and_ends_the_count_of_its_source) {
+  auto* const descr = describe(0);
+  const held_rows s = hold(block_rows({2, 2, {1, 0, 1, 0}}, 0));
+  const held_rows other = hold(block_rows({2, 2, {1, 1, 0, 0}}, 0));
+  EXPECT_EQ(stipple_zcsr2bsr(handle, directions[0], 2, 2, descr, s.values, s.offsets, s.columns, 1,
+                             descr, other.values, other.offsets, other.columns),
+            stipple_status_invalid_value);
+  EXPECT_EQ(stipple_csr2ell_width(handle, 2, descr, hold(ints{5, 1, 0}), descr, scalar(0)),
+            stipple_status_invalid_value);
+
+  const auto dense = hold(numbers{1, 0, 0, 2});
+  const auto lengths = room<int>(2);
+  OK(stipple_znnz(handle, directions[0], 2, 2, descr, dense, 2, lengths, scalar(0)));
+  OK(stipple_zdense2coo(handle, 2, 2, descr, dense, 2, lengths, other.values, other.rows,
+                        other.columns));
+  dense.set({0, 5, 6, 0});
+  OK(stipple_zdense2csr(handle, 2, 2, descr, dense, 2, lengths, other.values, other.offsets,
+                        other.columns));
+  expect_rows(other, block_rows({2, 2, dense.get()}, 0));
+}
+
 TEST_P(c_results, dense_matrices_keep_their_gaps) {
   for (const table& a : samples) {
     const table gapped =
@@ -236,9 +257,11 @@ TEST_P(c_results, small_entries_are_dropped_and_nan_is_not) {
   expect_kept({-3, 2, 4});
   const auto two = scalar(2.0);
   OK(stipple_dprune_dense2csr_nnz(handle, 2, 3, dense, 2, two, descr, starts, total, buffer));
+  dense.set({0, 2, 0, -1, -30, 40});
   OK(stipple_dprune_dense2csr(handle, 2, 3, dense, 2, two, descr, kept, starts, kept_columns,
                               buffer));
-  expect_kept({-3, 4});
+  expect_kept({-30, 40});
+  dense.set({1e-300, 2, 0, -1, -3, 4});
   OK(stipple_dprune_csr2csr_nnz_by_percentage(handle, 2, 3, 5, descr, values, offsets, columns, 0,
                                               descr, starts, total, info, buffer));
   OK(stipple_dprune_csr2csr_by_percentage(handle, 2, 3, 5, descr, values, offsets, columns, 0,
@@ -381,20 +404,20 @@ TEST_P(c_results, descriptors_get_their_sizes_and_then_their_arrays) {
 
   const table pattern = sizes_of(a) * sizes_of(a);
   for (const bool splits : {false, true}) {
-    expect_result(block_rows(2.0 * a * a, 1, 1, 1, directions[0], &pattern),
-                  [&](auto* target, bool fills) {
-                    const auto run = [&](stipple_spgemm_stage stage) {
-                      return stipple_spgemm(handle, plain, plain, scalar<complex>(2), source,
-                                            source, scalar<complex>(0), csr_of({}, {}), target, z64,
-                                            {}, stage, &bytes, buffer);
-                    };
-                    if (fills && splits) {
-                      must(run(stipple_spgemm_stage_symbolic));
-                    }
-                    return run(!fills   ? stipple_spgemm_stage_nnz
-                               : splits ? stipple_spgemm_stage_numeric
-                                        : stipple_spgemm_stage_compute);
-                  });
+    expect_result(
+        block_rows(2.0 * a * a, 1, 1, 1, directions[0], &pattern), [&](auto* target, bool fills) {
+          const auto run = [&](stipple_spgemm_stage stage) {
+            return stipple_spgemm(handle, plain, plain, scalar<complex>(2), source, source,
+                                  scalar<complex>(0), splits ? target : csr_of({}, {}), target, z64,
+                                  {}, stage, &bytes, buffer);
+          };
+          if (fills && splits) {
+            must(run(stipple_spgemm_stage_symbolic));
+          }
+          return run(!fills   ? stipple_spgemm_stage_nnz
+                     : splits ? stipple_spgemm_stage_numeric
+                              : stipple_spgemm_stage_compute);
+        });
   }
 
   auto* const extraction =

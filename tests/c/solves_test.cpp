@@ -109,7 +109,19 @@ TEST_P(c_solves, bad_pivots_wait_for_their_query) {
   OK(solve(lacking));
   EXPECT_EQ(y.get(), (numbers{1, 4, 6, 2}));
   EXPECT_EQ(query(), 2);
-  OK(stipple_csrsv_clear(handle, descr, info));
+  OK(stipple_zcsrsv_analysis(
+      handle, plain, 4, lacking.count, describe(1, stipple_fill_mode_lower, stipple_diag_type_unit),
+      lacking.values, lacking.offsets, lacking.columns, info, reuse, policy, buffer));
+  EXPECT_EQ(query(), -1);
+
+  // A solve that analyses for itself keeps what an earlier one found.
+  s.values.set(block_rows(a, 1, 1, 1, directions[0], &pattern).values);
+  OK(solve(s));
+  OK(stipple_zcsrsv_solve(handle, plain, 4, s.count, scalar<complex>(1),
+                          describe(1, stipple_fill_mode_upper, stipple_diag_type_unit), s.values,
+                          s.offsets, s.columns, info, x, y, policy, buffer));
+  EXPECT_EQ(query(), 2);
+  OK(stipple_csrsm_clear(handle, info));
   EXPECT_EQ(query(), -1);
 
   a[1, 1] = 2;

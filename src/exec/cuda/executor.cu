@@ -1,5 +1,6 @@
 #include <cstring>
 #include <forward_list>
+#include <map>
 #include <mutex>
 #include <utility>
 
@@ -53,6 +54,36 @@ class outside_capture {
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
+using cuda_pool = std::shared_ptr<std::remove_pointer_t<cudaMemPool_t>>;
+
+/// The contexts of a GPU share one, so that the memory kept does not grow with their number.
+cuda_pool shared_cuda_pool(int device) {
+  static std::mutex guard;
+  static std::map<int, cuda_pool::weak_type> pools;
+  const std::scoped_lock lock(guard);
+  if (cuda_pool existing = pools[device].lock()) {
+    return existing;
+  }
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, device};
+  cudaMemPool_t handle = nullptr;
+  check(cudaMemPoolCreate(&handle, &properties));
+  cuda_pool pool(handle, cudaMemPoolDestroy);
+
+  // Mapping memory costs many products, so keep some; the rest goes back for other libraries.
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  uint64_t kept = total / 8;
+  check(cudaMemPoolSetAttribute(handle, cudaMemPoolAttrReleaseThreshold, &kept));
+  // Reusing a block must not make one context's stream wait for another's.
+  int allowed = 0;
+  check(cudaMemPoolSetAttribute(handle, cudaMemPoolReuseAllowInternalDependencies, &allowed));
+  pools[device] = pool;
+  return pool;
+}
+
 }  // namespace
 
 void throw_cuda_error(cudaError_t status) {
@@ -85,19 +116,7 @@ class device_pool final : public memory_pool {
     check(cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking));
     own_stream.reset(own);
 
-    cudaMemPoolProps properties{};
-    properties.allocType = cudaMemAllocationTypePinned;
-    properties.location = {cudaMemLocationTypeDevice, device};
-    cudaMemPool_t handle = nullptr;
-    check(cudaMemPoolCreate(&handle, &properties));
-    pool_.reset(handle);
-
-    // Mapping memory costs many products, so keep some; the rest goes back for other libraries.
-    std::size_t free = 0;
-    std::size_t total = 0;
-    check(cudaMemGetInfo(&free, &total));
-    uint64_t kept = total / 8;
-    check(cudaMemPoolSetAttribute(handle, cudaMemPoolAttrReleaseThreshold, &kept));
+    pool_ = shared_cuda_pool(device);
   }
 
   ~device_pool() override {
@@ -150,7 +169,7 @@ class device_pool final : public memory_pool {
   const char* name() const noexcept override { return "GPU"; }
 
   int device_;
-  owned<cudaMemPool_t> pool_{nullptr, cudaMemPoolDestroy};
+  cuda_pool pool_;
   std::mutex retiring_;
   std::forward_list<void*> retired_;
 };
