@@ -81,7 +81,8 @@ block(PROPAGATE STIPPLE_C_FAMILIES)
         list(APPEND known ${CMAKE_MATCH_2})
         # The few that return something else are written by hand.
         if(CMAKE_MATCH_1 STREQUAL stipple_status)
-          stipple_add_routine(stipple_${CMAKE_MATCH_2} ${CMAKE_MATCH_2} {} "${CMAKE_MATCH_3}")
+          stipple_add_routine(stipple_${CMAKE_MATCH_2} ${CMAKE_MATCH_2} stipple::detail::c_api::no_datatype
+            "${CMAKE_MATCH_3}")
         endif()
       endif()
     endforeach()

@@ -13,13 +13,15 @@ namespace stipple::detail::c_api {
 
 class handle_state;
 
+inline constexpr stipple_datatype no_datatype{0};
+
 /// What the header says of a routine.
 struct routine {
   const char* name;
   /// Of its arguments, between commas.
   const char* argument_names;
   /// What its letter stands for, if it has one.
-  stipple_datatype type{};
+  stipple_datatype type = no_datatype;
 };
 
 /// An argument of any C type.

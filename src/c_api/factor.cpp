@@ -176,14 +176,14 @@ constexpr auto bsric0_zero_pivot = zero_pivot<cholesky>;
 constexpr auto bsric0_clear = clear_factors<cholesky>;
 
 /// With a value type of its own, the routine has no letter and its tolerance is a double.
-template <stipple_datatype Own = stipple_datatype{}>
+template <stipple_datatype Own = no_datatype>
 void set_boost(call& c, information& info, int enables, maybe<const std::byte> tolerance,
                maybe<const std::byte> value) {
   std::optional<pivot_boost> boost;
   if (enables != 0) {
     const coefficient below{&c.need(tolerance)};
     const coefficient to{&c.need(value)};
-    constexpr bool has_letter = Own == stipple_datatype{};
+    constexpr bool has_letter = Own == no_datatype;
     boost = with_value(has_letter ? c.type() : Own, [&]<class T> {
       using R = std::conditional_t<has_letter, real_t<native_t<T>>, double>;
       return pivot_boost{c.read<R>(below), c.read<T>(to)};

@@ -92,7 +92,7 @@ void log_wide_bench(const call& c, const char* family, int64_t width, const prod
 
 void need_product_types(checks& c, stipple_datatype a, stipple_datatype x, stipple_datatype y,
                         stipple_datatype compute_type) {
-  stipple_datatype sums = is_widened(a, x, y) ? y : stipple_datatype{};
+  stipple_datatype sums = is_widened(a, x, y) ? y : no_datatype;
   with_product(a, x, y, [&]<class A, class X, class Y> { sums = datatype_of<sum_t<Y>>; });
   if (sums != compute_type) {
     c.complain(complaint::lacking,

@@ -25,7 +25,7 @@ template <class Plan>
 struct analysis {
   any_pattern pattern;
   /// Zero if there is no analysis.
-  stipple_datatype type{};
+  stipple_datatype type = no_datatype;
   /// Null if a row has no diagonal.
   std::shared_ptr<const Plan> plan{};
   /// The first such row, from the matrix's base.
@@ -106,7 +106,7 @@ struct information : analyses {
 /// A matrix that the library made.
 struct owned_matrix {
   std::shared_ptr<const stored_matrix> arrays;
-  stipple_datatype type{};
+  stipple_datatype type = no_datatype;
 
   [[nodiscard]] stored view() const { return {arrays->pattern, arrays->arrays.back().get(), type}; }
 };
@@ -124,7 +124,7 @@ struct sparse_vector_descr {
   void* values = nullptr;
   stipple_indextype index_type = stipple_indextype_i32;
   stipple_index_base base{};
-  stipple_datatype type{};
+  stipple_datatype type = no_datatype;
 };
 
 struct dense_vector_descr : dense_array {

@@ -112,9 +112,9 @@ stored matrix_of(call& c, const hybrid& given) {
   if (!given.matrix.arrays) {
     return {{.format = format::hyb, .space = c.space()},
             nullptr,
-            c.type() == stipple_datatype{} ? stipple_datatype_f32_r : c.type()};
+            c.type() == no_datatype ? stipple_datatype_f32_r : c.type()};
   }
-  if (c.type() != stipple_datatype{}) {
+  if (c.type() != no_datatype) {
     need_type(c, &given, given.matrix.type, c.type());
   }
   return given.matrix.view();

@@ -22,6 +22,21 @@ any_pattern asked_by(const destination& to) {
 
 any_format format_in(const any_pattern& a) { return {a.format, a.wide_indices, a.wide_offsets}; }
 
+counting_call running(call& c) {
+  const memory_pool& pool = *c.ready().state().pool;
+  return {&pool, pool.running_call()};
+}
+
+/// If the fill ran on the count's stream, freeing the count need not wait for the device.
+template <class Counted>
+void discard(call& c, std::shared_ptr<Counted>& used_up) {
+  memory_pool& pool = *c.ready().state().pool;
+  if (used_up->origin.pool == &pool) {
+    const memory_pool::call_scope resumed(pool, used_up->origin.number);
+    used_up = nullptr;
+  }
+}
+
 void write_offsets_to(call& c, const destination& to, const any_pattern& counted,
                       index_reader offsets) {
   if (to.outer.data != nullptr && offsets.array.data != nullptr && counted.format != format::coo) {
@@ -102,7 +117,7 @@ conversion_slot counted_afresh(call& c, const conversion_source& from, const des
   // Validation finds out whether COO is sorted.
   a.sorted = false;
   context& ctx = c.ready();
-  auto counted = std::make_shared<counted_conversion>(from, asked_by(to));
+  auto counted = std::make_shared<counted_conversion>(running(c), from, asked_by(to));
   const any_pattern& kind = to.header;
   // The caller allocates the result, so its padding is the caller's choice.
   convert_options options{
@@ -151,7 +166,7 @@ combination_slot counted_afresh(call& c, const formula& f, const destination& to
     operands.push_back(check_operand(ctx, name, term.matrix.under(term.op), 1));
   }
   auto counted = std::make_shared<counted_combination>(
-      f.kind, f.terms, asked_by(to),
+      running(c), f.kind, f.terms, asked_by(to),
       count_job(ctx, f.kind, std::move(operands), format_in(to.header), sizeof(double)));
   counted->job.target.base = to.header.base;
   list_result(ctx, counted->job.steps);
@@ -174,7 +189,7 @@ counted_combination& count_for_fill(call& c, combination_slot& slot, const formu
 
 /// The plan has all that it needs, so the job keeps only its header.
 void make_plan(context& ctx, counted_combination& counted, stipple_datatype type) {
-  counted.job.value_bytes = type == stipple_datatype{} ? sizeof(double) : bytes_of(type);
+  counted.job.value_bytes = type == no_datatype ? sizeof(double) : bytes_of(type);
   counted.plan = plan_values(ctx, &counted.job);
   counted.job.steps = {};
 }
@@ -264,6 +279,7 @@ void fill_conversion(call& c, conversion_slot& slot, const conversion_source& fr
   need_room(c, to, job.target, is_counted ? index_reader{} : counted_offsets(job));
   if (action == stipple_action_symbolic) {
     write_indices(c.ready(), job, filled_arrays(c, to, job.target, 0).ranges);
+    discard(c, counted);
     return;
   }
   with_value(from.matrix.type, [&]<class T> {
@@ -275,6 +291,7 @@ void fill_conversion(call& c, conversion_slot& slot, const conversion_source& fr
     }
     converter<T>::fill(c.ready(), &job, filled_arrays(c, to, job.target, sizeof(T)).ranges);
   });
+  discard(c, counted);
 }
 
 void count_typed(call& c, const conversion_source& from, int64_t rows, const any_pattern& header,
@@ -325,7 +342,7 @@ void fill_combination(call& c, combination_slot& slot, const formula& f, const d
   const stored& first = f.terms[0].matrix;
   log_bench(c, f.kind == combining::sum ? "add" : "spgemm", first);
   combination_job& job = count_for_fill(c, slot, f, to, true).job;
-  const combination_slot used_up = std::move(slot);
+  combination_slot used_up = std::move(slot);
   with_value(first.type, [&]<class T> {
     for (const auto& [arrays, term] : std::views::zip(job.source_arrays, f.terms)) {
       arrays.back() = detail::bytes_of(term.matrix.template values_as<T>());
@@ -334,6 +351,7 @@ void fill_combination(call& c, combination_slot& slot, const formula& f, const d
     job.beta = f.beta.address == nullptr ? scalar<T>{} : c.scalar_of<T>(f.beta);
     combiner<T>::fill(c.ready(), &job, filled_arrays(c, to, job.target, sizeof(T)).ranges);
   });
+  discard(c, used_up);
 }
 
 void fill_symbolic(call& c, combination_slot& slot, const formula& f, const destination& to) {

@@ -54,7 +54,14 @@ conversion_source unmeasured_source(call& c, format kind, extents grid, const en
 /// Reads the last offset if that is needed, and only then can check the other arrays.
 stored measured(call& c, const conversion_source& from);
 
+/// The call that made a count.
+struct counting_call {
+  const memory_pool* pool;
+  std::uint64_t number;
+};
+
 struct counted_conversion {
+  counting_call origin;
   conversion_source from;
   any_pattern asked;
   conversion_job job;
@@ -122,6 +129,7 @@ struct formula {
 };
 
 struct counted_combination {
+  counting_call origin;
   combining kind;
   summands terms;
   any_pattern asked;

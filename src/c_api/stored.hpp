@@ -13,7 +13,7 @@ namespace stipple::detail::c_api {
 /// A matrix in any format, dense too.
 struct stored : any_pattern {
   void* values = nullptr;
-  stipple_datatype type{};
+  stipple_datatype type = no_datatype;
 
   template <class T>
   [[nodiscard]] any_view<T> as() const {
@@ -34,7 +34,7 @@ struct stored : any_pattern {
 struct dense_array {
   void* values = nullptr;
   int64_t size = 0;
-  stipple_datatype type{};
+  stipple_datatype type = no_datatype;
 
   template <class T>
   [[nodiscard]] vector_view<T> as(const call& c) const {

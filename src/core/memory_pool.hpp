@@ -13,8 +13,12 @@ class memory_pool {
   /// temporary.
   class call_scope {
    public:
-    explicit call_scope(memory_pool& pool) noexcept : pool_(pool), outer_(pool.running_call()) {
-      pool_.running_call_.store(outer_ != 0 ? outer_ : ++pool_.calls_, std::memory_order_relaxed);
+    explicit call_scope(memory_pool& pool) noexcept
+        : call_scope(pool, pool.running_call() != 0 ? pool.running_call() : ++pool.calls_) {}
+    /// Goes on with an earlier call, whose blocks no other stream has used since.
+    call_scope(memory_pool& pool, std::uint64_t call) noexcept
+        : pool_(pool), outer_(pool.running_call()) {
+      pool_.running_call_.store(call, std::memory_order_relaxed);
     }
     call_scope(const call_scope&) = delete;
     call_scope(call_scope&&) = delete;

@@ -15,6 +15,11 @@ struct complex {
   R real;
   R imag;
 
+  // It is no aggregate, since nvcc 13.0 can leave unset a member that braces leave out.
+  complex() = default;
+  STIPPLE_SHARED constexpr explicit complex(R real_part) : real(real_part), imag(0) {}
+  STIPPLE_SHARED constexpr complex(R real_part, R imag_part) : real(real_part), imag(imag_part) {}
+
   STIPPLE_SHARED friend complex operator+(complex a, complex b) {
     return {a.real + b.real, a.imag + b.imag};
   }

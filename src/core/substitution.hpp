@@ -9,8 +9,26 @@
 
 namespace stipple::detail {
 
-/// Neighbouring slices share the distance to their gates.
-inline constexpr int slices_per_gate = 4;
+/// On a GPU, a slice is the places of one level that a warp takes.
+struct slice_quartet {
+  int32_t first_place;
+  /// A byte for each slice. Those past the last slice hold anything.
+  uint32_t sizes;
+  /// How many slices earlier each of these has its gate, if it has one: until that is solved, there
+  /// is no point in looking for what it needs.
+  uint32_t gate_distance;
+
+  [[nodiscard]] STIPPLE_SHARED int32_t start_of(uint32_t slice) const {
+    // Byte k of the product is the sum of the bytes before k.
+    return first_place + byte_of(sizes * 0x01010100U, slice);
+  }
+  [[nodiscard]] STIPPLE_SHARED int size_of(uint32_t slice) const { return byte_of(sizes, slice); }
+
+ private:
+  STIPPLE_SHARED static int byte_of(uint32_t word, uint32_t slice) {
+    return static_cast<int>(word >> slice % 4 * 8 & 0xffU);
+  }
+};
 
 /// A GPU lane holds this many entries of a row at a time.
 inline constexpr int entries_per_lane = 4;
@@ -37,12 +55,8 @@ struct solve_order {
   /// For the rows that errors name.
   int base = 0;
 
-  /// On a GPU, the first place of each warp's slice of a level, and then the number of places.
-  const int32_t* slices = nullptr;
+  const slice_quartet* slices = nullptr;
   int64_t slice_count = 0;
-  /// How many slices earlier a slice has its gate, if it has one: until that is solved, there is no
-  /// point in looking for what it needs.
-  const uint32_t* gates = nullptr;
 
   /// On the CPU. A range is whole steps.
   const thread_step* steps = nullptr;

@@ -25,6 +25,7 @@ inline void must(stipple_status status) {
 }
 
 inline constexpr auto plain = stipple_operation_none;
+inline constexpr auto policy = stipple_solve_policy_auto;
 inline constexpr std::array operations{plain, stipple_operation_transpose,
                                        stipple_operation_conjugate_transpose};
 inline constexpr std::array directions{stipple_direction_row, stipple_direction_column};

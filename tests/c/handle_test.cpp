@@ -101,9 +101,9 @@ TEST_P(c_objects, descriptors_give_back_what_they_were_given) {
   std::array<std::int64_t, 4> sizes{};
   std::array<void*, 3> arrays{};
   stipple_direction dir{};
-  stipple_indextype indices{};
+  stipple_indextype indices = stipple_indextype_i64;
   stipple_index_base base{};
-  stipple_datatype type{};
+  stipple_datatype type = stipple_datatype_f32_r;
   OK(stipple_bsr_get(matrix, &sizes[0], &sizes[1], &sizes[2], &dir, &sizes[3], &arrays[0],
                      &arrays[1], &arrays[2], &indices, &indices, &base, &type));
   EXPECT_EQ(sizes, (std::array<std::int64_t, 4>{2, 3, 6, 3}));

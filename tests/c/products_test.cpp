@@ -210,9 +210,10 @@ TEST_P(c_products, a_packed_copy_follows_updates_and_never_outlasts_its_arrays) 
 TEST_P(c_products, types_may_be_mixed) {
   const auto offsets = hold(std::vector<std::int64_t>{0, 2, 3});
   const auto columns = hold(ints{0, 1, 1});
-  const auto multiply = [&]<class A, class X, class Y>(std::vector<A> values, stipple_datatype a,
-                                                       std::vector<X> x, stipple_datatype of_x,
-                                                       Y factor, stipple_datatype of_y) {
+  const auto multiply = [&]<class A, class X, class Y>(const std::vector<A>& values,
+                                                       stipple_datatype a, const std::vector<X>& x,
+                                                       stipple_datatype of_x, Y factor,
+                                                       stipple_datatype of_y) {
     const auto y = hold(std::vector<Y>{1, 1});
     const auto status = stipple_spmv(
         handle, plain, scalar(factor),

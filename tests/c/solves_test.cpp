@@ -5,7 +5,6 @@ namespace {
 WITH_EACH_HANDLE(c_solves);
 
 constexpr auto reuse = stipple_analysis_policy_reuse;
-constexpr auto policy = stipple_solve_policy_auto;
 constexpr complex scale(2, 1);
 
 table diagonal(int rows, complex value) {

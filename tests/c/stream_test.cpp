@@ -22,7 +22,6 @@ TEST_P(c_streams, computing_is_captured_and_a_stream_may_go_before_the_next_is_s
   const auto zero = scalar<complex>(0);
   const auto x = room<complex>(50);
   const auto y = room<complex>(50);
-  const auto policy = stipple_solve_policy_auto;
   OK(stipple_zcsrmv_analysis(handle, plain, 50, 50, s.count, descr, s.values, s.offsets, s.columns,
                              info));
   OK(stipple_zcsrsv_analysis(handle, plain, 50, s.count, descr, s.values, s.offsets, s.columns,

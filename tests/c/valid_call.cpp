@@ -104,6 +104,7 @@ valid_call::~valid_call() {
 
 stipple_status valid_call::run(std::vector<parameter> arguments) {
   std::vector<void*> addresses;
+  addresses.reserve(arguments.size());
   for (parameter& argument : arguments) {
     addresses.push_back(argument.bits.data());
   }

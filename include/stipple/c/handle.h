@@ -68,7 +68,7 @@ STIPPLE_API stipple_diag_type stipple_get_mat_diag_type(stipple_mat_descr descr)
 STIPPLE_API stipple_storage_mode stipple_get_mat_storage_mode(stipple_mat_descr descr);
 
 /// It keeps analyses, pivots and the settings of factorisations. A copy has the analyses and
-/// settings.
+/// settings, and no pivots.
 STIPPLE_API stipple_status stipple_create_mat_info(stipple_mat_info* info);
 STIPPLE_API stipple_status stipple_copy_mat_info(stipple_mat_info dest, stipple_mat_info src);
 STIPPLE_API stipple_status stipple_destroy_mat_info(stipple_mat_info info);

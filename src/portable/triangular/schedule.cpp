@@ -86,9 +86,9 @@ STIPPLE_SHARED int64_t rows_per_slice(int64_t group) {
   });
   const index_reader starts = counted.offsets.reader();
   const int64_t total = counted.total;
-  schedule.slices = ex.allocate<int32_t>(total + 1 + ceil_div<int64_t>(total, slices_per_gate));
-  int32_t* const slices = schedule.slices.data();
-  auto* const gates = reinterpret_cast<uint32_t*>(slices + total + 1);
+  const auto quartet_count = ceil_div<int64_t>(total, 4);
+  schedule.slices = ex.allocate<slice_quartet>(quartet_count);
+  slice_quartet* const quartets = schedule.slices.data();
   // Warps that poll for all their needs long before the front reaches them would slow it. Where
   // levels are thin, the front crosses several in the time that a gate takes to be seen.
   constexpr int64_t gate_levels = 3;
@@ -96,23 +96,23 @@ STIPPLE_SHARED int64_t rows_per_slice(int64_t group) {
   for_each_in_rows(ex, starts, groups, total, [=] STIPPLE_WORKER(int64_t group, int64_t slice) {
     const int64_t level = group >> class_bits;
     const auto start_of = [&](int64_t of_level) { return starts[of_level << class_bits]; };
-    int64_t gate = -slices_per_gate;
+    int64_t gate = -4;
     if (level >= gate_levels) {
       const int64_t back = start_of(level) - start_of(level - gate_levels);
       gate = smaller(slice - larger(back, gate_slices), start_of(level - gate_levels + 1) - 1);
     }
     const int64_t first = places[group] + (slice - starts[group]) * rows_per_slice(group);
-    slices[slice] = static_cast<int32_t>(first);
-    if (slice % slices_per_gate == 0) {
-      gates[slice / slices_per_gate] = static_cast<uint32_t>(slice - gate);
-    }
-    if (slice == 0) {
-      slices[total] = static_cast<int32_t>(count);
+    slice_quartet& own = quartets[slice / 4];
+    // Each slice has a byte to itself.
+    reinterpret_cast<std::uint8_t*>(&own.sizes)[slice % 4] =
+        static_cast<std::uint8_t>(smaller(rows_per_slice(group), places[group + 1] - first));
+    if (slice % 4 == 0) {
+      own.first_place = static_cast<int32_t>(first);
+      own.gate_distance = static_cast<uint32_t>(slice - gate);
     }
   });
-  schedule.order.slices = slices;
+  schedule.order.slices = quartets;
   schedule.order.slice_count = total;
-  schedule.order.gates = gates;
 }
 
 /// Runs body(position among the needs, position among the values) for each entry.

@@ -15,8 +15,7 @@ struct solve_schedule {
   index_buffer rows;
   index_buffer offsets;
   buffer<int32_t> needs;
-  /// The gates follow them.
-  buffer<int32_t> slices;
+  buffer<slice_quartet> slices;
   buffer<thread_step> steps;
   /// If the source's values lie in rows as they are; else `blocks` or `gather` lays them out.
   index_buffer anchors;

@@ -161,8 +161,10 @@ __global__ void __launch_bounds__(solve_threads, 2)
   if (slice >= order.slice_count) {
     return;
   }
-  const int32_t first = order.slices[slice];
-  const int rows = order.slices[slice + 1] - first;
+  const auto start_of = [&](uint32_t any) { return order.slices[any / 4].start_of(any); };
+  const slice_quartet quartet = order.slices[slice / 4];
+  const int32_t first = quartet.start_of(slice);
+  const int rows = quartet.size_of(slice);
   const int lane_bits = warp_bits - bit_width(rows - 1);
   const int lanes = 1 << lane_bits;
   const int part = lane_in_warp() & (lanes - 1);
@@ -175,11 +177,10 @@ __global__ void __launch_bounds__(solve_threads, 2)
   const int32_t place = first + (present ? own_row : 0);
   const unknown_boxes<T> boxes{
       reinterpret_cast<T*>(scratch + 1) + (band * order.count << band_bits) + own_column,
-      near_boxes + own_column, order.slices[first_slice], band_bits};
-  const uint32_t gate_distance = order.gates[slice / slices_per_gate];
-  const T* const gate = gate_distance > slice || !present
+      near_boxes + own_column, start_of(first_slice), band_bits};
+  const T* const gate = quartet.gate_distance > slice || !present
                             ? nullptr
-                            : boxes.in_memory(order.slices[slice - gate_distance]);
+                            : boxes.in_memory(start_of(slice - quartet.gate_distance));
 
   const int32_t row = order.rows[place];
   T* const x = sides.x + sides.steps(0, row, column);
