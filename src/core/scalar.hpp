@@ -17,7 +17,7 @@ struct complex {
 
   // It is no aggregate, since nvcc 13.0 can leave unset a member that braces leave out.
   complex() = default;
-  STIPPLE_SHARED constexpr explicit complex(R real_part) : real(real_part), imag(0) {}
+  STIPPLE_SHARED constexpr explicit complex(R real_part) : real(real_part), imag{} {}
   STIPPLE_SHARED constexpr complex(R real_part, R imag_part) : real(real_part), imag(imag_part) {}
 
   STIPPLE_SHARED friend complex operator+(complex a, complex b) {
