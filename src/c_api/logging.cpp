@@ -85,7 +85,7 @@ void log_failure(const char* message) noexcept {
   if (logs_failures || (layers_from_environment() & stipple_layer_mode_log_debug) != 0) {
     try {
       write_line("STIPPLE_LOG_DEBUG_PATH", std::format("{:?}", message));
-    } catch (const std::bad_alloc&) {
+    } catch (const std::exception&) {
       std::fputs(message, stderr);
     }
   }
