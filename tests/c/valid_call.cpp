@@ -147,8 +147,10 @@ void* valid_call::on_host(const std::vector<std::byte>& contents) {
 
 void* valid_call::in_handle(const std::vector<std::byte>& contents) {
   void* block = nullptr;
-  must(stipple_malloc(handle_, &block, 256));
-  must(stipple_upload(handle_, block, contents.data(), contents.size()));
+  std::array<std::byte, 256> padded{};
+  std::ranges::copy(contents, padded.begin());
+  must(stipple_malloc(handle_, &block, padded.size()));
+  must(stipple_upload(handle_, block, padded.data(), padded.size()));
   clean_ups_.emplace_back([handle = handle_, block] { stipple_free(handle, block); });
   return block;
 }
@@ -304,7 +306,8 @@ void* valid_call::array_for(const parameter& p) {
   if (matches(p.name, "*_ind|*_ind_?|indices|p|q|perm|coloring|reordering")) {
     return indices(full_columns);
   }
-  return p.name == "d" ? in_handle(encoded(letter_, {99, 99, 99, 99})) : values();
+  // An interleaved batch reads every fourth element of the diagonal.
+  return p.name == "d" ? in_handle(encoded(letter_, std::vector<double>(16, 99))) : values();
 }
 
 void* valid_call::pointer_for(parameter& p) {
