@@ -144,7 +144,7 @@ struct entry_chooser {
   }
 };
 
-/// The diagonal at a stored offset, with repeats added.
+/// Short rows that hold the diagonal at a stored offset.
 template <class Executor>
 row_order entries_on_diagonal(Executor& ex, const pattern& a, int64_t offset) {
   row_order rows = as_rows(ex, a);
@@ -152,6 +152,8 @@ row_order entries_on_diagonal(Executor& ex, const pattern& a, int64_t offset) {
     // Mirroring sorts, so it gets only the one diagonal that matters.
     const int64_t stored = place_entry(kind, false, 0, offset).direct ? offset : -offset;
     rows = order_rows(ex, keep_region(ex, rows, {stored, stored}), kind, false);
+  } else if (longest_row(ex, rows.pattern) <= 4096) {
+    return rows;
   }
   return merge_repeats(ex, keep_region(ex, rows, {offset, offset}), true);
 }
@@ -218,8 +220,8 @@ void editor<T>::diagonal(context& ctx, const any_view<T>& a, int64_t offset, vec
   const pattern source = validated(ctx, a, a.values);
   const int64_t stored = stored_offset(layout_of(source), offset);
   dispatch(ctx, [&](auto& ex) {
-    write_lone_entries(ex, entries_on_diagonal(ex, source, stored), larger<int64_t>(0, -stored),
-                       to.size, native(a.values), native(to.data));
+    write_diagonal(ex, entries_on_diagonal(ex, source, stored), stored, to.size, native(a.values),
+                   native(to.data));
     ex.synchronize();
   });
 }

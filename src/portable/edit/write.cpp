@@ -40,13 +40,23 @@ void write_sorted(Executor& ex, const row_order& sorted, const coo_pattern& to,
 }
 
 template <class Executor, class T>
-void write_lone_entries(Executor& ex, const row_order& rows, int64_t first_row, int64_t count,
-                        const T* values, T* to) {
-  const index_reader starts = rows.pattern.starts();
+void write_diagonal(Executor& ex, const row_order& rows, int64_t offset, int64_t count,
+                    const T* values, T* to) {
+  const csr_pattern a = rows.pattern;
   const summed_source<T> from = rows.values_from(values);
   for_each(ex, count, [=] STIPPLE_WORKER(int64_t i) {
-    const int64_t entry = starts[first_row + i];
-    to[i] = entry < starts[first_row + i + 1] ? from[entry] : T{};
+    const int64_t row = i + larger<int64_t>(0, -offset);
+    const int64_t end = a.starts()[row + 1];
+    T sum{};
+    bool is_first = true;
+    for (int64_t entry = a.starts()[row]; entry < end; ++entry) {
+      if (a.column(entry) == row + offset) {
+        // Adding to zero would lose the sign of a zero.
+        sum = is_first ? from[entry] : sum + from[entry];
+        is_first = false;
+      }
+    }
+    to[i] = sum;
   });
 }
 
@@ -88,12 +98,12 @@ void pad_corner_blocks(Executor& ex, const block_pattern& a, int64_t first, T di
 
 template void write_sorted(this_executor&, const row_order&, const coo_pattern&, index_writer);
 template int64_t first_corner_block(this_executor&, const block_pattern&);
-#define INSTANTIATE(T)                                                                           \
-  template void write_lone_entries(this_executor&, const row_order&, int64_t, int64_t, const T*, \
-                                   std::add_pointer_t<T>);                                       \
-  template void scale_entries(this_executor&, const pattern&, scale_factors<T>,                  \
-                              std::add_pointer_t<T>);                                            \
-  template void pad_corner_blocks(this_executor&, const block_pattern&, int64_t, T,              \
+#define INSTANTIATE(T)                                                                       \
+  template void write_diagonal(this_executor&, const row_order&, int64_t, int64_t, const T*, \
+                               std::add_pointer_t<T>);                                       \
+  template void scale_entries(this_executor&, const pattern&, scale_factors<T>,              \
+                              std::add_pointer_t<T>);                                        \
+  template void pad_corner_blocks(this_executor&, const block_pattern&, int64_t, T,          \
                                   std::add_pointer_t<T>);
 STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
 

@@ -11,10 +11,10 @@ template <class Executor>
 void write_sorted(Executor& ex, const row_order& sorted, const coo_pattern& to,
                   index_writer permutation);
 
-/// The values of `count` rows from `first_row` on, which have one entry or none.
+/// The `count` elements of the diagonal at an offset, with repeats added. A thread reads a row.
 template <class Executor, class T>
-void write_lone_entries(Executor& ex, const row_order& rows, int64_t first_row, int64_t count,
-                        const T* values, T* to);
+void write_diagonal(Executor& ex, const row_order& rows, int64_t offset, int64_t count,
+                    const T* values, T* to);
 
 /// For the rows and columns as they are stored. One of the two may be null.
 template <class T>
