@@ -1,6 +1,7 @@
 #include "exec/cpu/executor.hpp"
 
 #include <omp.h>
+#include <pthread.h>
 
 #include <cstring>
 #include <fstream>
@@ -10,6 +11,14 @@
 #include "exec/cpu/parallel.hpp"
 
 namespace stipple::detail {
+namespace {
+
+// A forked child has none of libgomp's threads, and would wait for them for ever.
+[[gnu::constructor]] void end_threads_before_forks() {
+  pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+}
+
+}  // namespace
 
 int default_thread_count() { return omp_get_max_threads(); }
 
