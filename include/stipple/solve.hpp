@@ -220,6 +220,12 @@ class STIPPLE_API solver {
     return run(ctx, view_of(b), view_of(std::forward<X>(x)));
   }
 
+  /// Applies the preconditioner alone, for a method of the caller's own. z may not overlap r.
+  template <dense_vector R, dense_vector Z>
+  void precondition(context& ctx, const R& r, Z&& z) {
+    apply_preconditioner(ctx, view_of(r), view_of(std::forward<Z>(z)));
+  }
+
   /// Takes new values for the same pattern, in the order of the source's array of values. Waits.
   template <dense_vector V>
     requires std::same_as<element_t<V>, T>
@@ -229,6 +235,7 @@ class STIPPLE_API solver {
 
  private:
   solve_report run(context& ctx, vector_view<const T> b, vector_view<T> x);
+  void apply_preconditioner(context& ctx, vector_view<const T> r, vector_view<T> z);
   void update(context& ctx, vector_view<const T> values);
 
   std::unique_ptr<detail::solver_state<T>> state_;

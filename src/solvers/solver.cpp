@@ -135,6 +135,17 @@ solve_report solver<T>::run(context& ctx, vector_view<const T> b, vector_view<T>
 }
 
 template <value T>
+void solver<T>::apply_preconditioner(context& ctx, vector_view<const T> r, vector_view<T> z) {
+  auto& state = detail::checked_state(ctx, state_.get());
+  detail::check_vector(ctx, "r", r, state.system.cols);
+  detail::check_vector(ctx, "z", z, state.system.cols);
+  detail::check_apart("z", detail::bytes_of(z), "r", detail::bytes_of(r));
+  state.get_ready(ctx);
+  const detail::linear_map<T>& apply = state.preconditioner->apply;
+  apply ? apply(ctx, {r, z}) : copy(ctx, r, z);
+}
+
+template <value T>
 void solver<T>::update(context& ctx, vector_view<const T> values) {
   auto& state = detail::checked_state(ctx, state_.get());
   const detail::memory_pool::call_scope call(*ctx.state().pool);

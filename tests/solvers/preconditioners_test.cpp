@@ -162,6 +162,17 @@ TEST_P(Preconditioners, CgOnAPackedMatrixWithALongRow) {
   EXPECT_LE(p.residual(x), 1e-8);
 }
 
+TEST_P(Preconditioners, OneCanBeAppliedAlone) {
+  const problem<double> p(3, 1, laplacian);
+  const st::vector<double> r(ctx(), {4, 8, -2});
+  st::vector<double> z(ctx(), 3);
+  auto solver = st::make_solver(ctx(), p.matrix(ctx()), {.preconditioner = st::jacobi{}});
+  solver.precondition(ctx(), r, z);
+  EXPECT_EQ(st::to_host(ctx(), z), (std::vector{1.0, 2.0, -0.5}));
+  EXPECT_TRUE(fails_with(st::errc::invalid_argument, "z overlaps r",
+                         [&] { solver.precondition(ctx(), z, z); }));
+}
+
 TEST_P(Preconditioners, FaultsAreNamed) {
   using enum st::errc;
   const problem<double> p(5, 1, [](int64_t row, int64_t column) {
