@@ -14,16 +14,25 @@ BUILD = build/$(PRESET)
 PACKAGES = ccache g++ gfortran libcli11-dev libeigen3-dev libgmock-dev libgtest-dev \
 	libhwy-dev ninja-build nlohmann-json3-dev zlib1g-dev
 GENERATED_MATRIX = build/demo.mtx
+# These presets build the Python package too, once its tools are installed.
+WITH_PYTHON = $(and $(filter release edit cpu lint,$(PRESET)),\
+	$(shell ls -d build/venv/lib/*/site-packages/nanobind 2>/dev/null))
+PYTHON_FLAGS = $(if $(WITH_PYTHON),\
+	-DSTIPPLE_PYTHON_MODULE=ON -DPython_EXECUTABLE=$(CURDIR)/build/venv/bin/python)
 
-.PHONY: all bench clean configure demo test
+.PHONY: all bench clean configure demo python-tools test
 .NOTPARALLEL:
 
-all: configure
+all: python-tools configure
 	cmake --build --preset $(PRESET)
 
 configure:
 	@scripts/install-packages $(PACKAGES)
-	cmake --preset $(PRESET) --log-level=WARNING $(CMAKE_FLAGS)
+	cmake --preset $(PRESET) --log-level=WARNING $(PYTHON_FLAGS) $(CMAKE_FLAGS)
+
+python-tools:
+	@scripts/install-packages python3-dev
+	@scripts/install-python-tools tests/python/requirements.txt
 
 demo: configure
 	cmake --build --preset $(PRESET) --target stipple_cli

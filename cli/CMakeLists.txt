@@ -1,10 +1,11 @@
-add_executable(stipple_cli
+# The Python package takes these in too.
+add_library(stipple_commands OBJECT
+  command_line.cpp
   convert.cpp
   device.cpp
   generate.cpp
   history.cpp
   info.cpp
-  main.cpp
   multiply.cpp
   multiply_dense.cpp
   multiply_sparse.cpp
@@ -16,6 +17,9 @@ add_executable(stipple_cli
   storage.cpp
   svg.cpp
   timing.cpp)
+target_link_libraries(stipple_commands PUBLIC stipple PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+set_target_properties(stipple_commands PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
+add_executable(stipple_cli main.cpp)
 set_target_properties(stipple_cli PROPERTIES OUTPUT_NAME stipple)
-target_link_libraries(stipple_cli PRIVATE
-  stipple CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(stipple_cli PRIVATE stipple_commands)

@@ -17,6 +17,20 @@ struct frame {
 /// would shrink to a few cells is stretched.
 cell_shape fit_cell(std::int64_t rows, std::int64_t cols, const frame& room);
 
+/// For a matrix in host memory, with base 0.
+template <class T, class I>
+entry_counts count_cells(const csr_view<T, I>& a, cell_shape cell) {
+  entry_counts grid{cell, (a.rows + cell.rows - 1) / cell.rows,
+                    (a.cols + cell.cols - 1) / cell.cols};
+  grid.counts.resize(grid.down * grid.across);
+  for (std::int64_t row = 0; row < a.rows; ++row) {
+    for (std::int64_t k = a.offsets[row]; k < a.offsets[row + 1]; ++k) {
+      ++grid.counts[row / cell.rows * grid.across + a.columns[k] / cell.cols];
+    }
+  }
+  return grid;
+}
+
 struct shade {
   std::int64_t least;
   std::int64_t most;

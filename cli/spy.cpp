@@ -66,19 +66,6 @@ struct counted_pattern {
   std::vector<report_line> lines;
 };
 
-template <class T, class I>
-entry_counts count_cells(const csr_view<T, I>& a, cell_shape cell) {
-  entry_counts grid{cell, (a.rows + cell.rows - 1) / cell.rows,
-                    (a.cols + cell.cols - 1) / cell.cols};
-  grid.counts.resize(grid.down * grid.across);
-  for (std::int64_t row = 0; row < a.rows; ++row) {
-    for (std::int64_t k = a.offsets[row]; k < a.offsets[row + 1]; ++k) {
-      ++grid.counts[row / cell.rows * grid.across + a.columns[k] / cell.cols];
-    }
-  }
-  return grid;
-}
-
 /// The permutation, and its name.
 template <class T>
 std::pair<vector<std::int32_t>, std::string> find_order(context& ctx, const any_view<T>& a,

@@ -89,7 +89,8 @@ stipple_unite(stipple cuda_combine "src/kernels/cuda/combine/${cu}")
 stipple_unite(stipple cuda_solves "src/kernels/cuda/(banded|triangular)/${cu}")
 stipple_unite(stipple cuda_panels "src/kernels/cuda/panels/${cu}")
 
-stipple_unite(stipple_cli commands "cli/${cpp}")
+stipple_unite(stipple_commands commands "cli/${cpp}")
+stipple_unite(_core binding "python/binding/${cpp}")
 
 stipple_unite(stipple_bench_parts frame "bench/((machine|read|report|spmv)/)?${cpp}")
 stipple_unite(stipple_bench_parts cases "bench/(combine|convert|spmm)/${cpp}")
