@@ -23,6 +23,8 @@ class STIPPLE_API context {
   /// The current GPU if there is a usable one, else the CPU.
   static context best();
   static bool cuda_available();
+  /// The GPUs that this process can see; none in a build without CUDA.
+  static int cuda_device_count();
 
   context(context&&) noexcept;
   context& operator=(context&&) noexcept;
@@ -31,6 +33,8 @@ class STIPPLE_API context {
   ~context();
 
   [[nodiscard]] memory space() const noexcept;
+  /// The GPU's number, or -1.
+  [[nodiscard]] int device() const noexcept;
   /// Threads for work on the host, which on a GPU context means reading and writing files.
   [[nodiscard]] int threads() const noexcept;
   /// The processor's or the GPU's model name.

@@ -23,7 +23,7 @@ class keywords {
   }
 
   void refuse_others() const {
-    if (left_.size() > 0) {
+    if (!left_.empty()) {
       throw nb::type_error(std::format("{} has no option {}; it takes {}", subject_,
                                        nb::repr((*left_.begin()).first).c_str(),
                                        known_.empty() ? "none" : known_)

@@ -73,6 +73,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
 
   module.attr("version") = stipple::version();
   module.def("cuda_available", &stipple::context::cuda_available);
+  module.def("cuda_device_count", &stipple::context::cuda_device_count);
   module.def("address", [](const nb::ndarray<nb::ro, nb::device::cpu>& array) {
     return std::bit_cast<address>(array.data());
   });

@@ -27,6 +27,8 @@ class NumPy:
     """The other frameworks override what they do differently."""
 
     xp: Any = np
+    # Whether the memory of an array on the CPU may be swapped for other memory.
+    moves_arrays = False
     address = staticmethod(_core.address)
 
     def asarray(self, x: Any) -> Array:
@@ -60,6 +62,9 @@ class NumPy:
 
     def is_writable(self, x: Array) -> bool:
         return bool(x.flags.writeable)
+
+    def mark_written(self, x: Array) -> None:
+        pass
 
     def wants_gradient(self, x: Array) -> bool:
         return False
@@ -138,6 +143,9 @@ class CuPy(NumPy):
 
 
 class Torch(NumPy):
+    # Sending a tensor to another process moves it to shared memory.
+    moves_arrays = True
+
     def __init__(self) -> None:
         self.xp = torch = importlib.import_module("torch")
         integers = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -145,6 +153,7 @@ class Torch(NumPy):
         self.own_types = {np.dtype(name): getattr(torch, name) for name in names}
         self._types = {own: dtype for dtype, own in self.own_types.items()}
         self._types[torch.bfloat16] = np.dtype(np.float16)
+        self._duals = torch.autograd.forward_ad
         self.address = torch.Tensor.data_ptr
         self._devices = cache(lambda device: torch.device(name_of(device)))
 
@@ -182,7 +191,7 @@ class Torch(NumPy):
             x.dtype is self.own_types[dtype]
             and x.layout is self.xp.strided
             and x.is_contiguous()
-            and not (x.is_conj() or x.is_neg() or (x.requires_grad and self.wants_gradient(x)))
+            and not (x.is_conj() or x.is_neg() or self.wants_gradient(x))
         )
 
     def empty_like(self, x: Array, size: int) -> Array:
@@ -192,7 +201,14 @@ class Torch(NumPy):
         return True
 
     def wants_gradient(self, x: Array) -> bool:
-        return bool(x.requires_grad and self.xp.is_grad_enabled())
+        return bool(
+            (x.requires_grad and self.xp.is_grad_enabled())
+            or (self._duals._current_level >= 0 and self._duals.unpack_dual(x).tangent is not None)
+        )
+
+    def mark_written(self, x: Array) -> None:
+        """A backward pass that has saved it then raises."""
+        self.xp.autograd.graph.increment_version(x)
 
     def empty(self, shape: int | tuple[int, ...], dtype: DType, device: int) -> Array:
         return self.xp.empty(shape, dtype=self.own_types[dtype], device=self._devices(device))
@@ -254,8 +270,12 @@ def home_on(device: Any, present: Framework = NUMPY) -> tuple[Framework, int]:
         raise ValueError(f"the device {device!r} is none of 'cpu', 'cuda' and 'cuda:N'")
     if not _core.cuda_available():
         raise RuntimeError("there is no usable GPU, or stipple was built without CUDA")
+    if number and int(number) >= _core.cuda_device_count():
+        raise RuntimeError(f"there is no GPU {number} among the {_core.cuda_device_count()} here")
     if present is NUMPY:
-        if importlib.util.find_spec("cupy"):
+        if "torch" in sys.modules and "cupy" not in sys.modules:
+            present = torch()
+        elif importlib.util.find_spec("cupy"):
             present = cupy()
         elif importlib.util.find_spec("torch"):
             present = torch()

@@ -45,7 +45,7 @@ def write(path: str | os.PathLike[str], a: Any) -> None:
     """
     Path(path).parent.stat()
     a = matrix(a)._plain()
-    structure, (_, address) = a._structure, a._values.held
+    structure, (_, address) = a._structure, a._values.held()
     _core.write(structure.place(), a.dtype.char, structure.pattern, address, path)
 
 
@@ -93,7 +93,7 @@ def from_edges(
 
     def compressed(rows: Array, columns: Array, values: Array, format: str) -> Matrix:
         listed = described((values, (rows, columns)), size, None, dtype)
-        structure, (_, address) = listed.structure, listed.held
+        structure, (_, address) = listed.structure, listed.held()
         made = Target(format, max(size) > NARROW_LIMIT, repeats).reached(
             lambda to: _core.convert(
                 structure.place(), listed.dtype.char, structure.pattern, address, to

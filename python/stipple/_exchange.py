@@ -100,7 +100,7 @@ def _from_scipy(a: Any, dtype: Any) -> Values:
     arrays = (a.data[:used], a.indices[:used], a.indptr)
     values = _from_compressed(a.format, a.shape, *arrays, dtype)
     # SciPy would read past the arrays of a broken matrix.
-    values.structure.plan_for(values.dtype.char, values.held[1])
+    values.structure.plan_for(values.dtype.char, values.held()[1])
     if a.has_canonical_format:
         return values
     # Many of SciPy's and CuPy's calls sort such a matrix in place.
@@ -152,12 +152,14 @@ def _among(a: "Matrix", *formats: str) -> "Matrix":
 
 
 def to_scipy(a: "Matrix", copy: bool) -> Any:
+    copy = copy or a.is_optimized
     a = _among(a, "csr", "csc", "coo", "bsr")
     kind = getattr(importlib.import_module("scipy.sparse"), f"{a.format}_array")
     return kind(_arrays_of(a, NUMPY, CPU, copy and a._structure.device == CPU), shape=a.shape)
 
 
 def to_cupy(a: "Matrix", copy: bool) -> Any:
+    copy = copy or a.is_optimized
     a = _among(a, "csr", "csc", "coo")
     if max(*a.shape, a.nnz) >= 2**31:
         raise OverflowError("CuPy's sparse matrices have 32-bit indices, which are too few")

@@ -7,15 +7,18 @@ from typing import Any
 from . import _core
 from ._arrays import Array, DType, Place, located, promoted
 from ._dense import Layout, check_rows, laid_out, layout_of
+from ._exchange import is_sparse
 from ._matrix import Matrix, matrix
 from ._operator import Operator
-from ._structure import adopted
+from ._structure import TRANSPOSED_FORMATS, adopted
 
 
 class Inverse(Operator):
     """Keeps a copy of a matrix's values, and sets up for each type and direction at first use."""
 
     def __init__(self, a: Any) -> None:
+        if hasattr(a, "matvec") and not is_sparse(a):
+            raise TypeError(f"{type(self).__name__} needs entries; `solve` also takes an operator")
         a = matrix(a)
         self._matrix = a._with(a._structure.framework.copy(a.values))
         self.shape = (a.shape[1], a.shape[0])
@@ -29,8 +32,13 @@ class Inverse(Operator):
         with self._lock:
             updated = self._matrix._with(self._matrix._own_copy(values))
             plain = updated._plain()
-            state = self._state(self.dtype, False)
-            state.update(plain._structure.place(), plain._structure.framework.vector(plain.values))
+            if updated._transposed and updated._structure.format not in TRANSPOSED_FORMATS:
+                # Turning it has dropped zeros, and these values may have others.
+                state = self._set_up(updated, False)
+            else:
+                state = self._state(self.dtype, False)
+                structure = plain._structure
+                state.update(structure.place(), structure.framework.vector(plain.values))
             self._matrix, self._states = updated, {(self.dtype, False): state}
 
     def _set_up(self, a: Matrix, adjoint: bool) -> Any:
@@ -52,7 +60,8 @@ def _substituted(
     dtype = promoted(a.dtype, framework.dtype(b))
     x = framework.empty(b.shape, dtype, device)
     _kept, layout = laid_out(framework, b, dtype)
-    substitute(framework.place(device), dtype, layout, layout_of(framework.address(x), b.shape))
+    with a._structure.beside(framework) as place:
+        substitute(place, dtype, layout, layout_of(framework.address(x), b.shape))
     return x
 
 
@@ -77,7 +86,7 @@ class Triangle(_Substitution):
 
     def _set_up(self, a: Matrix, adjoint: bool) -> Any:
         a = a._plain()
-        structure, (_, address) = a._structure, a._values.held
+        structure, (_, address) = a._structure, a._values.held()
         return _core.Triangle(
             structure.place(), a.dtype.char, structure.pattern, address, *self._part, adjoint
         )
@@ -87,8 +96,11 @@ def solve_triangular(a: Any, b: Array, *, lower: bool = True, unit_diagonal: boo
     """For one call. A `Triangle` keeps the analysis."""
     whole = matrix(a)._plain()
 
+    framework, b = located(b, "b", whole._structure.device)
+    whole = whole.astype(promoted(whole.dtype, framework.dtype(b)))
+
     def substitute(place: Place, dtype: DType, b: Layout, to: Layout) -> None:
-        _kept, address = whole.astype(dtype)._values.held
+        _, address = whole._values.held()
         part = (whole._structure.pattern, address, bool(lower), bool(unit_diagonal))
         _core.solve_triangle(place, dtype.char, *part, b, to)
 
@@ -122,7 +134,7 @@ class Factors(_Substitution):
 
     def _set_up(self, a: Matrix, adjoint: bool) -> Any:
         a = a._plain()
-        structure, (_, address) = a._structure, a._values.held
+        structure, (_, address) = a._structure, a._values.held()
         return _core.Factors(
             structure.place(), a.dtype.char, structure.pattern, address, *self._kind, adjoint
         )

@@ -53,7 +53,7 @@ class Matrix(Operator):
     @property
     def values(self) -> Array:
         """The stored values. It is a copy if the matrix is optimized or conjugated."""
-        array, _ = self._values.held
+        array, _ = self._values.held()
         if self._conjugated or self.is_optimized:
             return self._structure.framework.copy(array.conj() if self._conjugated else array)
         return array
@@ -81,7 +81,7 @@ class Matrix(Operator):
         Its transpose is packed at first use, or now if asked. With `changing`, values are not
         compressed, which makes `update_values` quicker.
         """
-        array = self._structure.framework.copy(self._values.held[0])
+        array = self._structure.framework.copy(self._values.held()[0])
         values = Values(self._structure, array, "changing" if changing else "steady")
         values.multiplier(transpose or self._transposed)
         return Matrix(values, self._transposed, self._conjugated)
@@ -92,7 +92,7 @@ class Matrix(Operator):
 
     def astype(self, dtype: Any) -> "Matrix":
         """The same pattern with values of another type, or this matrix if they have that type."""
-        array, _ = self._values.held
+        array, _ = self._values.held()
         cast = as_values(array, dtype)
         return self if cast is array else self._with_stored(cast)
 
@@ -107,7 +107,7 @@ class Matrix(Operator):
     ) -> "Matrix":
         """A copy in any format. Block formats need `block`, unless the matrix has blocks."""
         a = self._plain()
-        structure, (_, address) = a._structure, a._values.held
+        structure, (_, address) = a._structure, a._values.held()
         made = Target(format, structure.wide, repeats, block, slice_rows, width).reached(
             lambda to: _core.convert(
                 structure.place(), a.dtype.char, structure.pattern, address, to
@@ -120,7 +120,7 @@ class Matrix(Operator):
         framework, number = home_on(device, self._structure.framework)
         if number == self._structure.device:
             return self
-        array = moved(self._values.held[0], framework, number)
+        array = moved(self._values.held()[0], framework, number)
         values = Values(self._structure.moved(framework, number), array, self._values.packing)
         values.multiplier(False)
         return Matrix(values, self._transposed, self._conjugated)
@@ -150,12 +150,15 @@ class Matrix(Operator):
 
     def diagonal(self, offset: int = 0) -> Array:
         a = self._plain()
-        structure, (rows, cols), (_, address) = a._structure, a.shape, a._values.held
+        structure, (rows, cols), (_, address) = a._structure, a.shape, a._values.held()
         length = max(0, min(rows + offset, cols) if offset < 0 else min(rows, cols - offset))
         result = structure.framework.empty(length, a.dtype, structure.device)
         to = structure.framework.vector(result)
         _core.copy_diagonal(structure.place(), a.dtype.char, structure.pattern, address, offset, to)
         return result
+
+    def trace(self, offset: int = 0) -> Array:
+        return self.diagonal(offset).sum()
 
     def scale_rows(self, factors: Array) -> "Matrix":
         """A matrix whose row i is `factors[i]` times this one's."""
@@ -234,12 +237,12 @@ class Matrix(Operator):
 
     def _repr_svg_(self) -> str:
         a = self._plain()
-        structure, (_, address) = a._structure, a._values.held
+        structure, (_, address) = a._structure, a._values.held()
         caption = f"{self.format} of {self.dtype}, on {self.device}"
         return _core.draw(structure.place(), a.dtype.char, structure.pattern, address, caption)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        stored = (self._structure.header, self._structure.arrays, self._values.held[0])
+        stored = (self._structure.header, self._structure.arrays, self._values.held()[0])
         return _restored, (*stored, self._values.packing, self._transposed, self._conjugated)
 
     def _apply(self, x: Array, adjoint: bool) -> Array:
@@ -269,7 +272,7 @@ class Matrix(Operator):
             return a
         if a._structure.format not in TRANSPOSED_FORMATS:
             a = a.T.asformat("csr").T
-        return Matrix(Values(a._structure.transposed(), a._values.held[0]))
+        return Matrix(Values(a._structure.transposed(), a._values.held()[0]))
 
     def _by_number(self, number: Any, operate: Callable[[Array, Any], Array]) -> "Matrix":
         if not isinstance(number, Number) and getattr(number, "shape", None) != ():
@@ -287,7 +290,7 @@ class Matrix(Operator):
         if other._structure.device != structure.device:
             raise ValueError(f"operands are on different devices: {self.device} and {other.device}")
         dtype = promoted(self.dtype, other.dtype)
-        terms = [(a, a._values.held) for a in (self.astype(dtype), other.astype(dtype))]
+        terms = [(a, a._values.held()) for a in (self.astype(dtype), other.astype(dtype))]
         left, right = (
             (a._structure.pattern, address, a._transposed, a._conjugated)
             for a, (_, address) in terms
@@ -326,7 +329,7 @@ def _as_matrix(a: Any) -> Matrix:
 
 
 def _validated(values: Values) -> Matrix:
-    values.structure.plan_for(values.dtype.char, values.held[1])
+    values.structure.plan_for(values.dtype.char, values.held()[1])
     return Matrix(values)
 
 

@@ -29,7 +29,10 @@ def quick_product(a: "Matrix", x: Array, y: Array, alpha: complex, beta: complex
     (rows, cols), dtype, device = a.shape, a.dtype, a._structure.device
     if framework is None or not framework.is_vector(x, cols, dtype, device):
         return None
-    values, address = a._values.held
+    place = framework.place(device)
+    if framework is not a._structure.framework and place != a._structure.place():
+        return None
+    values, address = a._values.held()
     first = framework.address(x)
     if y is None:
         y = framework.empty_like(x, rows)
@@ -44,8 +47,9 @@ def quick_product(a: "Matrix", x: Array, y: Array, alpha: complex, beta: complex
         to = framework.address(y)
         if _overlap(y, to, x, first) or _overlap(y, to, values, address):
             return None
+        framework.mark_written(y)
     a._values.multiplier(a._transposed).multiply_vector(
-        framework.place(device), dtype.char, address, a._transposed, a._conjugated, first, to,
+        place, dtype.char, address, a._transposed, a._conjugated, first, to,
         alpha, beta,
     )  # fmt: skip
     return y
@@ -59,6 +63,8 @@ def multiply(
     `x` is a vector, a matrix or a batch of matrices. With contiguous arrays of one type, and `out`,
     nothing is allocated. `out` is not read if `beta` is zero.
     """
+    if not hasattr(a, "_structure"):
+        raise TypeError(f"a must come from stipple.matrix, and is a {type(a).__name__}")
     alpha, beta = complex(alpha), complex(beta)
     if out is None and beta != 0:
         raise ValueError("beta scales out, and there is none")
@@ -79,9 +85,10 @@ def multiply(
         out = framework.empty(shape, dtype, device)
     else:
         dtype = _checked_output(framework, out, shape, dtype, device)
+        framework.mark_written(out)
     x, x_layout = laid_out(framework, x, dtype)
     found = as_it_lies(framework, out, dtype)
-    values, address = a._values.held
+    values, address = a._values.held()
     is_direct = found is not None and not (
         _overlap(out, found[1][0], x, x_layout[0]) or _overlap(out, found[1][0], values, address)
     )
@@ -90,14 +97,17 @@ def multiply(
 
     if a.dtype != dtype and (a.dtype.char, dtype.char) not in MIXED_TYPES:
         a = a.astype(dtype)
-        values, address = a._values.held
-    operand = (framework.place(device), dtype.char, address, a._transposed, a._conjugated)
+        values, address = a._values.held()
+    operand = (dtype.char, address, a._transposed, a._conjugated)
     if len(shape) == 1:
         multiplier = a._values.multiplier(a._transposed)
-        multiplier.multiply_vector(*operand, x_layout[0], y_layout[0], alpha, beta)
+        with a._structure.beside(framework) as place:
+            multiplier.multiply_vector(place, *operand, x_layout[0], y_layout[0], alpha, beta)
     elif prod(shape) > 0:
         multiplier = a._structure.plan(a.dtype.char, address, a._transposed, True)
-        multiplier.multiply_dense(*operand, x_layout, y_layout, alpha, beta, prod(shape[:-2]), 0)
+        with a._structure.beside(framework) as place:
+            count = prod(shape[:-2])
+            multiplier.multiply_dense(place, *operand, x_layout, y_layout, alpha, beta, count, 0)
     if not is_direct:
         out[...] = result
     return out

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any, NamedTuple, TypedDict, Unpack
 
+import numpy as np
+
 from . import _core
 from ._arrays import (
     Array,
@@ -99,7 +101,7 @@ class _Setup:
         self._system: tuple[Any, ...]
         if isinstance(a, Matrix):
             self._matrix = a._plain()
-            self._held = self._matrix._values.held
+            self._held = self._matrix._values.held()
             self._system = (self._matrix._structure.pattern, self._held[1])
         else:
             self._system = self._operator(a, a.shape)
@@ -189,8 +191,29 @@ def solve(a: Any, b: Array, *, guess: Array = None, **options: Unpack[Options]) 
         a = matrix(a)
         located(b, "b", a._structure.device)
     framework, device, dtype = _checked_right_side(b, a.shape, a.dtype)
-    a = a.astype(dtype) if isinstance(a, Matrix) else a
-    return _Setup(a, options, dtype, (framework, device), True).solve(b, guess)
+    if not isinstance(a, Matrix):
+        return _Setup(a, options, dtype, (framework, device), True).solve(b, guess)
+    a = a.astype(dtype)._plain()
+    with a._structure.beside(framework):
+        return _Setup(a, options, dtype, (framework, device), True).solve(b, guess)
+
+
+def has_met_precision(a: Matrix, b: Array, solution: Solution) -> bool:
+    """Whether a solve has stalled with a backward error of a few roundings."""
+    if solution.report.outcome != "stagnation":
+        return False
+    x, framework = solution.x, a._structure.framework
+    magnitudes = a._with(framework.plain(abs(a.values), a.dtype))
+    scale = float(abs(magnitudes.sum(1)).max()) * float(abs(x).max()) + float(abs(b).max())
+    rounding = np.finfo(located(x, "x")[0].dtype(x)).eps
+    return bool(float(abs(a @ x - b).max()) <= 8 * rounding * scale)
+
+
+def for_adjoint(options: Options) -> Options:
+    """Without what the caller has supplied for the matrix itself."""
+    if isinstance(options.get("preconditioner", ""), str | None):
+        return options
+    return {**options, "preconditioner": "automatic"}
 
 
 class _Prepared(Inverse):
@@ -199,10 +222,7 @@ class _Prepared(Inverse):
         super().__init__(a)
 
     def _set_up(self, a: Matrix, adjoint: bool) -> _Setup:
-        options = self._options
-        # What the caller has supplied is for the matrix, and not for its adjoint.
-        if adjoint and not isinstance(options.get("preconditioner", ""), str | None):
-            options = {**options, "preconditioner": "automatic"}
+        options = for_adjoint(self._options) if adjoint else self._options
         home = (a._structure.framework, a._structure.device)
         return _Setup(a.H if adjoint else a, options, a.dtype, home, False)
 
@@ -229,7 +249,10 @@ class Solver(_Prepared):
     def _apply(self, x: Array, adjoint: bool) -> Array:
         with self._lock:
             solution = self._setup_for(x, adjoint).solve(x, None)
-        if not solution.report.converged:
+            a, is_default = self._matrix, self._options.get("tolerance") is None
+        if not solution.report.converged and not (
+            is_default and has_met_precision(a.H if adjoint else a, located(x, "b")[1], solution)
+        ):
             raise ConvergenceError(solution)
         return solution.x
 

@@ -1,11 +1,13 @@
 """A pattern with its plans, and the values on it. Several matrices may share either."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from . import _core
-from ._arrays import INT32, INT64, Array, DType, Framework, moved
+from ._arrays import CPU, INT32, INT64, Array, DType, Framework, Place, moved
 
 Header: TypeAlias = dict[str, Any]
 Made: TypeAlias = tuple[Header, dict[str, Any]]
@@ -23,6 +25,12 @@ class Target:
     block: tuple[int, int] = (0, 0)
     slice_rows: int = 32
     width: int | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.block, tuple | list) or len(self.block) != 2:
+            raise TypeError(
+                f"block is its rows and columns, such as (3, 3), and not {self.block!r}"
+            )
 
     def reached(self, make: Callable[["Target"], Made]) -> Made:
         """With 64-bit indices if 32 do not suffice."""
@@ -46,12 +54,30 @@ class Structure:
         self.format: str = header["format"]
         self.shape: tuple[int, int] = (header["rows"], header["cols"])
         self.wide: bool = header["wide_indices"] or header["wide_offsets"]
-        vectors = {name: framework.vector(array) for name, array in arrays.items()}
-        self.pattern = _core.Pattern(header, vectors, size, device)
-        self._plans: dict[tuple[str, bool], _core.Multiplier] = {}
+        self._addresses: list[int] | None = None
+        self.find_arrays()
 
-    def place(self) -> tuple[int, int]:
+    def find_arrays(self) -> None:
+        addresses = [*map(self.framework.address, self.arrays.values())]
+        if addresses != self._addresses:
+            vectors = {name: self.framework.vector(array) for name, array in self.arrays.items()}
+            self.pattern = _core.Pattern(self.header, vectors, self.size, self.device)
+            self._plans: dict[tuple[str, bool], _core.Multiplier] = {}
+            self._addresses = addresses
+
+    def place(self) -> Place:
         return self.framework.place(self.device)
+
+    @contextmanager
+    def beside(self, framework: Framework) -> Iterator[Place]:
+        """For work on another framework's operands, whose stream may not be the matrix's."""
+        own, place = self.place(), framework.place(self.device)
+        if own == place:
+            yield place
+            return
+        _core.synchronize(own)
+        yield place
+        _core.synchronize(place)
 
     def array(self, name: str) -> Array:
         if name in self.arrays:
@@ -100,29 +126,48 @@ class Values:
         self.dtype: DType = structure.framework.dtype(array)
         self.packing = packing
         # One attribute, so that another thread's update cannot part the two.
-        self.held: tuple[Array, int] = (array, structure.framework.address(array))
+        self._held: tuple[Array, int] = (array, structure.framework.address(array))
+        self._may_move = structure.framework.moves_arrays and structure.device == CPU
+        self._pattern = structure.pattern
         # For vectors, by direction.
-        self.multipliers: dict[bool, _core.Multiplier] = {}
+        self._multipliers: dict[bool, _core.Multiplier] = {}
+        self._packing_lock = threading.Lock()
+
+    def held(self) -> tuple[Array, int]:
+        """The array and its address. Call it before using the structure's pattern or plans."""
+        if not self._may_move:
+            return self._held
+        structure, (array, _) = self.structure, self._held
+        structure.find_arrays()
+        if self._pattern is not structure.pattern and self.packing is None:
+            self._pattern, self._multipliers = structure.pattern, {}
+        return array, structure.framework.address(array)
 
     def multiplier(self, transposed: bool) -> _core.Multiplier:
         """The quickest for a vector."""
-        if transposed not in self.multipliers:
-            structure, char, (_, address) = self.structure, self.dtype.char, self.held
+        found = self._multipliers.get(transposed)
+        if found is not None:
+            return found
+        with self._packing_lock:
+            structure, char, (_, address) = self.structure, self.dtype.char, self.held()
             if self.packing is None:
-                self.multipliers[transposed] = structure.plan(char, address, transposed, False)
+                found = self._multipliers[transposed] = structure.plan(
+                    char, address, transposed, False
+                )
             else:
-                packed = _core.Multiplier.optimized(
+                found = _core.Multiplier.optimized(
                     structure.place(), char, structure.pattern, address, transposed,
                     self.packing == "changing",
                 )  # fmt: skip
-                self.multipliers = {False: packed, transposed: packed}
-        return self.multipliers[transposed]
+                self._multipliers = {False: found, transposed: found}
+        return found
 
     def replace(self, array: Array) -> None:
         framework = self.structure.framework
-        if self.packing is not None:
-            self.multipliers[False].update(self.structure.place(), framework.vector(array))
-        self.held = (array, framework.address(array))
+        with self._packing_lock:
+            if self.packing is not None:
+                self._multipliers[False].update(self.structure.place(), framework.vector(array))
+            self._held = (array, framework.address(array))
 
 
 def adopted(made: Made, dtype: DType, framework: Framework, device: int) -> Values:

@@ -59,7 +59,7 @@ def solve(a: Matrix, values: Tensor | None, b: Tensor, **options: Unpack[_solve.
     """The x of `a @ x = b`, for a square matrix. Raises if a solve fails to converge.
 
     Unless a tolerance is given, it goes on towards 1e-12, or 1e-6 in single precision, and is
-    content with `stipple.solve`'s.
+    content with `stipple.solve`'s, or with a backward error of a few roundings.
     """
     values, b = _promoted(a, values=_values_or_own(a, values), b=b)
     if a.shape[0] != a.shape[1] or values.ndim != 1:
@@ -72,7 +72,9 @@ def solve(a: Matrix, values: Tensor | None, b: Tensor, **options: Unpack[_solve.
 
 def _values_or_own(a: Matrix, values: Tensor | None) -> Tensor:
     if values is None:
-        values = _arrays.moved(a.values, _FRAMEWORK, a._structure.device)
+        own = a.values
+        with a._structure.beside(_FRAMEWORK):
+            values = _arrays.moved(own, _FRAMEWORK, a._structure.device)
     if isinstance(values, Tensor) and tuple(values.shape[-1:]) != (a.nnz,):
         raise ValueError(f"values is {tuple(values.shape)}, and the matrix has {a.nnz}")
     return values
@@ -131,6 +133,7 @@ class _Multiply(torch.autograd.Function):
         y = x.new_empty((count, a.shape[0], x.shape[-1]))
         if y.numel() > 0:
             structure, address = a._structure, values.data_ptr()
+            structure.find_arrays()
             structure.plan(char, address, a._transposed, True).multiply_dense(
                 _FRAMEWORK.place(structure.device), char, address, a._transposed, False,
                 _layout(x), _layout(y), 1, 0, count, a.nnz if len(values) > 1 else 0,
@@ -163,6 +166,7 @@ class _Sample(torch.autograd.Function):
         is_dense = structure.format in ("csr", "csc", "coo")
         result = (u.new_empty if is_dense else u.new_zeros)((_count(u, v), a.nnz))
         if result.numel() > 0:
+            structure.find_arrays()
             address, rows, depth, _, pitch, step = _layout(v)
             structure.plan_for(_CHARS[u.dtype], result.data_ptr()).sample(
                 _FRAMEWORK.place(structure.device), a._transposed, _layout(u),
@@ -192,10 +196,18 @@ class _Solve(torch.autograd.Function):
             aim = enough = options["tolerance"]
         system = Matrix(Values(structure, own), a._transposed)
         x, report = solution = _solve.solve(system, b, **{**options, "tolerance": aim})
-        if not (report.converged or report.residual <= enough):
+        if not (report.converged or report.residual <= enough) and (
+            aim == enough or not _solve.has_met_precision(system, b, solution)
+        ):
             raise ConvergenceError(solution)
         result: Tensor = x.clone()
-        ctx.matrix, ctx.options = a, options
+        # The gradient's solve has a right-hand side of its own.
+        own_options: Any = {
+            name: value
+            for name, value in options.items()
+            if name not in ("absolute_tolerance", "guess")
+        }
+        ctx.matrix, ctx.options = a, _solve.for_adjoint(own_options)
         ctx.save_for_backward(values, result)
         return result
 

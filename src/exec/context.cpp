@@ -41,12 +41,21 @@ context context::best() { return cuda_available() ? cuda() : cpu(); }
 
 bool context::cuda_available() { return cuda_obstacle(current_device).empty(); }
 
+int context::cuda_device_count() {
+#ifdef STIPPLE_HAS_CUDA
+  return detail::cuda_executor::count_devices();
+#else
+  return 0;
+#endif
+}
+
 context::context(std::unique_ptr<detail::context_state> state) : state_(std::move(state)) {}
 context::context(context&&) noexcept = default;
 context& context::operator=(context&&) noexcept = default;
 context::~context() = default;
 
 memory context::space() const noexcept { return state_->space(); }
+int context::device() const noexcept { return state_->device; }
 int context::threads() const noexcept { return state_->threads; }
 std::string context::hardware() const { return state_->hardware(); }
 void* context::stream() const noexcept { return state_->stream(); }

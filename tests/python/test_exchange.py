@@ -182,3 +182,22 @@ def test_a_notebook_gets_a_picture(home):
 def test_generated_matrices(home):
     a = stipple.generate("poisson7", 3, dtype=np.float32, device=home.device)
     assert (a.shape, a.nnz, a.dtype, a.device) == ((27, 27), 135, np.float32, home.device)
+
+
+def test_a_tensor_may_move_to_shared_memory():
+    torch = pytest.importorskip("torch")
+    values, indices, offsets = map(torch.tensor, (M.data, M.indices, M.indptr))
+    a = stipple.matrix((values, indices, offsets), shape=M.shape)
+    x = torch.tensor([1.0, 2, 3, 4], dtype=torch.float64)
+    for array in (values, indices, offsets):
+        a @ x
+        array.share_memory_()
+        litter = [torch.full_like(array, 99) for _ in range(9)]
+        assert (a @ x).tolist() == [5, 0, 22], litter
+        assert_same(a.to_scipy().toarray(), M.toarray())
+
+
+def test_an_optimized_matrix_shares_no_values():
+    a = stipple.matrix(M).optimize()
+    a.T.to_scipy(copy=False).data[:] = 0
+    assert_same(a.toarray(), M.toarray())

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from scipy.sparse.linalg import spsolve
 
 import stipple
-from samples import assert_same, dense, dominant, in_format
+from samples import assert_close, assert_same, dense, dominant, in_format, laplacian
 
 torch = pytest.importorskip("torch")
 
@@ -82,3 +83,36 @@ def test_a_solve_that_fails_raises(torch_home):
     a, b = torch_home.matrix(dominant(30)), leaf(torch_home, dense(30))
     with pytest.raises(stipple.ConvergenceError):
         stipple.torch.solve(a, None, b, method="gmres", preconditioner=None, max_iterations=1)
+
+
+def test_writing_to_a_saved_tensor_is_noticed(torch_home):
+    a, x = torch_home.matrix(dominant(5)), torch_home.array(dense(5))
+    for y in (a @ x, a @ x[:, None]):
+        loss = (torch.ones_like(y, requires_grad=True) * y).sum()
+        stipple.multiply(a, x.reshape(y.shape), out=y, alpha=2)
+        with pytest.raises(RuntimeError, match="modified by an inplace"):
+            loss.backward()
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_tangent_is_not_dropped(torch_home):
+    a, x = torch_home.matrix(dominant(5)), torch_home.array(dense(5))
+    with torch.autograd.forward_ad.dual_level(), pytest.raises(NotImplementedError, match="jvp"):
+        a @ torch.autograd.forward_ad.make_dual(x, x)
+
+
+def test_a_small_gradient_is_solved_for(torch_home):
+    a, b = dominant(9), leaf(torch_home, dense(9))
+    x = stipple.torch.solve(torch_home.matrix(a), None, b, absolute_tolerance=1e-6)
+    (1e-8 * x.sum()).backward()
+    assert_close(torch_home.host(b.grad), np.linalg.solve(a.T.toarray(), np.full(9, 1e-8)))
+
+
+def test_single_precision_is_content_with_what_it_can_reach(torch_home):
+    a, b = laplacian(60), np.ones(3600, np.float32)
+    ours, wanted = torch_home.matrix(a.astype(np.float32)), spsolve(a, b.astype(float))
+    for x in (
+        stipple.torch.solve(ours, None, torch_home.array(b)),
+        stipple.Solver(ours) @ torch_home.array(b),
+    ):
+        assert_close(torch_home.host(x), wanted, 1e-4)

@@ -174,3 +174,13 @@ def test_threads_multiply_while_one_updates():
     for thread in threads:
         thread.join()
     assert spreads == [0] * 300
+
+
+def test_an_update_outlasts_the_packing_of_a_transpose():
+    source = laplacian(200)
+    a = stipple.matrix(source).optimize()
+    thread = threading.Thread(target=lambda: a.T @ np.ones(40000))
+    thread.start()
+    a.update_values(2 * source.data)
+    thread.join()
+    assert_same(a @ np.ones(40000), 2 * source.sum(1))

@@ -182,3 +182,17 @@ def test_another_thread_runs_and_its_ctrl_c_stops_a_solve(home):
     with pytest.raises(KeyboardInterrupt):
         solver.solve(home.array(np.ones(size)))
     assert solver.solve(home.array(np.zeros(size))).report.converged
+
+
+def test_new_values_may_move_the_zeros_of_a_dense_matrix(home):
+    first, second = np.eye(3) * 4 + np.eye(3, k=1), np.eye(3) * 4 + np.eye(3, k=2)
+    solver = stipple.Solver(stipple.matrix(home.array(first), format="dense").T)
+    solver.update_values(home.array(second.ravel()))
+    assert_close(second.T @ home.host(solver @ home.array(np.ones(3))), np.ones(3))
+
+
+def test_inside_expm_multiply():
+    a, x = laplacian(5), dense(25)
+    ours = stipple.matrix(a)
+    found = linalg.expm_multiply(linalg.aslinearoperator(ours), x, traceA=ours.trace())
+    assert_close(found, linalg.expm_multiply(a, x))

@@ -191,6 +191,15 @@ std::string cuda_executor::obstacle(int device_number) {
   return status == cudaSuccess ? "" : cudaGetErrorString(status);
 }
 
+int cuda_executor::count_devices() {
+  int count = 0;
+  if (cudaGetDeviceCount(&count) != cudaSuccess) {
+    cudaGetLastError();
+    return 0;
+  }
+  return count;
+}
+
 cuda_executor::cuda_executor(int device_number, void* stream, int host_threads)
     : executor(
           std::make_shared<device_pool>(resolve(device_number), static_cast<cudaStream_t>(stream)),
@@ -282,6 +291,15 @@ void cuda_executor::clear(void* first, std::size_t bytes) {
   if (bytes > 0) {
     check(cudaMemsetAsync(first, 0, bytes, stream_of(*this)));
   }
+}
+
+std::shared_ptr<void> cuda_executor::allocate_for_messages(std::size_t bytes, bool on_gpu) {
+  void* block = nullptr;
+  if (bytes > 0) {
+    check(on_gpu ? cudaMalloc(&block, bytes) : cudaHostAlloc(&block, bytes, cudaHostAllocMapped));
+  }
+  // Each of the two waits for the kernels that may be using it.
+  return {block, on_gpu ? cudaFree : cudaFreeHost};
 }
 
 allocation cuda_executor::allocate_scratch(std::size_t bytes) {

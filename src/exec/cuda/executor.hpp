@@ -43,6 +43,8 @@ class cuda_executor final : public executor {
   /// Empty if this build can run on the GPU, else the reason why not.
   static std::string obstacle(int device_number);
 
+  static int count_devices();
+
   cuda_executor(int device_number, void* stream, int host_threads);
 
   [[nodiscard]] std::string hardware() const override;
@@ -51,6 +53,10 @@ class cuda_executor final : public executor {
   void synchronize() override;
   void copy(const byte_range& from, void* to, memory to_space) override;
   void clear(void* first, std::size_t bytes) override;
+
+  /// Memory that kernels and MPI can both use: pinned on the host, or else the GPU's. That is not
+  /// the pool's, which MPI may be unable to share between processes.
+  std::shared_ptr<void> allocate_for_messages(std::size_t bytes, bool on_gpu);
 
   /// For calls that are about to wait. The runtime's own refusal would also end the capture.
   void refuse_capture() const;
