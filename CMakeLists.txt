@@ -5,6 +5,7 @@ option(STIPPLE_CLI "Build the stipple command" ${PROJECT_IS_TOP_LEVEL})
 option(STIPPLE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(STIPPLE_BENCH "Build stipple-bench" ${PROJECT_IS_TOP_LEVEL})
 option(STIPPLE_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(STIPPLE_MPI "Build stipple::mpi when MPI and METIS are found" ON)
 option(STIPPLE_PYTHON_MODULE "Build the Python package, which needs the command" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

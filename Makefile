@@ -12,7 +12,7 @@ ARGS = spmv spmv-t
 BUILD = build/$(PRESET)
 # GCC 16 and CMake 4.4 are newer than Debian's, whose g++ serves nvcc.
 PACKAGES = ccache g++ gfortran libcli11-dev libeigen3-dev libgmock-dev libgtest-dev \
-	libhwy-dev ninja-build nlohmann-json3-dev zlib1g-dev
+	libhwy-dev libmetis-dev libopenmpi-dev ninja-build nlohmann-json3-dev openmpi-bin zlib1g-dev
 GENERATED_MATRIX = build/demo.mtx
 # These presets build the Python package too, once its tools are installed.
 WITH_PYTHON = $(and $(filter release edit cpu lint,$(PRESET)),\

@@ -23,3 +23,8 @@ set_target_properties(stipple_commands PROPERTIES CXX_VISIBILITY_PRESET hidden V
 add_executable(stipple_cli main.cpp)
 set_target_properties(stipple_cli PROPERTIES OUTPUT_NAME stipple)
 target_link_libraries(stipple_cli PRIVATE stipple_commands)
+
+if(STIPPLE_HAS_MPI)
+  add_executable(stipple-mpi mpi_main.cpp)
+  target_link_libraries(stipple-mpi PRIVATE stipple_commands stipple::mpi)
+endif()

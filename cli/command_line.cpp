@@ -12,8 +12,6 @@
 #include <format>
 #include <stipple/generate.hpp>
 
-#include "commands.hpp"
-
 namespace stipple::cli {
 namespace {
 
@@ -168,10 +166,14 @@ void declare(CLI::App& command, solve_arguments& arguments) {
   });
 }
 
+/// With `shared`, that runs it.
 template <class Arguments>
-void add_command(CLI::App& program, const std::string& name, const std::string& help) {
+void add_command(CLI::App& program, const std::string& name, const std::string& help,
+                 void (*shared)(const Arguments&, const sharing_arguments&,
+                                device_choice) = nullptr) {
   struct parsed_line {
     Arguments arguments;
+    sharing_arguments sharing;
     device_choice device = device_choice::automatic;
   };
   const auto line = std::make_shared<parsed_line>();
@@ -179,7 +181,19 @@ void add_command(CLI::App& program, const std::string& name, const std::string& 
   declare(command, line->arguments);
   add_choice<device_choice>(command, "--device", line->device, {"auto", "cpu", "cuda"},
                             "Where to work; by default auto");
-  command.callback([line] { run(line->arguments, line->device); });
+  if (shared == nullptr) {
+    command.callback([line] { run(line->arguments, line->device); });
+    return;
+  }
+  add_choice<partition>(command, "--partition", line->sharing.partition, {"metis", "blocks"},
+                        "How to share out a square matrix's rows; by default metis");
+  if (std::same_as<Arguments, solve_arguments>) {
+    command
+        .add_option("--overlap", line->sharing.overlap, "Use additive Schwarz, with so many layers")
+        ->transform(in_decimal)
+        ->check(CLI::NonNegativeNumber);
+  }
+  command.callback([=] { shared(line->arguments, line->sharing, line->device); });
 }
 
 /// One line, even when a file's name holds control characters.
@@ -189,20 +203,24 @@ exit_status complain(exit_status status, std::string message) {
   return status;
 }
 
-exit_status parse_and_run(int argc, char** argv) {
+exit_status parse_and_run(int argc, char** argv, const shared_commands* shared) {
+  const std::string name = shared == nullptr ? "stipple" : "stipple-mpi";
   CLI::App program(
-      "Sparse linear algebra on Matrix Market, Harwell-Boeing and Rutherford-Boeing files.",
-      "stipple");
+      "Sparse linear algebra on Matrix Market, Harwell-Boeing and Rutherford-Boeing files.", name);
   program.set_version_flag("--version", std::format("stipple {}", version()));
   program.require_subcommand(0, 1);
-  add_command<info_arguments>(program, "info", "Describe a matrix and advise on its format");
-  add_command<spy_arguments>(program, "spy", "Draw where a matrix has its entries");
-  add_command<generate_arguments>(program, "generate", "Write a test matrix of any size");
-  add_command<convert_arguments>(program, "convert", "Check a file and write it in any format");
+  if (shared == nullptr) {
+    add_command<info_arguments>(program, "info", "Describe a matrix and advise on its format");
+    add_command<spy_arguments>(program, "spy", "Draw where a matrix has its entries");
+    add_command<generate_arguments>(program, "generate", "Write a test matrix of any size");
+    add_command<convert_arguments>(program, "convert", "Check a file and write it in any format");
+  }
   add_command<multiply_arguments>(program, "multiply",
-                                  "Multiply a matrix by a vector or a matrix, and time it");
+                                  "Multiply a matrix by a vector or a matrix, and time it",
+                                  shared == nullptr ? nullptr : shared->multiply);
   add_command<solve_arguments>(program, "solve",
-                               "Solve A x = b, or find its least-squares solution");
+                               "Solve A x = b, or find its least-squares solution",
+                               shared == nullptr ? nullptr : shared->solve);
   try {
     program.parse(argc, argv);
   } catch (const not_converged& result) {
@@ -215,9 +233,9 @@ exit_status parse_and_run(int argc, char** argv) {
     if (const auto words = program.remaining();
         chosen.empty() && !words.empty() && !words.front().starts_with('-')) {
       return complain(misused,
-                      std::format("there is no subcommand {}; see stipple --help", words.front()));
+                      std::format("there is no subcommand {}; see {} --help", words.front(), name));
     }
-    return complain(misused, std::format("{}; see stipple {}--help", mistake.what(),
+    return complain(misused, std::format("{}; see {} {}--help", mistake.what(), name,
                                          chosen.empty() ? "" : chosen.front()->get_name() + " "));
   }
   if (program.get_subcommands().empty()) {
@@ -229,11 +247,11 @@ exit_status parse_and_run(int argc, char** argv) {
 
 }  // namespace
 
-int run_command_line(int argc, char** argv) {
+int run_command_line(int argc, char** argv, const shared_commands* shared) {
   // A write past the limit on file size then fails like any other, and is cleaned up.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    const exit_status status = parse_and_run(argc, argv);
+    const exit_status status = parse_and_run(argc, argv, shared);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       return complain(failed, "cannot write to standard output");
     }

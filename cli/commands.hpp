@@ -45,6 +45,16 @@ struct convert_arguments {
   std::string output;
 };
 
+struct other_ranks;
+
+enum class partition : std::uint8_t { metis, blocks };
+
+/// What stipple-mpi takes besides.
+struct sharing_arguments {
+  cli::partition partition = partition::metis;
+  std::optional<int> overlap;
+};
+
 struct multiply_arguments {
   std::string matrix;
   std::optional<std::string> factor;
@@ -53,6 +63,8 @@ struct multiply_arguments {
   bool adjoint = false;
   std::optional<value_type> type;
   storage_choice storage;
+  /// Only in stipple-mpi.
+  const other_ranks* ranks = nullptr;
 };
 
 /// A position in preconditioner_names.
@@ -68,6 +80,8 @@ struct solve_arguments {
   std::optional<double> tolerance;
   std::int64_t max_iterations = solve_options<double>{}.max_iterations;
   bool json = false;
+  /// Only in stipple-mpi.
+  const other_ranks* ranks = nullptr;
 };
 
 /// Thrown once the report has been printed.

@@ -2,6 +2,7 @@
 
 #include <format>
 
+#include "ranks.hpp"
 #include "report.hpp"
 
 namespace stipple::cli {
@@ -19,7 +20,11 @@ context open_context_for_text(device_choice choice) {
 
 const char* device_name(const context& ctx) { return ctx.space() == memory::host ? "cpu" : "cuda"; }
 
-std::string describe_device(const context& ctx) {
+std::string describe_device(const context& ctx, const other_ranks* ranks) {
+  if (ranks != nullptr) {
+    return std::format("{} of {}", counted(ranks->count, "rank", "ranks"),
+                       describe_device(*ranks->device));
+  }
   const bool host = ctx.space() == memory::host;
   return std::format("{} ({}{})", device_name(ctx), ctx.hardware(),
                      host ? ", " + counted(ctx.threads(), "thread", "threads") : "");

@@ -14,7 +14,8 @@ context open_context_for_text(device_choice choice);
 
 /// "cpu" or "cuda".
 const char* device_name(const context& ctx);
-std::string describe_device(const context& ctx);
+/// That of the ranks, if there are any.
+std::string describe_device(const context& ctx, const other_ranks* ranks = nullptr);
 
 /// Calls use(view) with the matrix in the context's memory, copied there only if need be.
 template <class T, class I, class Use>

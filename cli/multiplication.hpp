@@ -35,11 +35,6 @@ struct multiplication {
 void multiply_by_dense(multiplication& work);
 void multiply_by_sparse(multiplication& work);
 
-struct timings {
-  double setup = 0;
-  double product = 0;
-};
-
 struct multiplication_outcome {
   std::int64_t entries = 0;
   /// Of the result, if it is sparse.

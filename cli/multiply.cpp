@@ -67,8 +67,13 @@ multiplication::multiplication(const multiply_arguments& given, device_choice de
     type = std::max(type, natural_type(of_factor));
   }
   type = given.type.value_or(type);
+  if (given.ranks != nullptr && (kind == factor_kind::sparse || storage.format)) {
+    throw error(errc::invalid_argument,
+                "stipple-mpi multiplies by a vector or a dense matrix, in the optimized format");
+  }
   // Packing pays only in products with a vector.
-  if ((kind == factor_kind::dense || kind == factor_kind::sparse) && !storage.format) {
+  if (given.ranks == nullptr && (kind == factor_kind::dense || kind == factor_kind::sparse) &&
+      !storage.format) {
     storage = {name_of(format::csr), format::csr};
   }
 }
@@ -97,7 +102,7 @@ void print_outcome(const multiplication& work, const multiplication_outcome& out
   }
   lines.insert(
       lines.end(),
-      {{"device", describe_device(work.ctx)},
+      {{"device", describe_device(work.ctx, arguments.ranks)},
        {"format",
         std::format("{}, prepared in {}", work.storage.name, describe_seconds(seconds.setup))},
        {"time", describe_seconds(seconds.product) + " per product"},

@@ -2,6 +2,7 @@
 #include <stipple/multiply.hpp>
 
 #include "multiplication.hpp"
+#include "ranks.hpp"
 
 namespace stipple::cli {
 namespace {
@@ -34,9 +35,14 @@ void multiply_matrix(multiplication& work, const csr_view<T, I>& a) {
       .rows = work.outputs, .cols = width, .values = y.data(), .space = y.space()};
 
   multiplication_outcome outcome{.entries = a.nnz};
-  outcome.seconds = time_in_format(work, a, [&](const auto& operand) {
-    width == 1 ? multiply(ctx, operand, x, y) : multiply(ctx, operand, b, c);
-  });
+  if (const other_ranks* const ranks = work.arguments.ranks) {
+    outcome.seconds =
+        ranks->of<T>().multiply(as_any(a), given, std::span(y.data(), y.size()), width);
+  } else {
+    outcome.seconds = time_in_format(work, a, [&](const auto& operand) {
+      width == 1 ? multiply(ctx, operand, x, y) : multiply(ctx, operand, b, c);
+    });
+  }
   outcome.bytes = static_cast<double>(csr_bytes(a) + (x.size() + y.size()) * sizeof(T));
   outcome.check = during(
       "checking", [&] { return check_product<T>(a, work.op, given, to_host(ctx, y), width); });

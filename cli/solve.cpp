@@ -6,6 +6,7 @@
 
 #include "device.hpp"
 #include "input.hpp"
+#include "ranks.hpp"
 #include "report.hpp"
 #include "svg.hpp"
 #include "timing.hpp"
@@ -60,24 +61,27 @@ solved_system solve_as(context& ctx, const solve_arguments& arguments, matrix_fi
     return true;
   };
   constexpr std::int64_t few_sides = 8;
-  std::optional<solver<T>> prepared;
+  solve_options<T> options = options_of<T>(arguments);
+  options.progress = show;
+  column_solver<T> solve_column;
   line.emplace("setting up");
   result.setup_seconds = seconds_for(ctx, [&] {
-    prepared = make_solver(ctx, a,
-                           {.method = arguments.method,
-                            .preconditioner = *preconditioner_named<T>(
-                                member_for(preconditioner_names, arguments.preconditioner)),
-                            .tolerance = arguments.tolerance,
-                            .max_iterations = arguments.max_iterations,
-                            .progress = show},
-                           sides > few_sides ? solver_use::repeated : solver_use::brief);
+    if (arguments.ranks != nullptr) {
+      solve_column = arguments.ranks->of<T>().set_up(a.view(), options);
+      return;
+    }
+    const auto own = std::make_shared<solver<T>>(
+        make_solver(ctx, a, options, sides > few_sides ? solver_use::repeated : solver_use::brief));
+    solve_column = [&ctx, own](auto right, auto solution) {
+      return own->solve(ctx, right, solution);
+    };
   });
   line.emplace("solving");
   result.solve_seconds = seconds_for(ctx, [&] {
     for (std::int64_t k = 0; k < sides; ++k) {
-      solve_report report = prepared->solve(
-          ctx, vector_view{b.values().data + k * header.rows, header.rows, ctx.space()},
-          vector_view{x.values().data + k * header.cols, header.cols, ctx.space()});
+      solve_report report =
+          solve_column(vector_view{b.values().data + k * header.rows, header.rows, ctx.space()},
+                       vector_view{x.values().data + k * header.cols, header.cols, ctx.space()});
       result.iterations += report.iterations;
       if (result.worst.converged() &&
           (!report.converged() || report.residual >= result.worst.residual)) {
@@ -87,8 +91,8 @@ solved_system solve_as(context& ctx, const solve_arguments& arguments, matrix_fi
   });
   line.reset();
   if (arguments.output) {
-    write_with_progress("writing", [&](const write_options& options) {
-      write_dense(ctx, *arguments.output, x, options);
+    write_with_progress("writing", [&](const write_options& writing) {
+      write_dense(ctx, *arguments.output, x, writing);
     });
   }
   return result;
@@ -98,7 +102,8 @@ std::string describe_method(const solve_report& report) {
   return std::format("{}, preconditioner {}", name_of(report.method), report.preconditioner);
 }
 
-void print_json(const solve_arguments& arguments, const solved_system& solved, const context& ctx) {
+void print_json(const solve_arguments& arguments, const solved_system& solved, const context& own) {
+  const context& ctx = arguments.ranks == nullptr ? own : *arguments.ranks->device;
   using json = nlohmann::ordered_json;
   const solve_report& worst = solved.worst;
   const json report{{"file", arguments.matrix},
@@ -112,7 +117,8 @@ void print_json(const solve_arguments& arguments, const solved_system& solved, c
                     {"setup_s", solved.setup_seconds},
                     {"solve_s", solved.solve_seconds},
                     {"device", device_name(ctx)},
-                    {"hardware", ctx.hardware()}};
+                    {"hardware", ctx.hardware()},
+                    {"ranks", arguments.ranks == nullptr ? 1 : arguments.ranks->count}};
   std::println(report_stream({arguments.output, arguments.plot}), "{}",
                report.dump(-1, ' ', false, json::error_handler_t::replace));
 }
@@ -124,7 +130,7 @@ void print_text(const solve_arguments& arguments, const file_header& header,
       {"file", describe_file(arguments.matrix, header)},
       {"matrix", describe_shape(header.rows, header.cols, solved.entries)},
       {"right side", arguments.right_side.value_or("ones")},
-      {"device", describe_device(ctx)},
+      {"device", describe_device(ctx, arguments.ranks)},
       {"method", describe_method(worst)},
       {"outcome", std::format("{} after {}", name_of(worst.outcome),
                               counted(solved.iterations, "iteration", "iterations"))},

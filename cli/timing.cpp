@@ -15,16 +15,17 @@ double seconds_for(context& ctx, const std::function<void()>& work) {
   return std::chrono::duration<double>(clock::now() - start).count();
 }
 
-double seconds_per_call(context& ctx, const std::function<void()>& call) {
+double seconds_per_call(context& ctx, const std::function<void()>& call,
+                        const std::function<double(double)>& agreed) {
   // Long enough that the clock and the final wait do not show.
   constexpr double shortest_batch = 0.005;
   std::int64_t calls = 1;
   const auto time_batch = [&] {
-    return seconds_for(ctx, [&] {
+    return agreed(seconds_for(ctx, [&] {
       for (std::int64_t i = 0; i < calls; ++i) {
         call();
       }
-    });
+    }));
   };
   // Beside this, a warm-up counts for little.
   constexpr double never_again = 2;

@@ -63,6 +63,8 @@ stipple_unite(stipple solves "src/ops/(banded|sweeps|triangular)/${cpp}")
 # analysis.cpp instantiates one member of a class that numeric.cpp instantiates whole.
 stipple_unite(stipple solves "src/ops/factor/(numeric|outline|owner)\\.cpp")
 stipple_unite(stipple solvers "src/solvers/(multigrid/)?${cpp}")
+stipple_unite(stipple distributed "src/(solvers/spread|distributed)/${cpp}")
+stipple_unite(stipple_mpi mpi "src/mpi/${cpp}")
 
 stipple_unite(stipple c_interface "src/c_api/${cpp}")
 
@@ -105,7 +107,7 @@ if(STIPPLE_TESTS)
   # Programs are otherwise built with -fPIE, and could not use a library's precompiled header.
   target_compile_options(stipple_test_support PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-fPIC>)
 endif()
-foreach(folder banded c cli combine factor formats io panels product reorder solvers triangular vectors)
+foreach(folder banded c cli combine factor formats io mpi panels product reorder solvers triangular vectors)
   stipple_unite(${folder}_test all "tests/[a-z]+/${cpp}")
   if(TARGET ${folder}_test AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
     target_precompile_headers(${folder}_test REUSE_FROM stipple_test_support)

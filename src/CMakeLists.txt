@@ -78,6 +78,7 @@ stipple_add_portable(
   pack/slicing
   pack/unpack
   panels
+  rows/borders
   rows/gather
   rows/offsets
   rows/repeats
@@ -144,4 +145,8 @@ add_subdirectory(ops/vectors)
 add_subdirectory(ops/reorder)
 add_subdirectory(ops/sweeps)
 add_subdirectory(solvers)
+add_subdirectory(distributed)
 add_subdirectory(c_api)
+if(STIPPLE_HAS_MPI)
+  add_subdirectory(mpi)
+endif()

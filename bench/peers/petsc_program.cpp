@@ -3,13 +3,11 @@
 //
 // Usage: stipple-bench-petsc FOLDER SECONDS [PETSC_OPTION...]
 // Reads offsets, columns, values and b in FOLDER, and writes x and outcome there.
-#include <petscksp.h>
-
 #include <algorithm>
 #include <csignal>
 
 #include "peers/elsewhere.hpp"
-#include "peers/petsc_outcome.hpp"
+#include "peers/petsc_calls.hpp"
 
 namespace stipple::bench {
 namespace {
@@ -43,42 +41,13 @@ PetscErrorCode load(const fs::path& folder, Mat* a, Vec* b, Vec* x) {
   for (std::int32_t& offset : offsets) {
     offset -= start;
   }
-  PetscCall(MatCreate(PETSC_COMM_WORLD, a));
-  PetscCall(MatSetSizes(*a, rows, rows, size, size));
-  PetscCall(MatSetType(*a, MATAIJ));
-  // The one that does not suit the number of ranks does nothing.
-  PetscCall(MatSeqAIJSetPreallocationCSR(*a, offsets.data(), columns.data(), values.data()));
-  PetscCall(MatMPIAIJSetPreallocationCSR(*a, offsets.data(), columns.data(), values.data()));
+  PetscCall(create_matrix(rows, rows, offsets.data(), columns.data(), values.data(), a));
   PetscCall(MatSetOption(*a, MAT_SPD, PETSC_TRUE));
   PetscCall(MatCreateVecs(*a, x, b));
   PetscScalar* own = nullptr;
   PetscCall(VecGetArray(*b, &own));
   std::ranges::copy(read_part<double>(folder / "b", last - rows, last), own);
   return VecRestoreArray(*b, &own);
-}
-
-PetscErrorCode set_up_and_solve(Mat a, Vec b, Vec x, petsc_outcome& outcome) {
-  const auto us_now = [] {
-    MPI_Barrier(PETSC_COMM_WORLD);
-    return 1e6 * MPI_Wtime();
-  };
-  KSP solver = nullptr;
-  const double start = us_now();
-  PetscCall(KSPCreate(PETSC_COMM_WORLD, &solver));
-  PetscCall(KSPSetOperators(solver, a, a));
-  PetscCall(KSPSetType(solver, KSPCG));
-  PetscCall(KSPSetNormType(solver, KSP_NORM_UNPRECONDITIONED));
-  PetscCall(KSPSetFromOptions(solver));
-  PetscCall(KSPSetUp(solver));
-  outcome.setup_us = us_now() - start;
-  PetscCall(KSPSolve(solver, b, x));
-  outcome.us = us_now() - start;
-  KSPConvergedReason reason{};
-  PetscCall(KSPGetConvergedReason(solver, &reason));
-  PetscCall(KSPGetIterationNumber(solver, &outcome.iterations));
-  PetscCheck(reason > 0, PETSC_COMM_WORLD, PETSC_ERR_NOT_CONVERGED, "%s",
-             KSPConvergedReasons[reason]);
-  return KSPDestroy(&solver);
 }
 
 PetscErrorCode save(const fs::path& folder, Vec x, const petsc_outcome& outcome) {

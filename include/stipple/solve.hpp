@@ -196,7 +196,9 @@ struct solve_report {
 namespace detail {
 template <value T>
 struct solver_state;
-}
+template <value T>
+struct distributed_system;
+}  // namespace detail
 
 /// Set up once, for many right-hand sides and new values. It serves one thread at a time.
 template <value T>
@@ -208,6 +210,9 @@ class STIPPLE_API solver {
   solver(context& ctx, const optimized_matrix<T>& a, const solve_options<T>& options,
          solver_use use);
   solver(context& ctx, const linear_operator<T>& a, const solve_options<T>& options);
+  /// For mpi::solver.
+  solver(context& ctx, const detail::distributed_system<T>& a, const solve_options<T>& options,
+         solver_use use);
   solver(solver&&) noexcept;
   solver& operator=(solver&&) noexcept;
   solver(const solver&) = delete;

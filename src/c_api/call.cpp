@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "c_api/for_mpi.hpp"
 #include "c_api/logging.hpp"
 #include "c_api/objects.hpp"
 
@@ -44,10 +45,26 @@ stipple_status status_for(errc code) {
   }
 }
 
-stipple_status report(const call& c, stipple_status status, const char* cause) noexcept {
-  std::snprintf(last_error.data(), last_error.size(), "%s: %s", c.about.name, cause);
+stipple_status report(const char* routine, stipple_status status, const char* cause) noexcept {
+  std::snprintf(last_error.data(), last_error.size(), "%s: %s", routine, cause);
   log_failure(last_error.data());
   return status;
+}
+
+stipple_status status_after(const char* routine, const auto& body) noexcept {
+  const profiler_range range(routine);
+  try {
+    body();
+    return stipple_status_success;
+  } catch (const failure& fault) {
+    return report(routine, fault.status, fault.what());
+  } catch (const error& fault) {
+    return report(routine, status_for(fault.code()), fault.what());
+  } catch (const std::bad_alloc&) {
+    return report(routine, stipple_status_memory_error, "the host's memory is exhausted");
+  } catch (const std::exception& fault) {
+    return report(routine, stipple_status_thrown_exception, fault.what());
+  }
 }
 
 void check_and_run(call& c, void (*body)(call&)) {
@@ -150,19 +167,11 @@ context& call::ready() const {
 stipple_status run_guarded(const routine& about, std::span<const rule> rules,
                            const argument* arguments, void (*body)(call&)) noexcept {
   call c(about, rules, arguments);
-  const profiler_range range(c.about.name);
-  try {
-    check_and_run(c, body);
-    return stipple_status_success;
-  } catch (const failure& fault) {
-    return report(c, fault.status, fault.what());
-  } catch (const error& fault) {
-    return report(c, status_for(fault.code()), fault.what());
-  } catch (const std::bad_alloc&) {
-    return report(c, stipple_status_memory_error, "the host's memory is exhausted");
-  } catch (const std::exception& fault) {
-    return report(c, stipple_status_thrown_exception, fault.what());
-  }
+  return status_after(about.name, [&] { check_and_run(c, body); });
+}
+
+stipple_status guarded(const char* routine, const std::function<void()>& body) noexcept {
+  return status_after(routine, body);
 }
 
 }  // namespace stipple::detail::c_api

@@ -1,8 +1,10 @@
 // Solving A x = b.
 #include <stipple/solve.hpp>
 
+#include "c_api/for_mpi.hpp"
 #include "c_api/logging.hpp"
 #include "c_api/operands.hpp"
+#include "core/types.hpp"
 
 namespace stipple::detail::c_api {
 namespace {
@@ -66,16 +68,11 @@ void solver_solve(call& c, any_solver& with, const dense_vector_descr& b,
                   const dense_vector_descr& x, stipple_solve_report& report) {
   need_vectors(c, with.matrix, b, x);
   log_bench(c, "solve", with.matrix);
-  const solve_report found = std::visit(
+  report = report_of(std::visit(
       [&]<class T>(solver<T>& prepared) {
         return prepared.solve(c.ready(), b.as<const T>(c), x.as<T>(c));
       },
-      with.prepared);
-  report = {found.converged() ? 1 : 0, found.iterations, found.residual};
-  const auto put = [](auto& field, std::string_view text) { text.copy(field, sizeof field - 1); };
-  put(report.outcome, name_of(found.outcome));
-  put(report.method, name_of(found.method));
-  put(report.preconditioner, found.preconditioner);
+      with.prepared));
 }
 
 void solve(call& c, const sparse_matrix_descr& a, const dense_vector_descr& b,
@@ -109,6 +106,28 @@ void solver_update_values(call& c, any_solver& with, const sparse_matrix_descr& 
 }
 
 }  // namespace
+
+template <class T>
+solve_options<T> checked_options(const stipple_solve_options* given) {
+  static constexpr routine unnamed{"", ""};
+  checks c(unnamed, {}, nullptr);
+  solve_options<T> options = options_from<T>(c, given);
+  c.pass();
+  return options;
+}
+
+#define INSTANTIATE(T) template solve_options<T> checked_options(const stipple_solve_options*);
+STIPPLE_FOR_EACH_VALUE(INSTANTIATE)
+
+stipple_solve_report report_of(const solve_report& found) {
+  stipple_solve_report report{found.converged() ? 1 : 0, found.iterations, found.residual};
+  const auto put = [](auto& field, std::string_view text) { text.copy(field, sizeof field - 1); };
+  put(report.outcome, name_of(found.outcome));
+  put(report.method, name_of(found.method));
+  put(report.preconditioner, found.preconditioner);
+  return report;
+}
+
 }  // namespace stipple::detail::c_api
 
 #include "c_api/solve_entries.inc"

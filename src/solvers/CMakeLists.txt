@@ -13,6 +13,13 @@ target_sources(stipple PRIVATE
   shared_rows.cpp
   solver.cpp
   spectrum.cpp
+  spread/border.cpp
+  spread/coarse_owners.cpp
+  spread/joining.cpp
+  spread/numbering.cpp
+  spread/owed_sums.cpp
+  spread/schwarz.cpp
+  spread/team.cpp
   surveyed.cpp
   system.cpp)
 stipple_add_passes(krylov/diagonals krylov/gradients krylov/passes)

@@ -38,11 +38,6 @@ preconditioner<T> preconditioner_for(const matrix_traits& a, method kind) {
   return needs_symmetry(kind) ? preconditioner<T>(jacobi{}) : ilu{};
 }
 
-template <class... Kind, class T>
-bool is_one_of(const preconditioner<T>& given) {
-  return (std::holds_alternative<Kind>(given) || ...);
-}
-
 template <class T>
 bool varies(const preconditioner<T>& given) {
   const auto* const grids = std::get_if<amg>(&given);
@@ -101,8 +96,8 @@ matrix_traits traits_of(const any_pattern& a, const row_summary& rows, symmetrie
           .huge = a.rows >= narrow_max,
           .has_entries = true,
           .is = is,
-          .full_diagonal = square && rows.first_without_diagonal == a.rows,
-          .may_be_definite = is.hermitian && rows.has_one_sign,
+          .full_diagonal = square && rows.full_diagonal,
+          .may_be_definite = is.hermitian && (rows.all_positive || rows.all_negative),
           .suits_multigrid = has_modes || (a.rows >= fewest_rows && node_size),
           .uneven = rows.largest_sum > widest_spread * rows.least_sum};
 }

@@ -21,10 +21,12 @@ struct matrix_traits {
   /// Whether the rows are badly scaled.
   bool uneven = false;
 
+  [[nodiscard]] bool is_tall() const { return !square && !wide; }
   bool operator==(const matrix_traits&) const = default;
 };
 
-/// `has_modes` says whether the caller gave a near null space.
+/// `a` has the sizes of the whole matrix, and `has_modes` says whether the caller gave a near null
+/// space.
 matrix_traits traits_of(const any_pattern& a, const row_summary& rows, symmetries is,
                         bool has_modes, std::optional<int> node_size);
 

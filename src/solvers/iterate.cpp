@@ -3,6 +3,7 @@
 #include "core/types.hpp"
 #include "exec/dispatch.hpp"
 #include "portable/krylov/methods.hpp"
+#include "solvers/spread/owed_sums.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -10,19 +11,31 @@ namespace {
 /// The host's side of an iteration, whatever its value type.
 class watched_iteration : public iteration {
  public:
-  watched_iteration(executor& ex, workspace& memory, const round_rules& rules, int64_t unknowns)
+  watched_iteration(executor& ex, workspace& memory, const round_rules& rules, team* ranks,
+                    int64_t unknowns, bool is_complex)
       : ex_(ex),
+        ranks_(ranks),
+        trust_(ranks),
         memory_(memory),
         rules_(rules),
-        unknowns_(unknowns),
+        unknowns_(static_cast<int64_t>(sum_across(ranks, unknowns))),
         seen_{.target = rules.target, .normal_target = rules.normal_target} {
     memory.start_over();
-    watch = static_cast<monitor*>(memory.take(ex, 1, sizeof(monitor)));
+    watch = static_cast<monitor*>(take(1, sizeof(monitor)));
     ex.copy({&seen_, sizeof seen_, memory::host}, watch, ex.space());
+    if (ranks != nullptr) {
+      owed.emplace(*ranks, ex, new_coefficients(owed_sums::room), is_complex);
+    }
+  }
+
+  void settle() final {
+    if (owed) {
+      owed->settle();
+    }
   }
 
   coefficient* new_coefficients(int64_t count) final {
-    return static_cast<coefficient*>(memory_.take(ex_, count, sizeof(coefficient)));
+    return static_cast<coefficient*>(take(count, sizeof(coefficient)));
   }
 
   bool goes_on() final {
@@ -52,15 +65,22 @@ class watched_iteration : public iteration {
   [[nodiscard]] const bool* gate() const { return end_ ? nullptr : &watch->running; }
 
   [[nodiscard]] void* take(int64_t count, std::size_t item_bytes) {
-    return memory_.take(ex_, count, item_bytes);
+    void* const block = memory_.take(ex_, count, item_bytes);
+    if (ranks_ != nullptr) {
+      ranks_->agree();
+    }
+    return block;
   }
+
+  /// Only with ranks.
+  std::optional<owed_sums> owed;
 
  private:
   /// A look idles a GPU, and so do iterations that are queued past the end. So the host looks again
   /// halfway to where the residual's fall so far would meet the target.
   [[nodiscard]] int64_t interval() const {
     constexpr double first = 4;
-    if (ex_.space() == memory::host) {
+    if (ex_.space() == memory::host || ranks_ != nullptr) {
       return 1;
     }
     const auto done = static_cast<double>(seen_.iterations);
@@ -101,6 +121,8 @@ class watched_iteration : public iteration {
   }
 
   executor& ex_;
+  team* ranks_;
+  team::trusted trust_;
   workspace& memory_;
   const round_rules& rules_;
   int64_t unknowns_;
@@ -117,7 +139,9 @@ class typed_iteration final : public watched_iteration {
  public:
   typed_iteration(context& ctx, workspace& memory, const round_system<T>& system,
                   const round_rules& rules, T* residual)
-      : watched_iteration(ctx.state(), memory, rules, system.cols), ctx_(ctx), system_(system) {
+      : watched_iteration(ctx.state(), memory, rules, system.ranks, system.cols, is_complex<T>),
+        ctx_(ctx),
+        system_(system) {
     r = residual;
     x = take(system.cols, sizeof(T));
     best = take(system.cols, sizeof(T));
@@ -141,11 +165,21 @@ class typed_iteration final : public watched_iteration {
     }
   }
 
-  void descend(const cg_state& cg) override {
+  void descend(const cg_state& given) override {
+    settle();
+    cg_state cg = given;
+    if (owed) {
+      cg.unjudged = owed->parts_for(2, [this, given](coefficient* sums) {
+        cg_state summed = given;
+        summed.unjudged = sums;
+        dispatch(ctx_, [&](auto& ex) { judge_cg(ex, summed); });
+      });
+    }
     dispatch(ctx_, [&](auto& ex) { descend_cg(ex, system_.rows, cg, native(system_.weights)); });
   }
 
   void turn(const cg_state& cg, work_vector z) override {
+    settle();
     dispatch(ctx_, [&](auto& ex) { turn_cg(ex, system_.rows, cg, static_cast<const N*>(z)); });
   }
 
@@ -161,19 +195,28 @@ class typed_iteration final : public watched_iteration {
   void form(std::vector<gated_sum> sums, vector_side side) override {
     for (gated_sum& sum : sums) {
       sum.gate = sum.gate == nullptr ? gate() : sum.gate;
+      if (owed) {
+        owed->settle_for(sum);
+      }
     }
     dispatch(ctx_, [&](auto& ex) { form_sums<N>(ex, size_of(side), sums); });
   }
 
   void form_measured(gated_sum sum, vector_side side) override {
     sum.gate = gate();
+    double* squares = &watch->squares;
+    if (owed) {
+      owed->settle_for(sum);
+      squares = owed->part_for(squares);
+    }
     dispatch(ctx_, [&](auto& ex) {
-      form_and_measure(ex, size_of(side), sum, native(system_.weights), &watch->squares);
+      form_and_measure(ex, size_of(side), sum, native(system_.weights), squares);
     });
   }
 
   void dots(std::span<const work_vector> others, work_vector with, coefficient* to,
             bool conjugated) override {
+    to = owed ? owed->parts_for(to, std::ssize(others)) : to;
     dispatch(ctx_, [&](auto& ex) {
       form_dots(ex, system_.rows, others, static_cast<const N*>(with), conjugated, to);
     });

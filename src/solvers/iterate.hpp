@@ -4,6 +4,7 @@
 #include "core/product_dot.hpp"
 #include "portable/krylov/iteration.hpp"
 #include "solvers/maps.hpp"
+#include "solvers/spread/team.hpp"
 
 namespace stipple::detail {
 
@@ -43,6 +44,8 @@ struct round_system {
   const T* diagonal = nullptr;
   /// If there is one, it may do the work of `a` together with a dot, and says whether it did.
   std::function<bool(context&, const map_call<T>&, const product_dot&)> a_with_dot{};
+  /// If not null, the vectors are spread over these.
+  team* ranks = nullptr;
 };
 
 enum class round_end : std::uint8_t {

@@ -28,6 +28,18 @@ linear_map<T> map_of(const linear_operator<T>& given) {
   };
 }
 
+/// The address of a preconditioner's factors. A rank that has none must still take the same steps.
+template <class T>
+const T* never_null(const vector<T>& factors) {
+  static constexpr T unread{};
+  return factors.size() == 0 ? &unread : factors.data();
+}
+
+template <class... Kind, class T>
+bool is_one_of(const preconditioner<T>& given) {
+  return (std::holds_alternative<Kind>(given) || ...);
+}
+
 inline bool needs_adjoint(method kind) { return kind == method::bicg || kind == method::lsqr; }
 
 /// These cannot take a system whose rows alone are scaled.

@@ -15,7 +15,7 @@ ready_preconditioner<T> multiplying_by(vector<T> factors) {
                 multiply_entrywise(own, *inverses, call.from, call.to,
                                    {.conjugate_x = call.adjoint});
               },
-          .diagonal = inverses->data()};
+          .diagonal = never_null(*inverses)};
 }
 
 template <class T>
@@ -77,6 +77,13 @@ ready_preconditioner<T> multigrid(context& ctx, const preconditioned_matrix<T>& 
           .multigrid = grids->report};
 }
 
+/// For a distributed matrix.
+template <class T>
+bool needs_subdomains(const preconditioned_matrix<T>& a, const preconditioner<T>& kind) {
+  return !is_one_of<no_preconditioner, linear_operator<T>>(kind) &&
+         (a.overlap || !is_one_of<jacobi, l1_jacobi, chebyshev, amg>(kind));
+}
+
 }  // namespace
 
 template <class T>
@@ -90,7 +97,7 @@ ready_preconditioner<T> prepare(context& ctx, const preconditioned_matrix<T>* a,
       return factored(ctx, a->entries, kind, chosen);
     } else if constexpr (std::same_as<Kind, jacobi> || std::same_as<Kind, l1_jacobi>) {
       if (chosen.method == method::lsqr) {
-        return multiplying_by(inverse_column_sums(ctx, a->entries.view()));
+        return multiplying_by(inverse_column_sums(ctx, a->entries));
       }
       if (std::same_as<Kind, l1_jacobi>) {
         return dividing_by(ctx, a->rows.magnitude_sums);
@@ -113,8 +120,11 @@ ready_preconditioner<T> prepare(context& ctx, const preconditioned_matrix<T>* a,
     }
   };
   static_assert(preconditioner_names.size() == std::variant_size_v<preconditioner<T>>);
-  if (a != nullptr && a->entries.view().cols == 0) {
+  if (a != nullptr && a->entries.all_cols() == 0) {
     return {};
+  }
+  if (a != nullptr && a->entries.outside && needs_subdomains(*a, chosen.preconditioner)) {
+    return by_subdomains(ctx, *a, chosen);
   }
   return std::visit(of_kind, chosen.preconditioner);
 }

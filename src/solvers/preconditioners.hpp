@@ -33,12 +33,20 @@ struct preconditioned_matrix : surveyed_matrix<T> {
   /// With a block size of one.
   unknowns<T> modes;
   solver_use use = solver_use::repeated;
+  /// The layers of additive Schwarz, if that was asked for.
+  std::optional<int> overlap;
 };
 
 /// `a` is null for an operator.
 template <class T>
 ready_preconditioner<T> prepare(context& ctx, const preconditioned_matrix<T>* a,
                                 const attempt<T>& chosen);
+
+// spread/schwarz.cpp
+
+template <class T>
+ready_preconditioner<T> by_subdomains(context& ctx, const preconditioned_matrix<T>& a,
+                                      const attempt<T>& chosen);
 
 // near_inverses.cpp
 

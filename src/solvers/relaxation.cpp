@@ -24,17 +24,17 @@ double spectral_radius(context& ctx, const surveyed_matrix<T>& a, const vector<T
   dispatch(ctx, [&](auto& ex) {
     fill_with_noise(ex, rows, native(a.rows.diagonal.data()), native(noise.data()));
   });
-  const round_system<T> system{.rows = rows,
-                               .cols = rows,
-                               .a =
-                                   [&](context& own, const map_call<T>& call) {
-                                     multiply(own, a.entries.quickest(), call.from, call.to);
-                                   },
-                               .preconditioner =
-                                   [&](context& own, const map_call<T>& call) {
-                                     multiply_entrywise(own, inverse_diagonal, call.from, call.to);
-                                   },
-                               .diagonal = inverse_diagonal.data()};
+  const round_system<T> system{
+      .rows = rows,
+      .cols = rows,
+      .a = [&](context& own,
+               const map_call<T>& call) { a.entries.apply(own, {T{1}}, call.from, call.to); },
+      .preconditioner =
+          [&](context& own, const map_call<T>& call) {
+            multiply_entrywise(own, inverse_diagonal, call.from, call.to);
+          },
+      .diagonal = never_null(inverse_diagonal),
+      .ranks = a.entries.ranks()};
   std::vector<monitor::entry> found;
   workspace memory;
   const round_end end = run_round(ctx, memory, system,
@@ -77,6 +77,9 @@ void relaxation<T>::refresh(context& ctx, const surveyed_matrix<T>& a) {
                       native(step.own_values().data));
   });
   step.repack(ctx);
+  if (a.entries.outside) {
+    step.outside = rescaled<T>(ctx, *a.entries.outside, false, -1, weights.view());
+  }
 }
 
 template <class T>
@@ -88,7 +91,7 @@ vector_view<const T> relaxation<T>::relax(context& ctx, scalar<T> wanted, vector
   vector_view<const T> x = start.value_or(b);
   for (int k = start ? 0 : 1; k < degree_; ++k) {
     const vector_view<T> next = turns[(degree_ - 1 - k) % 3];
-    multiply(ctx, scaled(wanted, step.quickest()), x, b, next);
+    step.apply(ctx, wanted, x, next, b);
     if (k > 0) {
       const double inertia = (2.0 * k - 1) / (2 * k + 3);
       const double stride = (6.0 * k + 3) / (2 * k + 3);
@@ -107,10 +110,10 @@ template <class T>
 void relaxation<T>::residual(context& ctx, scalar<T> wanted, vector_view<const T> b,
                              vector_view<const T> x, vector_view<T> to) const {
   if (x.data == b.data) {
-    multiply(ctx, scaled(wanted, step.quickest()), x, to);
+    step.apply(ctx, wanted, x, to);
   } else {
     add(ctx, b, scaled(-1, x), to);
-    multiply(ctx, scaled(wanted, step.quickest()), x, to, to);
+    step.apply(ctx, wanted, x, to, to);
   }
 }
 

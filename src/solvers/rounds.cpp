@@ -20,7 +20,8 @@ class solve_run {
         referee_(ctx, state.system, state.options, b),
         x_(x),
         r_(unchecked, ctx, b.size),
-        candidate_(unchecked, ctx, x.size),
+        spare_(unchecked, ctx, state.system.traits.uneven ? std::max(x.size, b.size) : x.size),
+        candidate_{spare_.data(), x.size, ctx.space()},
         best_(referee_.judge(ctx, x, r_.view())) {
     report_.history.push_back(best_.residual);
   }
@@ -116,8 +117,8 @@ class solve_run {
     }
 
     add(ctx_, x_, scaled(best_.size, found.x), candidate_);
-    system_.remove_null_space(ctx_, candidate_.view());
-    const verdict reached = referee_.judge(ctx_, candidate_.view(), r_.view());
+    system_.remove_null_space(ctx_, candidate_);
+    const verdict reached = referee_.judge(ctx_, candidate_, r_.view());
     if (reached.size < best_.size || reached.least_excess() < best_.least_excess()) {
       copy(ctx_, candidate_, x_);
       best_ = reached;
@@ -133,12 +134,13 @@ class solve_run {
   round_system<T> posed_for(method kind) {
     round_system<T> posed{system_.rows, system_.cols, system_.product(),
                           state_.preconditioner->apply};
+    posed.ranks = system_.ranks;
     if (needs_symmetry(kind)) {
       posed.a_with_dot = system_.product_with_dot();
       posed.diagonal = system_.has_null_space() ? nullptr : state_.preconditioner->diagonal;
     }
     // Weights would change which solution has the least squares.
-    if (system_.rows > system_.cols) {
+    if (system_.traits.is_tall()) {
       return posed;
     }
     const vector<T>& weights = system_.weights();
@@ -170,8 +172,8 @@ class solve_run {
   /// A map with a real scaling before or after it. The adjoint has it on the other side.
   template <class Scaling>
   linear_map<T> beside(const linear_map<T>& map, Scaling scaling, bool before) {
-    return [=, spare = vector_view{candidate_.data(), system_.rows, ctx_.space()}](
-               context& ctx, map_call<T> call) {
+    return [=, spare = vector_view{spare_.data(), system_.rows, ctx_.space()}](context& ctx,
+                                                                               map_call<T> call) {
       if (before != call.adjoint) {
         scaling(ctx, std::exchange(call.from, spare), spare);
         map(ctx, call);
@@ -188,8 +190,9 @@ class solve_run {
   referee<T> referee_;
   vector_view<T> x_;
   vector<T> r_;
-  /// Free while a method runs.
-  vector<T> candidate_;
+  /// It holds the candidate, and is free while a method runs.
+  vector<T> spare_;
+  vector_view<T> candidate_;
   verdict best_;
   /// Whether a round has met its target, though the recomputed residual did not.
   bool has_reached_ = false;

@@ -60,7 +60,25 @@ shared_rows<T> shared_rows<T>::with_values(const T* values) const {
   result.view_.values = values;
   result.plan_ = plan_;
   result.pattern_keeper_ = pattern_keeper_;
+  result.outside = outside;
   return result;
+}
+
+template <class T>
+shared_rows<T> shared_rows<T>::own_block() const {
+  shared_rows result = *this;
+  result.outside = nullptr;
+  return result;
+}
+
+template <class T>
+shared_rows<T> shared_rows<T>::filled(
+    context& ctx, const any_pattern& header,
+    const std::function<void(const csr_pattern&, native_t<T>*)>& fill) {
+  any_matrix<T> result(allocate_matrix(ctx, header, ranges_of(header, nullptr, sizeof(T))));
+  fill(std::get<csr_pattern>(resolve(result.view())), native(result.values().data));
+  plan_owner(ctx, *result.state(), sizeof(T));
+  return shared_rows(std::move(result));
 }
 
 template <class T>
@@ -71,13 +89,16 @@ shared_rows<T> shared_rows<T>::transpose(context& ctx) const {
                            .cols = view_.rows,
                            .nnz = nnz(),
                            .space = ctx.space()};
-  any_matrix<T> result(allocate_matrix(ctx, header, ranges_of(header, nullptr, sizeof(T))));
-  dispatch(ctx, [&](auto& ex) {
-    detail::transpose(ex, pattern(), std::get<csr_pattern>(resolve(result.view())),
-                      value_mover<native_t<T>>{values(), native(result.values().data)});
+  shared_rows result = filled(ctx, header, [&](const csr_pattern& to, native_t<T>* to_values) {
+    if (nnz() == 0) {
+      return write_empty_offsets(ctx, to);
+    }
+    dispatch(ctx, [&](auto& ex) {
+      detail::transpose(ex, pattern(), to, value_mover<native_t<T>>{values(), to_values});
+    });
   });
-  plan_owner(ctx, *result.state(), sizeof(T));
-  return shared_rows(std::move(result));
+  result.outside = outside ? std::make_shared<const border>(outside->transpose()) : nullptr;
+  return result;
 }
 
 template <class T>
@@ -139,20 +160,16 @@ shared_rows<T> unpacked(context& ctx, const packed_state& a) {
                            .nnz = a.entries,
                            .base = a.source.base,
                            .space = ctx.space()};
-  any_matrix<T> result(allocate_matrix(ctx, header, ranges_of(header, nullptr, sizeof(T))));
-  const auto to = std::get<csr_pattern>(resolve(result.view()));
-  if (a.entries == 0) {
-    write_empty_offsets(ctx, to);
-  } else {
+  return shared_rows<T>::filled(ctx, header, [&](const csr_pattern& to, native_t<T>* values) {
+    if (a.entries == 0) {
+      return write_empty_offsets(ctx, to);
+    }
     dispatch(ctx, [&](auto& ex) {
       copy_indices(ex, a.plain.pattern->offsets.reader(), to.rows + 1,
                    writer_of(to.offsets, to.base));
-      packed::unpack(ex, *a.plain.pattern, *a.plain.values, writer_of(to.columns, to.base),
-                     native(result.values().data));
+      packed::unpack(ex, *a.plain.pattern, *a.plain.values, writer_of(to.columns, to.base), values);
     });
-  }
-  plan_owner(ctx, *result.state(), sizeof(T));
-  return shared_rows<T>(std::move(result));
+  });
 }
 
 #define INSTANTIATE(T)           \

@@ -4,10 +4,12 @@
 #include <stipple/multiply.hpp>
 
 #include "ops/prepared.hpp"
+#include "solvers/spread/border.hpp"
 
 namespace stipple::detail {
 
-/// Valid, general CSR that is ready for products. Copies share its arrays.
+/// Valid, general CSR that is ready for products. Copies share its arrays. In a distributed matrix
+/// it is a rank's own block, and only the members that say so take in the border.
 template <class T>
 class shared_rows {
  public:
@@ -18,12 +20,37 @@ class shared_rows {
   /// With unwritten values. Waits.
   shared_rows(context& ctx, row_order rows);
 
+  /// Has `fill` write all the arrays. Waits.
+  static shared_rows filled(context& ctx, const any_pattern& header,
+                            const std::function<void(const csr_pattern&, native_t<T>*)>& fill);
+
   /// The same pattern with unwritten values of its own.
   [[nodiscard]] shared_rows with_own_values(context& ctx) const;
   /// The same with borrowed values.
   [[nodiscard]] shared_rows with_values(const T* values) const;
-  /// Waits.
+  /// With the border. Waits.
   [[nodiscard]] shared_rows transpose(context& ctx) const;
+  [[nodiscard]] shared_rows own_block() const;
+
+  /// Null unless the matrix is distributed.
+  [[nodiscard]] team* ranks() const { return outside ? &outside->ranks() : nullptr; }
+  [[nodiscard]] int64_t all_rows() const { return outside ? outside->rows->total() : rows(); }
+  [[nodiscard]] int64_t all_cols() const { return outside ? outside->cols->total() : view_.cols; }
+  /// All ranks call it.
+  [[nodiscard]] double all_entries() const {
+    return sum_across(ranks(), nnz() + (outside ? std::ssize(outside->entries) : 0));
+  }
+
+  /// y = own * x + z, with the border. `own` is made from `plain` or `quickest`, and z is optional.
+  void multiply_by(context& ctx, const term_for<T, operand>& own, vector_view<const T> x,
+                   vector_view<T> y, std::optional<vector_view<const T>> z = {}) const {
+    multiply_whole<T>(ctx, outside.get(), own, x, {{z ? T{1} : T{}}, z.value_or(y)}, y);
+  }
+  /// The same for `factor` times the quickest.
+  void apply(context& ctx, scalar<T> factor, vector_view<const T> x, vector_view<T> y,
+             std::optional<vector_view<const T>> z = {}) const {
+    multiply_by(ctx, {factor, quickest()}, x, y, z);
+  }
 
   [[nodiscard]] const any_view<T>& view() const { return view_; }
   [[nodiscard]] csr_pattern pattern() const;
@@ -43,6 +70,8 @@ class shared_rows {
   void borrow_packed(const optimized_matrix<T>& packed);
   /// If it throws, there is no packed copy any more.
   void repack(context& ctx);
+
+  std::shared_ptr<const border> outside;
 
  private:
   void plan(context& ctx);

@@ -5,6 +5,7 @@
 #include "portable/krylov/methods.hpp"
 #include "portable/precondition/inverses.hpp"
 #include "solvers/relaxation.hpp"
+#include "solvers/spread/reductions.hpp"
 #include "solvers/state.hpp"
 
 namespace stipple {
@@ -95,6 +96,11 @@ solver<T>::solver(context& ctx, const linear_operator<T>& a, const solve_options
     : state_(std::make_unique<detail::solver_state<T>>(ctx, a, detail::checked(options, a.cols))) {}
 
 template <value T>
+solver<T>::solver(context& ctx, const detail::distributed_system<T>& a,
+                  const solve_options<T>& options, solver_use use)
+    : state_(detail::state_for(ctx, a, detail::checked(options, a.entries.view().cols), use)) {}
+
+template <value T>
 solver<T>::solver(solver&&) noexcept = default;
 template <value T>
 solver<T>& solver<T>::operator=(solver&&) noexcept = default;
@@ -125,7 +131,7 @@ solve_report solver<T>::run(context& ctx, vector_view<const T> b, vector_view<T>
     }
     b = reachable.view();
   }
-  if (!state.options.has_guess || infinity_norm(ctx, b) == 0) {
+  if (!state.options.has_guess || detail::infinity_norm_across(ctx, system.ranks, b) == 0) {
     scale(ctx, 0, x, x);
   }
   system.remove_null_space(ctx, x);

@@ -21,9 +21,12 @@ struct solver_state {
   void get_ready(context& ctx) {
     while (!preconditioner) {
       try {
-        system.prepare_for(ctx, attempts[present].method);
-        preconditioner = prepare(ctx, system.matrix(), attempts[present]);
+        together(system.ranks, [&] {
+          system.prepare_for(ctx, attempts[present].method);
+          preconditioner = prepare(ctx, system.matrix(), attempts[present]);
+        });
       } catch (const error& failure) {
+        preconditioner.reset();
         if ((failure.code() != errc::bad_pivot && failure.code() != errc::out_of_memory) ||
             present + 1 == attempts.size() ||
             !std::holds_alternative<automatic_preconditioner>(options.preconditioner)) {

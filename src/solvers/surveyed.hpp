@@ -28,7 +28,7 @@ row_measures<T> measure_rows(context& ctx, const shared_rows<T>& a);
 
 /// One over each column's sum of magnitudes, or one if that is zero. Waits.
 template <class T>
-vector<T> inverse_column_sums(context& ctx, const any_view<T>& a);
+vector<T> inverse_column_sums(context& ctx, const shared_rows<T>& a);
 
 /// Up to rounding errors, such as assembly leaves and the methods put up with. Waits.
 template <class T>

@@ -7,6 +7,7 @@
 #include "ops/products/operand.hpp"
 #include "ops/validate.hpp"
 #include "portable/precondition/inverses.hpp"
+#include "solvers/spread/reductions.hpp"
 
 namespace stipple::detail {
 
@@ -31,11 +32,12 @@ std::shared_ptr<const value_gather> gather_of(context& ctx, const packed_state& 
 }
 
 template <class T>
-unknowns<T> modes_from(context& ctx, const std::vector<vector_view<const T>>& given, int64_t rows) {
+unknowns<T> modes_from(context& ctx, team* ranks, const std::vector<vector_view<const T>>& given,
+                       int64_t rows) {
   const auto modes = std::make_shared<vector<T>>(unchecked, ctx, std::ssize(given) * rows);
   for (int k = 0; k < std::ssize(given); ++k) {
     check_vector(ctx, "a vector of the near null space", given[k], rows);
-    const double length = two_norm(ctx, given[k]);
+    const double length = two_norm_across(ctx, ranks, given[k]);
     if (!(length > 0) || !std::isfinite(length)) {
       fail(errc::invalid_argument, "solve: vector {} of the near null space is zero or not finite",
            k);
@@ -71,6 +73,28 @@ linear_system<T>::linear_system(context& ctx, const optimized_matrix<T>& a,
 }
 
 template <class T>
+linear_system<T>::linear_system(context& ctx, const distributed_system<T>& a,
+                                const solve_options<T>& options, solver_use use)
+    : rows(a.entries.rows()), cols(a.entries.view().cols), ranks(a.entries.ranks()) {
+  preconditioned_matrix<T>& kept = take_options(ctx, options, use);
+  kept.entries = a.entries;
+  kept.overlap = a.overlap;
+  survey(ctx, kept.entries);
+}
+
+template <class T>
+preconditioned_matrix<T>& linear_system<T>::take_options(context& ctx,
+                                                         const solve_options<T>& options,
+                                                         solver_use use) {
+  may_be_singular_ = options.method == method::lsqr || !options.null_space.empty();
+  take_null_space(ctx, options);
+  preconditioned_matrix<T>& kept = matrix_.emplace();
+  kept.use = use;
+  kept.modes = modes_from(ctx, ranks, options.near_null_space, cols);
+  return kept;
+}
+
+template <class T>
 void linear_system<T>::take_matrix(context& ctx, const any_view<T>& a,
                                    const solve_options<T>& options, solver_use use,
                                    const shared_rows<T>* own) {
@@ -80,11 +104,7 @@ void linear_system<T>::take_matrix(context& ctx, const any_view<T>& a,
                              return columns_ascend(ex, std::get<csr_pattern>(source), true);
                            });
   given_values_ = lengths_of(a).values;
-  may_be_singular_ = options.method == method::lsqr || !options.null_space.empty();
-  take_null_space(ctx, options);
-  preconditioned_matrix<T>& kept = matrix_.emplace();
-  kept.use = use;
-  kept.modes = modes_from(ctx, options.near_null_space, cols);
+  preconditioned_matrix<T>& kept = take_options(ctx, options, use);
   if (a.block.rows == a.block.cols && a.block.rows > 0 && a.block.rows <= largest_inverted_block) {
     kept.block_size = static_cast<int>(a.block.rows);
   }
@@ -111,7 +131,8 @@ linear_system<T>::linear_system(context& ctx, const linear_operator<T>& a,
                                 const solve_options<T>& options)
     : rows(check_size("the operator's rows", a.rows)),
       cols(check_size("the operator's cols", a.cols)),
-      traits{.square = rows == cols, .has_adjoint = a.apply_adjoint != nullptr},
+      traits{
+          .square = rows == cols, .wide = rows < cols, .has_adjoint = a.apply_adjoint != nullptr},
       norm(a.norm),
       given_(a) {
   if (!a.apply) {
@@ -145,37 +166,40 @@ void linear_system<T>::take_null_space(context& ctx, const solve_options<T>& opt
 template <class T>
 void linear_system<T>::remove_null_space(context& ctx, vector_view<T> x) const {
   for (const vector<T>& direction : null_basis_) {
-    conjugated_dot(ctx, direction, x, *overlap_);
+    conjugated_dot_across(ctx, ranks, direction, x, *overlap_);
     add(ctx, x, scaled(-*overlap_, direction), x);
   }
 }
 
 template <class T>
 double linear_system<T>::remove_null_space_fully(context& ctx, vector_view<T> x) const {
-  const double length = two_norm(ctx, x);
+  const double length = two_norm_across(ctx, ranks, x);
   remove_null_space(ctx, x);
   remove_null_space(ctx, x);
-  const double rest = two_norm(ctx, x);
+  const double rest = two_norm_across(ctx, ranks, x);
   return rest < 64 * std::numeric_limits<real_t<T>>::epsilon() * length ? 0 : rest;
 }
 
 template <class T>
 void linear_system<T>::survey(context& ctx, const shared_rows<T>& a) {
   row_measures<T> measures = measure_rows(ctx, a);
-  if (rows == cols && !may_be_singular_) {
+  const any_pattern whole{.rows = a.all_rows(), .cols = a.all_cols(), .space = ctx.space()};
+  if (whole.rows == whole.cols && !may_be_singular_) {
     refuse_row(
         a.view(), measures.summary.first_empty, "solve",
         "is empty or all zeros, so the matrix is singular; give its null space, or choose LSQR");
   }
   const symmetries is = symmetries_of(ctx, a, measures);
   const std::optional<int> node_size = node_size_of(ctx, a, measures);
-  const matrix_traits found =
-      traits_of(a.view(), measures.summary, is, matrix_->modes.mode_count > 0, node_size);
+  matrix_traits found =
+      traits_of(whole, measures.summary, is, matrix_->modes.mode_count > 0, node_size);
+  // No rank has so many rows.
+  found.huge = found.huge && ranks == nullptr;
   vector<T> weights(unchecked, ctx, found.uneven ? rows : 0);
   if (found.uneven) {
     invert_entrywise(ctx, measures.magnitude_sums, weights);
   }
-  column_weights_ = found.uneven && rows > cols ? inverse_column_sums(ctx, a.view()) : vector<T>();
+  column_weights_ = found.uneven && found.is_tall() ? inverse_column_sums(ctx, a) : vector<T>();
   traits = found;
   norm = measures.summary.largest_sum;
   weights_ = std::move(weights);
@@ -242,14 +266,15 @@ linear_map<T> linear_system<T>::product() const {
   return [this](context& ctx, const map_call<T>& call) {
     const auto a = takes_packed(ctx) ? matrix_->entries.quickest() : matrix_->entries.plain();
     ++products_;
-    multiply(ctx, scaled(call.wanted, call.adjoint ? adjoint(a) : a), call.from, call.to);
+    matrix_->entries.multiply_by(ctx, {call.wanted, call.adjoint ? adjoint(a) : a}, call.from,
+                                 call.to);
   };
 }
 
 template <class T>
 auto linear_system<T>::product_with_dot() const -> decltype(round_system<T>::a_with_dot) {
   return [this](context& ctx, const map_call<T>& call, const product_dot& dot) {
-    if (!matrix_ || !takes_packed(ctx) || matrix_->entries.nnz() == 0) {
+    if (!matrix_ || ranks != nullptr || !takes_packed(ctx) || matrix_->entries.nnz() == 0) {
       return false;
     }
     return dispatch(ctx, [&]<class Executor>(Executor& ex) {
@@ -276,13 +301,13 @@ referee<T>::referee(context& ctx, const linear_system<T>& system, const solve_op
       options_(options),
       tolerance_(options.tolerance.value_or(sizeof(real_t<T>) == sizeof(double) ? 1e-8 : 1e-5)),
       b_(b),
-      spare_(unchecked, ctx, system.rows > system.cols ? system.rows : system.weights().size()),
-      normal_(unchecked, ctx, system.rows > system.cols ? system.cols : 0),
+      spare_(unchecked, ctx, system.traits.is_tall() ? system.rows : system.weights().size()),
+      normal_(unchecked, ctx, system.traits.is_tall() ? system.cols : 0),
       of_b_(norms_of(ctx, b)) {
-  if (system.rows > system.cols) {
+  if (system.traits.is_tall()) {
     adjoint_of_b_ = adjoint_norm_of(ctx, b, of_b_[0].two);
     // A penalty row's element of b also reaches the columns of its other entries.
-    if (system.weights().size() > 0) {
+    if (system.traits.uneven) {
       adjoint_of_b_ = std::fmin(adjoint_of_b_, of_b_[1].two / of_b_[0].two);
     }
   }
@@ -292,10 +317,11 @@ template <class T>
 auto referee<T>::norms_of(context& ctx, vector_view<const T> v) -> std::array<norms, 2> {
   const auto both = [&](vector_view<const T> x) -> norms {
     const bool wanted = options_.criterion == criterion::backward_error;
-    return {two_norm(ctx, x), wanted ? infinity_norm(ctx, x) : 0};
+    return {two_norm_across(ctx, system_.ranks, x),
+            wanted ? infinity_norm_across(ctx, system_.ranks, x) : 0};
   };
   const norms plain = both(v);
-  if (system_.weights().size() == 0) {
+  if (!system_.traits.uneven) {
     return {plain, plain};
   }
   multiply_entrywise(ctx, system_.weights(), v, spare_);
@@ -310,7 +336,7 @@ double referee<T>::adjoint_norm_of(context& ctx, vector_view<const T> v, double 
   for (int side = 0; side < (system_.column_weights().size() > 0 ? 2 : 0); ++side) {
     multiply_entrywise(ctx, system_.column_weights(), normal_, normal_);
   }
-  return two_norm(ctx, normal_);
+  return two_norm_across(ctx, system_.ranks, normal_);
 }
 
 template <class T>
@@ -320,7 +346,9 @@ verdict referee<T>::judge(context& ctx, vector_view<const T> x, vector_view<T> r
   const std::array<norms, 2> of_r = norms_of(ctx, r);
   of_first_ = of_first_.value_or(of_r);
   const auto ratio = [](double above, double below) { return above == 0 ? 0 : above / below; };
-  const double of_x = options_.criterion == criterion::backward_error ? infinity_norm(ctx, x) : 0;
+  const double of_x = options_.criterion == criterion::backward_error
+                          ? infinity_norm_across(ctx, system_.ranks, x)
+                          : 0;
   const auto quantity = [&](std::size_t scaling, double of_a) {
     if (options_.criterion == criterion::backward_error) {
       return ratio(of_r[scaling].infinity, of_a * of_x + of_b_[scaling].infinity);
@@ -329,13 +357,13 @@ verdict referee<T>::judge(context& ctx, vector_view<const T> x, vector_view<T> r
     return ratio(of_r[scaling].two, (by_b ? of_b_ : *of_first_)[scaling].two);
   };
   verdict result{.residual = quantity(0, system_.norm.value_or(0)),
-                 .size = of_r[system_.rows > system_.cols ? 0 : 1].two};
-  if (system_.weights().size() > 0) {
+                 .size = of_r[system_.traits.is_tall() ? 0 : 1].two};
+  if (system_.traits.uneven) {
     result.residual = std::max(result.residual, quantity(1, 1));
   }
   result.excess =
       std::min(ratio(result.residual, tolerance_), ratio(of_r[0].two, options_.absolute_tolerance));
-  if (system_.rows > system_.cols) {
+  if (system_.traits.is_tall()) {
     result.normal_excess = ratio(ratio(adjoint_norm_of(ctx, r, of_r[0].two), adjoint_of_b_) *
                                      ratio(of_r[0].two, of_b_[0].two),
                                  tolerance_);

@@ -9,6 +9,13 @@
 
 namespace stipple::detail {
 
+template <value T>
+struct distributed_system {
+  /// It is packed, and has ascending columns without repeats.
+  shared_rows<T> entries;
+  std::optional<int> overlap;
+};
+
 template <class T>
 class linear_system {
  public:
@@ -17,6 +24,8 @@ class linear_system {
   linear_system(context& ctx, const optimized_matrix<T>& a, const solve_options<T>& options,
                 solver_use use);
   linear_system(context& ctx, const linear_operator<T>& a, const solve_options<T>& options);
+  linear_system(context& ctx, const distributed_system<T>& a, const solve_options<T>& options,
+                solver_use use);
 
   void update_values(context& ctx, vector_view<const T> values);
 
@@ -42,14 +51,18 @@ class linear_system {
   /// zero if that is rounding error. Waits.
   double remove_null_space_fully(context& ctx, vector_view<T> x) const;
 
+  /// If there are ranks, these count this one's.
   int64_t rows;
   int64_t cols;
+  team* ranks = nullptr;
   matrix_traits traits;
   /// The infinity norm, if it is known.
   std::optional<double> norm;
 
  private:
   void take_null_space(context& ctx, const solve_options<T>& options);
+  preconditioned_matrix<T>& take_options(context& ctx, const solve_options<T>& options,
+                                         solver_use use);
   void take_matrix(context& ctx, const any_view<T>& a, const solve_options<T>& options,
                    solver_use use, const shared_rows<T>* own = nullptr);
   /// Takes in all but the entries, unless it throws.

@@ -12,3 +12,7 @@ add_dependencies(cli_test stipple_cli)
 target_include_directories(cli_test PRIVATE ${PROJECT_SOURCE_DIR}/cli)
 target_link_libraries(cli_test PRIVATE
   GTest::gmock ZLIB::ZLIB nlohmann_json::nlohmann_json)
+if(TARGET stipple-mpi)
+  target_sources(cli_test PRIVATE ranks_test.cpp)
+  add_dependencies(cli_test stipple-mpi)
+endif()

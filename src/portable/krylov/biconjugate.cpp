@@ -16,7 +16,7 @@ work_vector copy_of_residual(iteration& run) {
   return copy;
 }
 
-void decide_alpha(this_executor& ex, const iteration& run, bicg_scalars* s) {
+void decide_alpha(this_executor& ex, iteration& run, bicg_scalars* s) {
   decide(ex, run, [=] STIPPLE_WORKER(monitor & m) {
     s->alpha = m.quotient(s->rho, s->sigma);
     m.require(!is_zero(s->rho));

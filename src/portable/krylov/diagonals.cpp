@@ -31,7 +31,7 @@ STIPPLE_WORKER uint64_t scrambled(int64_t number) {
 
 template <class Executor, class T>
 row_summary summarise_rows(Executor& ex, const csr_pattern& a, const T* values, T* diagonal,
-                           T* sums) {
+                           T* sums, bool adds_to_sums) {
   const int64_t rows = a.rows;
   const auto remarks = ex.template allocate<row_remarks>(rows);
   const auto folded = ex.template allocate<row_extremes>(1);
@@ -39,7 +39,7 @@ row_summary summarise_rows(Executor& ex, const csr_pattern& a, const T* values, 
   row_extremes* const result = folded.data();
   for_each_row(ex, a, [=] STIPPLE_WORKER(int64_t row, int64_t first, int64_t last) {
     T own{};
-    real_t<T> size = 0;
+    real_t<T> size = adds_to_sums ? real_part(sums[row]) : 0;
     for (int64_t k = first; k < last; ++k) {
       own = a.column(k) == row ? values[k] : own;
       size += magnitude(values[k]);
@@ -64,7 +64,9 @@ row_summary summarise_rows(Executor& ex, const csr_pattern& a, const T* values, 
       ex.read(result).at;
   return {.first_empty = rows - static_cast<int64_t>(empty),
           .first_without_diagonal = rows - static_cast<int64_t>(no_diagonal),
-          .has_one_sign = not_positive == 0 || not_negative == 0,
+          .full_diagonal = no_diagonal == 0,
+          .all_positive = not_positive == 0,
+          .all_negative = not_negative == 0,
           .largest_sum = largest_sum,
           .least_sum = 1 / inverse_sum,
           .radius = radius};
@@ -112,11 +114,6 @@ row_sample sample_rows(Executor& ex, const csr_pattern& a, const T* values, cons
 }
 
 template <class Executor, class T>
-void widen_without_zeros(Executor& ex, int64_t size, const real_t<T>* from, T* to) {
-  for_each(ex, size, [=] STIPPLE_WORKER(int64_t i) { to[i] = T{from[i] == 0 ? 1 : from[i]}; });
-}
-
-template <class Executor, class T>
 void fill_with_noise(Executor& ex, int64_t size, const T* squares, T* to) {
   for_each(ex, size, [=] STIPPLE_WORKER(int64_t i) {
     const double part = static_cast<double>(static_cast<int64_t>(scrambled(i))) * 0x1p-63;
@@ -125,13 +122,11 @@ void fill_with_noise(Executor& ex, int64_t size, const T* squares, T* to) {
   });
 }
 
-#define INSTANTIATE(T)                                                                    \
-  template row_summary summarise_rows(this_executor&, const csr_pattern&, const T*,       \
-                                      std::add_pointer_t<T>, std::add_pointer_t<T>);      \
-  template row_sample sample_rows(this_executor&, const csr_pattern&, const T*, const T*, \
-                                  const T*);                                              \
-  template void widen_without_zeros(this_executor&, int64_t, const real_t<T>*,            \
-                                    std::add_pointer_t<T>);                               \
+#define INSTANTIATE(T)                                                                     \
+  template row_summary summarise_rows(this_executor&, const csr_pattern&, const T*,        \
+                                      std::add_pointer_t<T>, std::add_pointer_t<T>, bool); \
+  template row_sample sample_rows(this_executor&, const csr_pattern&, const T*, const T*,  \
+                                  const T*);                                               \
   template void fill_with_noise(this_executor&, int64_t, const T*, std::add_pointer_t<T>);
 STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
 

@@ -10,8 +10,11 @@ struct row_summary {
   /// Each is the number of rows if there is none.
   int64_t first_empty = 0;
   int64_t first_without_diagonal = 0;
-  /// Whether the diagonal's real parts are all positive or all negative.
-  bool has_one_sign = false;
+  // In a distributed matrix, the rest are of all ranks.
+  bool full_diagonal = false;
+  /// Of the diagonal's real parts.
+  bool all_positive = false;
+  bool all_negative = false;
   /// Of the rows' sums of magnitudes; the least is among those that are not zero.
   double largest_sum = 0;
   double least_sum = 0;
@@ -20,10 +23,10 @@ struct row_summary {
 };
 
 /// Writes each row's diagonal and its sum of magnitudes, with one for each that is zero. `a` has no
-/// repeats. Waits.
+/// repeats. The sums may start from what they hold. Waits.
 template <class Executor, class T>
 row_summary summarise_rows(Executor& ex, const csr_pattern& a, const T* values, T* diagonal,
-                           T* sums);
+                           T* sums, bool adds_to_sums);
 
 /// The sizes of a node that a matrix is tried for.
 inline constexpr int node_size_count = 4;
@@ -46,10 +49,6 @@ struct row_sample {
 template <class Executor, class T>
 row_sample sample_rows(Executor& ex, const csr_pattern& a, const T* values, const T* diagonal,
                        const T* sums);
-
-/// Copies real numbers, with one for each that is zero.
-template <class Executor, class T>
-void widen_without_zeros(Executor& ex, int64_t size, const real_t<T>* from, T* to);
 
 /// Numbers whose magnitudes, from 1 to 2, and signs depend on their position alone. If there are
 /// `squares`, each is multiplied by the root of one's magnitude.

@@ -11,8 +11,8 @@ STIPPLE_WORKER coefficient step_length(const cg_state& cg) {
   return divided(conjugate_if(cg.flexible, cg.scalars->dots[0]), cg.scalars->sigma);
 }
 
-/// Takes the squares of the residual that the step has left.
-STIPPLE_WORKER void judge_descent(const cg_state& cg, double squares) {
+/// Takes the squares of the residual that the step has left, and with a diagonal its r z.
+STIPPLE_WORKER void judge_descent(const cg_state& cg, double squares, coefficient next_rho) {
   cg_scalars& s = *cg.scalars;
   monitor& m = *cg.watch;
   m.advances = false;
@@ -30,6 +30,9 @@ STIPPLE_WORKER void judge_descent(const cg_state& cg, double squares) {
   if (m.advances) {
     m.latest().alpha = s.alpha.real;
     m.latest().beta = beta;
+  }
+  if (cg.diagonal != nullptr) {
+    s.dots[0] = next_rho;
   }
 }
 
@@ -79,9 +82,12 @@ void fold_descent(this_executor& ex, int64_t size, const cg_state& cg, const T* 
                   }};
   };
   fold<add_up>(ex, size, open, [=] STIPPLE_WORKER(const sums& totals) {
-    judge_descent(cg, totals.at[0]);
-    if (Diagonal) {
-      cg.scalars->dots[0] = {totals.at[smaller(parts, 1)], parts == 2 ? totals.at[parts] : 0};
+    const coefficient rho{totals.at[smaller(parts, 1)], parts == 2 ? totals.at[parts] : 0};
+    if (cg.unjudged == nullptr) {
+      judge_descent(cg, totals.at[0], rho);
+    } else {
+      cg.unjudged[0] = {totals.at[0], 0};
+      cg.unjudged[1] = rho;
     }
   });
 }
@@ -130,12 +136,21 @@ void descend_cg(Executor& ex, int64_t size, const cg_state& cg, const T* weights
   }
 }
 
+template <class Executor>
+void judge_cg(Executor& ex, const cg_state& cg) {
+  for_each(ex, 1, [=] STIPPLE_WORKER(int64_t /*only*/) {
+    judge_descent(cg, cg.unjudged[0].real, cg.unjudged[1]);
+  });
+}
+
 template <class Executor, class T>
 void turn_cg(Executor& ex, int64_t size, const cg_state& cg, const T* z) {
   if (!Executor::is_serial || cg.watch->advances) {
     (cg.diagonal == nullptr ? sweep_turn<T, false> : sweep_turn<T, true>)(ex, size, cg, z);
   }
 }
+
+template void judge_cg(this_executor&, const cg_state&);
 
 #define INSTANTIATE(T)                                                          \
   template void descend_cg(this_executor&, int64_t, const cg_state&, const T*); \

@@ -25,12 +25,17 @@ struct cg_state {
   bool flexible;
   /// If not null, z is r times these factors, and is never stored.
   const void* diagonal = nullptr;
+  /// If not null, a descent leaves its two sums here, and judge_cg is to follow.
+  coefficient* unjudged = nullptr;
 };
 
 /// Moves r along q = A p, and judges it by its norm with the weights, which may be null. With a
 /// diagonal, it also finds r z.
 template <class Executor, class T>
 void descend_cg(Executor& ex, int64_t size, const cg_state& cg, const T* weights);
+
+template <class Executor>
+void judge_cg(Executor& ex, const cg_state& cg);
 
 /// Moves x as that judgement says, and turns p towards z; with a diagonal, give r for z.
 template <class Executor, class T>

@@ -12,7 +12,7 @@ namespace stipple::detail {
 enum class vector_side : std::uint8_t { range, domain };
 
 /// One run of a method, which is to bring `x` from zero towards the solution of A x = r. The
-/// residual that it measures starts at one. Only `goes_on` and `end` wait.
+/// residual that it measures starts at one. Only `goes_on` and `end` wait, unless there are ranks.
 class iteration {
  public:
   virtual ~iteration() = default;
@@ -34,6 +34,9 @@ class iteration {
   virtual void form_measured(gated_sum sum, vector_side side = vector_side::range) = 0;
   virtual void dots(std::span<const work_vector> others, work_vector with, coefficient* to,
                     bool conjugated = true) = 0;
+
+  /// Across ranks, the results of those two are in place only after this, or once a sum needs them.
+  virtual void settle() = 0;
 
   /// The passes of gradients.hpp.
   virtual void descend(const cg_state& cg) = 0;

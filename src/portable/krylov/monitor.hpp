@@ -1,23 +1,15 @@
 // The state of a Krylov iteration, in the memory of the back end that runs it.
 #pragma once
 
+#include "core/any_value.hpp"
 #include "core/arithmetic.hpp"
 
 namespace stipple::detail {
 
 /// Scalars have this type whatever the vectors hold, so that each method is built once.
-using coefficient = complex<double>;
+using coefficient = any_value;
 
 STIPPLE_SHARED inline coefficient conjugate(coefficient z) { return conjugate_if(true, z); }
-
-template <class T>
-STIPPLE_SHARED T rounded_to(coefficient z) {
-  if constexpr (is_complex<T>) {
-    return {static_cast<real_t<T>>(z.real), static_cast<real_t<T>>(z.imag)};
-  } else {
-    return static_cast<T>(z.real);
-  }
-}
 
 enum class iteration_state : std::uint8_t { running, reached, breakdown, not_finite };
 

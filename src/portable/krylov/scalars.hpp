@@ -14,7 +14,8 @@ Scalars* new_scalars(iteration& run) {
 
 /// Runs step(monitor), unless the method has stopped.
 template <class Step>
-void decide(this_executor& ex, const iteration& run, Step step) {
+void decide(this_executor& ex, iteration& run, Step step) {
+  run.settle();
   monitor* const watch = run.watch;
   for_each(ex, 1, [=] STIPPLE_WORKER(int64_t /*only*/) {
     watch->advances = false;

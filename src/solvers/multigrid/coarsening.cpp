@@ -5,6 +5,7 @@
 #include "exec/dispatch.hpp"
 #include "ops/formats.hpp"
 #include "portable/precondition/transfers.hpp"
+#include "solvers/spread/coarse_owners.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -46,21 +47,29 @@ auto coarsening<T>::find(context& ctx, const surveyed_matrix<T>& a, const shared
     measure_links(ex, a.entries.pattern(), a.entries.values(), native(a.rows.diagonal.data()),
                   native(a.rows.magnitude_sums.data()), links.data());
   });
-  const aggregation groups = aggregate_nodes(ctx, step.view(), links, fine.block_size, options);
+  // An aggregate stays within a rank.
+  const aggregation groups =
+      step.rows() == 0 ? aggregation{}
+                       : aggregate_nodes(ctx, step.view(), links, fine.block_size, options);
   const int64_t width = fine.mode_count == 0 ? fine.block_size : fine.mode_count;
-  if (groups.count == 0 || groups.count * width > step.rows() - step.rows() / 4) {
+  const auto coarse_rows = static_cast<int64_t>(sum_across(step.ranks(), groups.count * width));
+  if (coarse_rows == 0 || coarse_rows > step.all_rows() - step.all_rows() / 4) {
     return {};
   }
   // Leaves room for the entries to grow many times over.
   rules_.wide_offsets = step.nnz() > narrow_max / (8 * width);
   rules_.in_one_pass = !options.same_on_every_device;
-  const unknowns<T> coarse = fit(ctx, groups, fine);
+  unknowns<T> coarse = fit(ctx, groups, fine);
+  if (step.outside) {
+    share_out(ctx, step.outside->rows, tentative_, coarse);
+  }
   // Smoothing across many weak links would fill the coarse matrices for little gain. Lumping them
   // keeps only a constant as it was.
   dispatch(ctx, [&](auto& ex) {
     if (fine.block_size == 1 && fine.mode_count == 0 &&
         count_weak_links(ex, step.nnz(), links.data()) > step.nnz() / 4) {
       strong_ = shared_rows<T>(ctx, strong_entries(ex, step.pattern(), links.data()));
+      strong_.outside = step.outside;
       links_ = std::move(links);
     }
   });
@@ -71,13 +80,16 @@ auto coarsening<T>::find(context& ctx, const surveyed_matrix<T>& a, const shared
   // Hubs and small worlds would fill it, so for them P is left unsmoothed.
   constexpr double most_reach = 12;
   constexpr int64_t small_matrix = 1 << 16;
-  const double terms = dispatch(
-      ctx, [&](auto& ex) { return galerkin_terms(ex, step.pattern(), prolongator.pattern()); });
+  const double terms =
+      sum_across(step.ranks(), dispatch(ctx, [&](auto& ex) {
+                   return galerkin_terms(ex, step.pattern(), prolongator.pattern());
+                 }));
+  const auto entries = static_cast<int64_t>(step.all_entries());
   const double longest = most_reach * static_cast<double>(width);
   std::optional<shared_rows<T>> next;
-  if (terms <= longest * longest * static_cast<double>(step.nnz() + small_matrix)) {
+  if (terms <= longest * longest * static_cast<double>(entries + small_matrix)) {
     next = coarse_matrix(ctx, a.entries,
-                         2 * ceil_div<int64_t>(width, fine.block_size) * step.nnz() + small_matrix);
+                         2 * ceil_div<int64_t>(width, fine.block_size) * entries + small_matrix);
   }
   const bool is_smoothed = next.has_value();
   if (!is_smoothed) {
@@ -105,11 +117,15 @@ void coarsening<T>::refresh(context& ctx, const shared_rows<T>& a, const shared_
 
 template <class T>
 void coarsening<T>::weigh_restriction(context& ctx, const vector<T>& fine_weights,
-                                      const vector<T>& coarse_weights) const {
+                                      const vector<T>& coarse_weights) {
   dispatch(ctx, [&](auto& ex) {
     rescale_entries(ex, restriction.pattern(), conjugates_, native(coarse_weights.data()),
                     native(fine_weights.data()), native(restriction.own_values().data));
   });
+  if (restriction.outside) {
+    restriction.outside = rescaled<T>(ctx, *restriction.outside, conjugates_, 1,
+                                      coarse_weights.view(), fine_weights.view());
+  }
 }
 
 template <class T>

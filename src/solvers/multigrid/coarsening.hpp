@@ -47,7 +47,7 @@ class coarsening {
 
   /// Turns the transpose of P into a map from residuals with some weights to those with others.
   void weigh_restriction(context& ctx, const vector<T>& fine_weights,
-                         const vector<T>& coarse_weights) const;
+                         const vector<T>& coarse_weights);
 
   shared_rows<T> prolongator;
   shared_rows<T> restriction;

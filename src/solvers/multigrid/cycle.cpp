@@ -1,6 +1,6 @@
 #include "solvers/multigrid/cycle.hpp"
 
-#include <stipple/vector_ops.hpp>
+#include "solvers/spread/reductions.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -14,7 +14,7 @@ struct cycle_run {
 
   void visit(std::size_t number, vector_view<const T> b, vector_view<T> x) const {
     grid_level<T>& level = grids.levels[number];
-    if (level.is_direct()) {
+    if (level.is_direct) {
       const dense_view<T> inverse{
           .rows = b.size, .cols = b.size, .values = level.inverse.data(), .space = b.space};
       multiply(ctx, scaled(wanted, inverse), b, x);
@@ -24,10 +24,9 @@ struct cycle_run {
     if (number + 1 < grids.levels.size()) {
       grid_level<T>& next = grids.levels[number + 1];
       level.smoother.residual(ctx, wanted, b, rough, x);
-      multiply(ctx, scaled(wanted, level.to_next.restriction.quickest()), x, next.b);
+      level.to_next.restriction.apply(ctx, wanted, x, next.b.view());
       correct(number + 1);
-      multiply(ctx, scaled(wanted, level.to_next.prolongator.quickest()), next.x, rough,
-               level.rough);
+      level.to_next.prolongator.apply(ctx, wanted, next.x.view(), level.rough.view(), rough);
       rough = level.rough.view();
     }
     level.smoother.relax(ctx, wanted, b, rough, x);
@@ -39,7 +38,7 @@ struct cycle_run {
     visit(number, level.b.view(), level.x.view());
     if (level.krylov) {
       take_two_steps(number);
-    } else if (level.second_visit[0].size() > 0) {
+    } else if (level.is_visited_twice) {
       vector<T>& r = level.second_visit[0];
       vector<T>& d = level.second_visit[1];
       level.smoother.residual(ctx, wanted, level.b.view(), level.x.view(), r.view());
@@ -57,7 +56,7 @@ struct cycle_run {
     vector<T>& d = level.second_visit[1];
     auto& [a_c, a_d, spare, rho, alpha, gamma, second_rho, second_alpha] = *level.krylov;
     const auto multiply_by_a = [&](const vector<T>& from, vector<T>& to) {
-      multiply(ctx, scaled(-1, level.smoother.step.quickest()), from, from, to);
+      level.smoother.step.apply(ctx, {T{-1}}, from.view(), to.view(), from.view());
     };
     const auto tester = [&](const vector<T>& direction, const vector<T>& product) {
       if (grids.is_definite) {
@@ -65,19 +64,20 @@ struct cycle_run {
       }
       return grids.is_definite ? std::as_const(spare).view() : product.view();
     };
+    team* const ranks = level.smoother.step.ranks();
     multiply_by_a(c, a_c);
     const auto first = tester(c, a_c);
-    conjugated_dot(ctx, first, a_c, rho);
-    conjugated_dot(ctx, first, level.b, alpha);
+    conjugated_dot_across(ctx, ranks, first, a_c, rho);
+    conjugated_dot_across(ctx, ranks, first, level.b, alpha);
     add(ctx, level.b, scaled(-alpha / rho, a_c), r);
     visit(number, r.view(), d.view());
     multiply_by_a(d, a_d);
-    conjugated_dot(ctx, first, a_d, gamma);
+    conjugated_dot_across(ctx, ranks, first, a_d, gamma);
     add_fused(ctx, sum_into(d, scaled(-gamma / rho, c), d),
               sum_into(a_d, scaled(-gamma / rho, a_c), a_d));
     const auto second = tester(d, a_d);
-    conjugated_dot(ctx, second, a_d, second_rho);
-    conjugated_dot(ctx, second, r, second_alpha);
+    conjugated_dot_across(ctx, ranks, second, a_d, second_rho);
+    conjugated_dot_across(ctx, ranks, second, r, second_alpha);
     add(ctx, scaled(alpha / rho, c), scaled(second_alpha / second_rho, d), c);
   }
 };

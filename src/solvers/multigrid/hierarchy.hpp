@@ -35,7 +35,10 @@ struct grid_level {
   std::array<vector<T>, 2> second_visit;
   std::optional<krylov_room<T>> krylov;
 
-  [[nodiscard]] bool is_direct() const { return smoother.step.rows() == 0; }
+  /// Of all ranks.
+  int64_t rows = 0;
+  bool is_direct = false;
+  bool is_visited_twice = false;
 };
 
 template <class T>
@@ -54,7 +57,7 @@ class hierarchy {
 
  private:
   void invert(context& ctx, grid_level<T>& level, const shared_rows<T>& a) const;
-  void weigh_restriction_to(context& ctx, std::size_t number) const;
+  void weigh_restriction_to(context& ctx, std::size_t number);
   void add_vectors(context& ctx, std::size_t number, cycle kind);
 };
 

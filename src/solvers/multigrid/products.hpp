@@ -25,10 +25,13 @@ class repeated_product {
                                      bool conjugate_first = false,
                                      int64_t most = std::numeric_limits<int64_t>::max());
 
-  /// For new values on the same patterns.
+  /// For new values on the same patterns, unless they are distributed.
   void refresh(context& ctx, factors of, const shared_rows<T>& result) const;
 
  private:
+  std::optional<shared_rows<T>> form_alone(context& ctx, std::span<const shared_rows<T>> of,
+                                           const product_rules& rules, int64_t most);
+
   bool conjugate_first_ = false;
   /// By the number of their left factor. Both are null for one pass.
   std::array<std::shared_ptr<const combination_steps>, 2> plans_;

@@ -1,0 +1,114 @@
+// Ranks that act as one, also when one of them fails.
+//
+// Every joint call starts with one and the same reduction, which also counts the ranks that have
+// failed. A rank that throws within `together` enters that reduction too. So wherever the others
+// have got to, they learn of it at their next joint call, and all throw alike.
+#pragma once
+
+#include <cstring>
+#include <stipple/distributed/communicator.hpp>
+
+#include "core/portability.hpp"
+
+namespace stipple::detail {
+
+/// What all the ranks are throwing.
+class joint_error : public error {
+ public:
+  joint_error(const error& cause, int failed_rank) : error(cause), rank(failed_rank) {}
+
+  int rank;
+};
+
+class team {
+ public:
+  explicit team(std::unique_ptr<transport> link)
+      : rank(link->rank), size(link->size), link_(std::move(link)) {}
+
+  void together(const std::function<void()>& work);
+  /// Throws if another rank has failed.
+  void agree() { sum(std::span<double>()); }
+
+  void sum(std::span<double> numbers);
+  double sum(double own) {
+    sum({&own, 1});
+    return own;
+  }
+  /// NaN counts as infinity.
+  void largest(std::span<double> numbers);
+  double largest(double own) {
+    largest({&own, 1});
+    return own;
+  }
+  bool any(bool own) { return sum(own ? 1 : 0) > 0; }
+  /// Throws unless all ranks give the same numbers.
+  void check_same(const char* what, std::initializer_list<double> numbers);
+  std::vector<int64_t> gather_all(int64_t own);
+
+  template <class Item>
+  mail<Item> exchange(mail<Item> sent) {
+    std::vector<transfer> transfers;
+    mail<Item> received;
+    received.insert(sent.extract(rank));
+    for (auto& [to, items] : sent) {
+      transfers.push_back({to, std::as_writable_bytes(std::span(items))});
+    }
+    mail<std::byte> arrived = exchange_bytes(transfers);
+    sent.clear();
+    for (auto& [from, bytes] : arrived) {
+      std::vector<Item>& items = received[from];
+      items.resize(bytes.size() / sizeof(Item));
+      std::memcpy(items.data(), bytes.data(), bytes.size());
+      bytes = std::vector<std::byte>();
+    }
+    return received;
+  }
+
+  /// Between neighbours. Unless they are `trusted`, the ranks first agree.
+  void start(std::span<const transfer> sent, std::span<const transfer> received);
+  void finish() { link_->finish(); }
+  [[nodiscard]] const transport& link() const { return *link_; }
+
+  /// While it lives, whatever can throw is followed by a joint call before the next `start`.
+  class trusted {
+   public:
+    explicit trusted(team* ranks) : ranks_(ranks) { count(1); }
+    trusted(const trusted&) = delete;
+    trusted& operator=(const trusted&) = delete;
+    ~trusted() { count(-1); }
+
+   private:
+    void count(int change) const {
+      if (ranks_ != nullptr) {
+        ranks_->trust_ += change;
+      }
+    }
+
+    team* ranks_;
+  };
+
+  const int rank;
+  const int size;
+  context ctx = context::cpu(1);
+  mpi::traffic traffic;
+
+ private:
+  /// Returns only if no rank has failed.
+  void meet(std::span<double> numbers, const error* own_failure);
+  mail<std::byte> exchange_bytes(std::span<const transfer> sent);
+  void count(std::span<const transfer> sent);
+
+  std::unique_ptr<transport> link_;
+  int trust_ = 0;
+};
+
+/// For work that may also have no ranks.
+inline void together(team* ranks, const std::function<void()>& work) {
+  ranks == nullptr ? work() : ranks->together(work);
+}
+
+inline double sum_across(team* ranks, auto own) {
+  return ranks == nullptr ? static_cast<double>(own) : ranks->sum(static_cast<double>(own));
+}
+
+}  // namespace stipple::detail
