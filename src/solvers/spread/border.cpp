@@ -1,6 +1,7 @@
 #include "solvers/spread/border.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/arithmetic.hpp"
 #include "core/types.hpp"
@@ -20,10 +21,11 @@ struct border_product {
   allocation ghosts;
   int64_t ghost_count = 0;
 
-  /// The rows that have entries, a matrix of them by the ghosts, and room for its product.
-  vector<int32_t> rows;
+  /// A matrix of rows by ghosts.
   operand entries;
-  storage entries_keeper;
+  std::shared_ptr<void> entries_keeper;
+  /// If few rows have entries, the matrix has those alone, and its product goes through `sums`.
+  vector<int32_t> rows;
   allocation sums;
 };
 
@@ -74,40 +76,49 @@ struct compact_pattern {
   std::vector<int32_t> columns;
 };
 
-compact_pattern compacted(const entry_list& entries, std::span<const int64_t> ghosts) {
+compact_pattern compacted(const border& a, std::span<const int64_t> ghosts) {
   compact_pattern result;
-  for (const listed_entry& entry : entries) {
-    if (result.rows.empty() || result.rows.back() != entry.row) {
+  result.offsets.assign(a.rows->count() + 1, 0);
+  for (const listed_entry& entry : a.entries) {
+    if (++result.offsets[entry.row + 1] == 1) {
       result.rows.push_back(static_cast<int32_t>(entry.row));
-      result.offsets.push_back(std::ssize(result.columns));
     }
     result.columns.push_back(static_cast<int32_t>(place_among(ghosts, entry.column)));
   }
-  result.offsets.push_back(std::ssize(entries));
+  std::inclusive_scan(result.offsets.begin(), result.offsets.end(), result.offsets.begin());
+  if (2 * std::ssize(result.rows) > a.rows->count()) {
+    result.rows.clear();
+  } else {
+    result.offsets.erase(std::ranges::unique(result.offsets).begin(), result.offsets.end());
+  }
   return result;
 }
 
 template <class T>
-std::shared_ptr<border_product> plan_border(context& ctx, const border& a) {
+std::shared_ptr<border_product> plan_border(context& ctx, const border& a, bool packs) {
   auto plan = std::make_shared<border_product>();
   const std::vector<int64_t> ghosts = ghosts_of(a.entries, *a.cols);
   plan_transfers(*plan, *a.cols, ghosts, sizeof(T));
-  const compact_pattern pattern = compacted(a.entries, ghosts);
+  const compact_pattern pattern = compacted(a, ghosts);
   std::vector<T> values(a.entries.size());
   std::ranges::transform(a.entries, values.begin(),
                          [](const listed_entry& entry) { return rounded_to<T>(entry.value); });
   const any_view<T> on_host{{.wide_offsets = true,
-                             .rows = std::ssize(pattern.rows),
+                             .rows = std::ssize(pattern.offsets) - 1,
                              .cols = plan->ghost_count,
                              .nnz = std::ssize(values),
                              .offsets = pattern.offsets.data(),
                              .columns = pattern.columns.data()},
                             values.data()};
+  const auto keep = [&]<class Matrix>(Matrix entries) {
+    const auto kept = std::make_shared<Matrix>(std::move(entries));
+    plan->entries = operand_of(*kept);
+    plan->entries_keeper = kept;
+  };
   any_matrix<T> placed(ctx, on_host);
-  plan->entries = operand_of(placed);
-  plan->entries_keeper = std::move(placed.state());
+  packs ? keep(optimize(ctx, placed)) : keep(std::move(placed));
   plan->rows = {ctx, pattern.rows};
-  plan->sums = allocate(ctx, on_host.rows, sizeof(T));
+  plan->sums = allocate(ctx, plan->rows.size(), sizeof(T));
   a.ranks().agree();
   return plan;
 }
@@ -158,8 +169,9 @@ void multiply_whole(context& ctx, const border* outside, const term_for<T, opera
   }
   std::shared_ptr<border_product>& slot = outside->products[own.operand.transposed ? 1 : 0];
   if (!slot) {
-    slot = own.operand.transposed ? plan_border<T>(ctx, outside->transpose())
-                                  : plan_border<T>(ctx, *outside);
+    const bool packs = std::holds_alternative<const packed_state*>(own.operand.matrix);
+    slot = own.operand.transposed ? plan_border<T>(ctx, outside->transpose(), packs)
+                                  : plan_border<T>(ctx, *outside, packs);
   }
   const border_product& plan = *slot;
   const auto elements = [](const auto& block) { return static_cast<T*>(block.get()); };
@@ -183,13 +195,14 @@ void multiply_whole(context& ctx, const border* outside, const term_for<T, opera
       take_at(ex, plan.ghost_count, nullptr, native(ghosts), native(elements(plan.ghosts)));
       ghosts = elements(plan.ghosts);
     }
-    const vector_view<T> sums{elements(plan.sums), plan.rows.size(), ctx.space()};
+    const vector_view<T> to = plan.sums ? vector_view{elements(plan.sums), plan.rows.size(), ctx.space()} : y;
     operand entries = plan.entries;
     entries.conjugated = own.operand.conjugated;
     multiply_vector<T, T, T>(ctx, {own.factor, entries}, {ghosts, plan.ghost_count, ctx.space()},
-                             {{}, sums}, sums);
-    add_at(ex, sums.size, plan.rows.data(), native(static_cast<const T*>(sums.data)),
-           native(y.data));
+                             {{plan.sums ? T{} : T{1}}, to}, to);
+    if (plan.sums) {
+      add_at(ex, to.size, plan.rows.data(), native(static_cast<const T*>(to.data)), native(y.data));
+    }
   });
 }
 
