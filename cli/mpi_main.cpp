@@ -20,9 +20,10 @@ template <class T>
 mpi::matrix<T> shared_out(const mpi::communicator& ranks, const any_view<T>& a,
                           const sharing_arguments& sharing, bool transpose) {
   const auto [rows, cols] = told(std::array{a.rows, a.cols});
-  const mpi::distribution of_rows = rows == cols && sharing.partition == partition::metis
-                                        ? mpi::partition(ranks, a)
-                                        : mpi::distribution::evenly(ranks, rows);
+  const mpi::distribution of_rows =
+      rows == cols && sharing.partition == partition::metis
+          ? mpi::partition(ranks, a)
+          : mpi::distribution::evenly(ranks, rows, mpi::node_size_of(ranks, a));
   return mpi::matrix<T>::scatter(
       of_rows, rows == cols ? of_rows : mpi::distribution::evenly(ranks, cols), a, {transpose});
 }
@@ -33,9 +34,18 @@ template <class T>
 column_solver<T> set_up(const mpi::communicator& ranks, const sharing_arguments& sharing,
                         const any_view<T>& whole, const solve_options<T>& options) {
   const mpi::matrix<T> a = shared_out(ranks, whole, sharing, false);
-  const auto solver = std::make_shared<mpi::solver<T>>(
-      a, options, sharing.overlap.transform([](int layers) { return mpi::schwarz{layers}; }),
-      solver_use::brief);
+  std::shared_ptr<mpi::solver<T>> solver;
+  try {
+    solver = std::make_shared<mpi::solver<T>>(
+        a, options, sharing.overlap.transform([](int layers) { return mpi::schwarz{layers}; }),
+        solver_use::brief);
+  } catch (const error& failure) {
+    if (failure.row() < 0) {
+      throw;
+    }
+    throw error(failure.code(),
+                std::format("row {} of the file: {}", failure.row() + 1, failure.what()));
+  }
   return [=](vector_view<const T> whole_b, vector_view<T> whole_x) {
     mpi::vector<T> b(a.rows());
     mpi::vector<T> x(a.cols());

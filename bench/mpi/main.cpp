@@ -17,9 +17,9 @@ constexpr double target_growth = 1.5;
 
 /// A rank's consecutive rows of a matrix that every rank has whole.
 struct shared_matrix {
-  shared_matrix(const mpi::communicator& ranks, const host_matrix& whole)
-      : rows(mpi::distribution::evenly(ranks, whole.rows)),
-        cols(mpi::distribution::evenly(ranks, whole.cols)) {
+  shared_matrix(const mpi::communicator& ranks, const host_matrix& whole, int node_size = 1)
+      : rows(mpi::distribution::evenly(ranks, whole.rows, node_size)),
+        cols(mpi::distribution::evenly(ranks, whole.cols, node_size)) {
     const std::int64_t first = first_of(rows);
     const std::int32_t start = whole.offsets[first];
     for (std::int64_t row = first; row <= first + rows.local_size(); ++row) {
@@ -136,7 +136,9 @@ double fastest_us(const std::function<double()>& run) {
 }
 
 measured time_solve(const mpi::communicator& ranks, const host_matrix& whole) {
-  const shared_matrix a(ranks, whole);
+  const csr_view<double> view{whole.rows,           whole.cols,           whole.nnz(),
+                              whole.offsets.data(), whole.columns.data(), whole.real.data()};
+  const shared_matrix a(ranks, whole, mpi::node_size_of(ranks, as_any(view)));
   const auto whole_b = random_array<double>(random_use::y, whole.rows);
   mpi::vector<double> b(a.rows);
   mpi::vector<double> x(a.cols);

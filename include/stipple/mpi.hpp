@@ -11,7 +11,7 @@ namespace stipple::mpi {
 STIPPLE_API communicator connect(MPI_Comm ranks, mpi::device device = device::best);
 
 /// Shares out the rows of a square matrix on rank 0's host so that few entries link two ranks, by
-/// METIS. The other ranks' views are not read.
+/// METIS. Nodes, as `node_size_of` finds them, stay whole. The other ranks' views are not read.
 template <value T>
 STIPPLE_API distribution partition(const communicator& ranks, const any_view<T>& whole);
 

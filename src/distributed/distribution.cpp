@@ -122,11 +122,16 @@ distribution distribution::from_counts(const communicator& ranks, std::int64_t o
   });
 }
 
-distribution distribution::evenly(const communicator& ranks, std::int64_t size) {
+distribution distribution::evenly(const communicator& ranks, std::int64_t size, int node_size) {
   detail::team& all = *ranks.state();
   return detail::jointly(all, [&] {
-    all.check_same("the size", {static_cast<double>(detail::check_size("the size", size))});
-    return from_counts(ranks, detail::even_share(size, all));
+    all.check_same("the size", {static_cast<double>(detail::check_size("the size", size)),
+                                static_cast<double>(node_size)});
+    if (node_size < 1 || size % node_size != 0) {
+      detail::fail(errc::invalid_argument, "{} indices are no whole number of nodes of {}", size,
+                   node_size);
+    }
+    return from_counts(ranks, node_size * detail::even_share(size / node_size, all));
   });
 }
 

@@ -3,10 +3,16 @@
 #include "core/types.hpp"
 #include "distributed/state.hpp"
 #include "solvers/spread/joining.hpp"
+#include "solvers/surveyed.hpp"
 
 namespace stipple {
 namespace detail {
 namespace {
+
+/// From a handler, in a call that has no `together` unless it fails.
+void share_failure(team& ranks) {
+  ranks.together([failure = std::current_exception()] { std::rethrow_exception(failure); });
+}
 
 void check_shape(const any_pattern& a, int64_t rows, int64_t cols) {
   if (a.rows != rows || a.cols != cols) {
@@ -101,10 +107,13 @@ void matrix<T>::multiply(part<const T> x, part<T> y, const product_options<T>& o
     detail::check_part("y", y, is_transposed ? cols() : rows());
     detail::check_apart("y", detail::bytes_of(y.view), "x", detail::bytes_of(x.view));
   } catch (const error&) {
-    all.together([failure = std::current_exception()] { std::rethrow_exception(failure); });
+    detail::share_failure(all);
   }
   // This is the product's only reduction.
-  if (const double count = all.sum(is_transposed ? 1 : 0); count != 0 && count != all.size) {
+  std::array<double, 3> votes{};
+  votes[std::to_underlying(options.op)] = 1;
+  all.sum(votes);
+  if (votes[std::to_underlying(options.op)] != all.size) {
     detail::fail(errc::invalid_argument, "op must be the same on all ranks");
   }
   const detail::shared_rows<T>& a = state_->entries;
@@ -115,11 +124,14 @@ void matrix<T>::multiply(part<const T> x, part<T> y, const product_options<T>& o
     detail::multiply_whole<T>(all.ctx, a.outside.get(), {{options.alpha}, own}, x.view,
                               {{options.beta}, y.view}, y.view);
   };
-  if (a.outside->products[is_transposed ? 1 : 0]) {
+  if (!a.outside->products[is_transposed ? 1 : 0]) {
+    return all.together(product);
+  }
+  try {
     const detail::team::trusted trust(&all);
     product();
-  } else {
-    all.together(product);
+  } catch (const std::exception&) {
+    detail::share_failure(all);
   }
 }
 
@@ -160,7 +172,23 @@ std::vector<std::int64_t> matrix<T>::halo_indices(int layers) const {
   });
 }
 
-#define INSTANTIATE(T) template class matrix<T>;
+template <value T>
+int node_size_of(const communicator& ranks, const any_view<T>& whole) {
+  return detail::jointly(*ranks.state(), [&] {
+    int size = 1;
+    if (ranks.rank() == 0) {
+      context host = context::cpu(ranks.context().threads());
+      const detail::shared_rows<T> a(convert(host, whole, {format::csr, true},
+                                             {.base = 0, .repeats = repeats::add, .whole = true}));
+      size = detail::node_size_of(host, a, detail::measure_rows(host, a)).value_or(1);
+    }
+    return static_cast<int>(ranks.largest(size));
+  });
+}
+
+#define INSTANTIATE(T)      \
+  template class matrix<T>; \
+  template int node_size_of(const communicator&, const any_view<T>&);
 STIPPLE_FOR_EACH_VALUE(INSTANTIATE)
 
 }  // namespace mpi

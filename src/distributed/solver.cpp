@@ -43,7 +43,9 @@ solve_options<T> with_joint_calls(team& ranks, solve_options<T> options) {
   }
   if (ranks.any(options.progress != nullptr)) {
     options.progress = [&ranks, own = options.progress](const solve_progress& so_far) {
-      return !ranks.any(own && !own(so_far));
+      bool goes_on = true;
+      ranks.together([&] { goes_on = !own || own(so_far); });
+      return !ranks.any(!goes_on);
     };
   }
   return options;
@@ -64,7 +66,7 @@ void run_on_rows(const mpi::distribution& rows, const std::function<void()>& wor
     const std::string which =
         row < 0 ? "in the rank's overlap" : std::format("global row {}, from 0", row);
     throw joint_error({failure.code(), std::format("{} (that is {})", failure.what(), which), row},
-                      failure.rank);
+                      &ranks, failure.rank);
   }
 }
 

@@ -1,4 +1,5 @@
 // All of Stipple's calls of MPI.
+#include <cstdio>
 #include <stipple/mpi.hpp>
 
 #if __has_include(<mpi-ext.h>)
@@ -99,6 +100,11 @@ class mpi_transport final : public transport {
   void finish() override {
     MPI_Waitall(static_cast<int>(under_way_.size()), under_way_.data(), MPI_STATUSES_IGNORE);
     under_way_.clear();
+  }
+
+  void abort(const char* cause) override {
+    std::fprintf(stderr, "stipple: rank %d cannot go on, nor tell the others: %s\n", rank, cause);
+    MPI_Abort(ranks_, 1);
   }
 
  private:

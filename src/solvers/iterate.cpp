@@ -65,10 +65,8 @@ class watched_iteration : public iteration {
   [[nodiscard]] const bool* gate() const { return end_ ? nullptr : &watch->running; }
 
   [[nodiscard]] void* take(int64_t count, std::size_t item_bytes) {
-    void* const block = memory_.take(ex_, count, item_bytes);
-    if (ranks_ != nullptr) {
-      ranks_->agree();
-    }
+    void* block = nullptr;
+    together(ranks_, [&] { block = memory_.take(ex_, count, item_bytes); });
     return block;
   }
 

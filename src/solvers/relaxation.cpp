@@ -22,7 +22,8 @@ double spectral_radius(context& ctx, const surveyed_matrix<T>& a, const vector<T
   const int64_t rows = a.entries.rows();
   vector<T> noise(unchecked, ctx, rows);
   dispatch(ctx, [&](auto& ex) {
-    fill_with_noise(ex, rows, native(a.rows.diagonal.data()), native(noise.data()));
+    fill_with_noise(ex, a.entries.first_row(), rows, native(a.rows.diagonal.data()),
+                    native(noise.data()));
   });
   const round_system<T> system{
       .rows = rows,

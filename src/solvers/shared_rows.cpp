@@ -134,6 +134,9 @@ void shared_rows<T>::pack(context& ctx, bool both_ways) {
   own_packed_ = std::make_shared<optimized_matrix<T>>(ctx, view_, optimize_options{both_ways});
   packed_ = own_packed_->state();
   packed_both_ways_ = both_ways;
+  if (outside) {
+    outside->is_to_be_packed = true;
+  }
 }
 
 template <class T>

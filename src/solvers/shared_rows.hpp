@@ -34,6 +34,7 @@ class shared_rows {
 
   /// Null unless the matrix is distributed.
   [[nodiscard]] team* ranks() const { return outside ? &outside->ranks() : nullptr; }
+  [[nodiscard]] int64_t first_row() const { return outside ? outside->rows->first() : 0; }
   [[nodiscard]] int64_t all_rows() const { return outside ? outside->rows->total() : rows(); }
   [[nodiscard]] int64_t all_cols() const { return outside ? outside->cols->total() : view_.cols; }
   /// All ranks call it.

@@ -19,6 +19,10 @@ struct solver_state {
   /// Sets up the present attempt, or if the choice is open, the first after it whose pivots are
   /// sound and which fits in memory.
   void get_ready(context& ctx) {
+    // A rank that has failed already is no failed attempt.
+    if (system.ranks != nullptr) {
+      system.ranks->agree();
+    }
     while (!preconditioner) {
       try {
         together(system.ranks, [&] {

@@ -87,7 +87,8 @@ symmetries symmetries_of(context& ctx, const shared_rows<T>& a, const row_measur
   vector<T> noise(unchecked, ctx, a.rows());
   vector<T> difference(unchecked, ctx, a.rows());
   dispatch(ctx, [&](auto& ex) {
-    fill_with_noise(ex, a.rows(), static_cast<const native_t<T>*>(nullptr), native(noise.data()));
+    fill_with_noise(ex, a.first_row(), a.rows(), static_cast<const native_t<T>*>(nullptr),
+                    native(noise.data()));
   });
   const auto acts_like = [&](const auto& mirrored) {
     a.multiply_by(ctx, {{T{1}}, a.plain()}, noise.view(), difference.view());

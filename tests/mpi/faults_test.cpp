@@ -78,10 +78,17 @@ TEST_P(Faults, OfRanksThatDisagree) {
   EXPECT_TRUE(fails_with(invalid_argument, "the size must be the same",
                          [&] { evenly(is_last() ? 5 : 6); }));
   EXPECT_TRUE(fails_with(invalid_argument, "op must be the same", [&] {
-    a.multiply(x, y, {is_last() ? mpi::op::transpose : mpi::op::none});
+    a.multiply(x, y, {is_last() ? mpi::op::transpose : mpi::op::adjoint});
   }));
   EXPECT_TRUE(fails_with(invalid_argument, "the stopping rule must be the same", [&] {
     std::ignore = mpi::solve(a, x, y, {.tolerance = is_last() ? 1e-3 : 1e-4});
+  }));
+}
+
+TEST_P(Faults, OfAnotherCommunicatorAreOneRanks) {
+  const mpi::communicator alone = mpi::connect(MPI_COMM_SELF, mpi::device::cpu);
+  EXPECT_TRUE(fails_with(invalid_argument, "-1", [&] {
+    ranks().together([&] { mpi::distribution::from_counts(alone, is_last() ? -1 : 3); });
   }));
 }
 

@@ -149,6 +149,27 @@ TEST_P(Solves, MultigridTakesNodesAndANearNullSpace) {
       60);
 }
 
+TEST_P(Solves, APartitionKeepsNodesWhole) {
+  const triplets<double> whole = grid<double>(23, true, 2);
+  EXPECT_EQ(mpi::node_size_of(ranks(), whole.view()), 2);
+  for (const mpi::distribution& layout : {mpi::partition(ranks(), whole.view()),
+                                          mpi::distribution::evenly(ranks(), whole.row_count, 2)}) {
+    for (std::int32_t local = 0; local < layout.local_size(); local += 2) {
+      EXPECT_EQ(layout.local_index(layout.global_index(local) ^ 1), local + 1);
+    }
+  }
+}
+
+TEST_P(Solves, LinksThatRepeatFromRankToRankAreNotTakenForSymmetric) {
+  const std::int64_t size = 20 * std::int64_t{std::max(ranks().size(), 3)};
+  triplets<double> whole{size, size};
+  for (std::int64_t row = 0; row < size; ++row) {
+    whole.add(row, row, 4);
+    whole.add(row, (row + 20) % size, 1);
+  }
+  EXPECT_EQ(solved(spread(evenly(size), whole), whole, {}).method, st::method::bicgstab);
+}
+
 TEST_P(Solves, LeastSquaresAndNullSpaces) {
   const triplets<double> tall = scattered<double>(90, 30, 20);
   solved(mpi::matrix<double>::scatter(with_idle_rank(90), shuffled(30), tall.view()), tall, {});

@@ -18,7 +18,7 @@ struct transfer {
   std::span<std::byte> bytes;
 };
 
-/// All ranks make the same calls, but for `start` and `finish`.
+/// All ranks make the same calls, up to `exchange`.
 class STIPPLE_API transport {
  public:
   virtual ~transport() = default;
@@ -34,6 +34,9 @@ class STIPPLE_API transport {
   /// Both sides know of these. One set is under way at a time.
   virtual void start(std::span<const transfer> sent, std::span<const transfer> received) = 0;
   virtual void finish() = 0;
+
+  /// Prints the cause, and ends all the ranks.
+  virtual void abort(const char* cause) = 0;
 
   int rank = 0;
   int size = 1;

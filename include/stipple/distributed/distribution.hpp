@@ -17,8 +17,8 @@ class STIPPLE_API distribution {
  public:
   /// Consecutive indices, in the order of the ranks.
   static distribution from_counts(const communicator& ranks, std::int64_t own_count);
-  /// The same, with counts that differ by one at most.
-  static distribution evenly(const communicator& ranks, std::int64_t size);
+  /// The same, with counts that differ by one node of so many indices at most.
+  static distribution evenly(const communicator& ranks, std::int64_t size, int node_size = 1);
   /// Each rank lists its own, in its local order. The lists must cover 0 to size - 1 exactly once.
   static distribution from_indices(const communicator& ranks, std::span<const std::int64_t> own);
   /// The rank of each index, as rank 0 gives them. The other ranks' arrays are not read.

@@ -68,6 +68,11 @@ class STIPPLE_API matrix {
   std::shared_ptr<const detail::spread_matrix<T>> state_;
 };
 
+/// How many consecutive unknowns multigrid would take for a node of a matrix on rank 0's host. The
+/// other ranks' views are not read.
+template <value T>
+STIPPLE_API int node_size_of(const communicator& ranks, const any_view<T>& whole);
+
 /// Collects entries by their global indices, for any rank's rows. Repeats are added, in an order
 /// that is the same on every run.
 template <value T>

@@ -114,9 +114,9 @@ row_sample sample_rows(Executor& ex, const csr_pattern& a, const T* values, cons
 }
 
 template <class Executor, class T>
-void fill_with_noise(Executor& ex, int64_t size, const T* squares, T* to) {
+void fill_with_noise(Executor& ex, int64_t first, int64_t size, const T* squares, T* to) {
   for_each(ex, size, [=] STIPPLE_WORKER(int64_t i) {
-    const double part = static_cast<double>(static_cast<int64_t>(scrambled(i))) * 0x1p-63;
+    const double part = static_cast<double>(static_cast<int64_t>(scrambled(first + i))) * 0x1p-63;
     const auto noise = static_cast<real_t<T>>(part + std::copysign(1.0, part));
     to[i] = T{squares == nullptr ? noise : noise * std::sqrt(magnitude(squares[i]))};
   });
@@ -127,7 +127,7 @@ void fill_with_noise(Executor& ex, int64_t size, const T* squares, T* to) {
                                       std::add_pointer_t<T>, std::add_pointer_t<T>, bool); \
   template row_sample sample_rows(this_executor&, const csr_pattern&, const T*, const T*,  \
                                   const T*);                                               \
-  template void fill_with_noise(this_executor&, int64_t, const T*, std::add_pointer_t<T>);
+  template void fill_with_noise(this_executor&, int64_t, int64_t, const T*, std::add_pointer_t<T>);
 STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
 
 }  // namespace stipple::detail

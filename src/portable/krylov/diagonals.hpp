@@ -50,9 +50,9 @@ template <class Executor, class T>
 row_sample sample_rows(Executor& ex, const csr_pattern& a, const T* values, const T* diagonal,
                        const T* sums);
 
-/// Numbers whose magnitudes, from 1 to 2, and signs depend on their position alone. If there are
-/// `squares`, each is multiplied by the root of one's magnitude.
+/// Numbers whose magnitudes, from 1 to 2, and signs depend on their position, from `first`, alone.
+/// If there are `squares`, each is multiplied by the root of one's magnitude.
 template <class Executor, class T>
-void fill_with_noise(Executor& ex, int64_t size, const T* squares, T* to);
+void fill_with_noise(Executor& ex, int64_t first, int64_t size, const T* squares, T* to);
 
 }  // namespace stipple::detail

@@ -169,7 +169,7 @@ void multiply_whole(context& ctx, const border* outside, const term_for<T, opera
   }
   std::shared_ptr<border_product>& slot = outside->products[own.operand.transposed ? 1 : 0];
   if (!slot) {
-    const bool packs = std::holds_alternative<const packed_state*>(own.operand.matrix);
+    const bool packs = outside->is_to_be_packed;
     slot = own.operand.transposed ? plan_border<T>(ctx, outside->transpose(), packs)
                                   : plan_border<T>(ctx, *outside, packs);
   }
@@ -195,7 +195,8 @@ void multiply_whole(context& ctx, const border* outside, const term_for<T, opera
       take_at(ex, plan.ghost_count, nullptr, native(ghosts), native(elements(plan.ghosts)));
       ghosts = elements(plan.ghosts);
     }
-    const vector_view<T> to = plan.sums ? vector_view{elements(plan.sums), plan.rows.size(), ctx.space()} : y;
+    const vector_view<T> to =
+        plan.sums ? vector_view{elements(plan.sums), plan.rows.size(), ctx.space()} : y;
     operand entries = plan.entries;
     entries.conjugated = own.operand.conjugated;
     multiply_vector<T, T, T>(ctx, {own.factor, entries}, {ghosts, plan.ghost_count, ctx.space()},

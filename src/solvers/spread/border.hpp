@@ -27,6 +27,7 @@ struct border {
   entry_list entries{};
   /// For products and for transposed ones. Each is made by the first.
   mutable std::array<std::shared_ptr<border_product>, 2> products{};
+  mutable bool is_to_be_packed = false;
 
   [[nodiscard]] team& ranks() const { return *rows->ranks; }
   [[nodiscard]] border transpose() const;

@@ -19,9 +19,13 @@ void team::together(const std::function<void()>& work) {
   const int outer_trust = std::exchange(trust_, 0);
   try {
     work();
-  } catch (const joint_error&) {
-    trust_ = outer_trust;
-    throw;
+  } catch (const joint_error& shared) {
+    if (shared.ranks == this) {
+      trust_ = outer_trust;
+      has_broken_trust_ = false;
+      throw;
+    }
+    failure = shared;
   } catch (const error& own) {
     failure = own;
   } catch (const std::bad_alloc&) {
@@ -32,6 +36,9 @@ void team::together(const std::function<void()>& work) {
     failure.emplace(errc::invalid_argument, "the caller's code threw");
   }
   trust_ = outer_trust;
+  if (std::exchange(has_broken_trust_, false) && failure && size > 1) {
+    link_->abort(failure->what());
+  }
   meet({}, failure ? &*failure : nullptr);
 }
 
@@ -57,7 +64,7 @@ void team::meet(std::span<double> numbers, const error* own_failure) {
   link_->broadcast(std::as_writable_bytes(std::span(message)), first);
   throw joint_error({static_cast<errc>(facts[0]),
                      size == 1 ? message : std::format("rank {}: {}", first, message), facts[1]},
-                    first);
+                    this, first);
 }
 
 void team::sum(std::span<double> numbers) {

@@ -15,8 +15,11 @@ namespace stipple::detail {
 /// What all the ranks are throwing.
 class joint_error : public error {
  public:
-  joint_error(const error& cause, int failed_rank) : error(cause), rank(failed_rank) {}
+  joint_error(const error& cause, const team* throwers, int failed_rank)
+      : error(cause), ranks(throwers), rank(failed_rank) {}
 
+  /// To any other team, it is one rank's error.
+  const team* ranks;
   int rank;
 };
 
@@ -69,13 +72,19 @@ class team {
   void finish() { link_->finish(); }
   [[nodiscard]] const transport& link() const { return *link_; }
 
-  /// While it lives, whatever can throw is followed by a joint call before the next `start`.
+  /// While it lives, `start` does not agree. So if one rank throws, but within a `together` of its
+  /// own, the others may be waiting for its message, and the enclosing `together` ends the job.
   class trusted {
    public:
     explicit trusted(team* ranks) : ranks_(ranks) { count(1); }
     trusted(const trusted&) = delete;
     trusted& operator=(const trusted&) = delete;
-    ~trusted() { count(-1); }
+    ~trusted() {
+      count(-1);
+      if (ranks_ != nullptr && std::uncaught_exceptions() > exceptions_) {
+        ranks_->has_broken_trust_ = true;
+      }
+    }
 
    private:
     void count(int change) const {
@@ -85,6 +94,7 @@ class team {
     }
 
     team* ranks_;
+    int exceptions_ = std::uncaught_exceptions();
   };
 
   const int rank;
@@ -100,6 +110,7 @@ class team {
 
   std::unique_ptr<transport> link_;
   int trust_ = 0;
+  bool has_broken_trust_ = false;
 };
 
 /// For work that may also have no ranks.
