@@ -3,9 +3,6 @@ find_package(Eigen3 3.4 QUIET NO_MODULE)
 
 add_library(stipple_bench_parts OBJECT
   banded/banded_cases.cpp
-  c/c_cases.cpp
-  c/computing.cpp
-  c/converting.cpp
   cases.cpp
   combine/combine_cases.cpp
   combine/reference.cpp
@@ -47,6 +44,17 @@ target_link_libraries(stipple_bench_parts
   PUBLIC stipple::stipple nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
   PRIVATE CLI11::CLI11 ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
+# The work that is timed is the library's or a peer's, and optimising what surrounds it would only
+# slow the build. These files have some of that work, or measure the floor.
+target_compile_options(stipple_bench_parts PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+set_property(SOURCE machine/cpu.cpp peers/eigen_convert.cpp peers/eigen_spmv.cpp APPEND PROPERTY
+  COMPILE_OPTIONS -O3)
+add_library(stipple_bench_calls OBJECT c/c_cases.cpp c/computing.cpp c/converting.cpp)
+target_include_directories(stipple_bench_calls PRIVATE .)
+target_link_libraries(stipple_bench_calls
+  PRIVATE stipple::stipple nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+target_sources(stipple_bench_parts INTERFACE $<TARGET_OBJECTS:stipple_bench_calls>)
+
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS peers/scipy_peer.py)
 file(READ peers/scipy_peer.py script)
 file(CONFIGURE OUTPUT scipy_peer.py.inc CONTENT "R\"python(@script@)python\"" @ONLY)
@@ -68,7 +76,7 @@ if(Eigen3_FOUND)
   target_sources(stipple_bench_parts PRIVATE peers/eigen_convert.cpp peers/eigen_spmv.cpp)
   target_link_libraries(stipple_bench_parts PRIVATE Eigen3::Eigen)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-    set_property(SOURCE peers/eigen_convert.cpp peers/eigen_spmv.cpp PROPERTY
+    set_property(SOURCE peers/eigen_convert.cpp peers/eigen_spmv.cpp APPEND PROPERTY
       COMPILE_OPTIONS -mavx2 -mfma)
   endif()
 endif()

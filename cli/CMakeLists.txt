@@ -19,6 +19,8 @@ add_library(stipple_commands OBJECT
   timing.cpp)
 target_link_libraries(stipple_commands PUBLIC stipple PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(stipple_commands PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+# Half of the command's build is CLI11's, which runs once.
+set_property(SOURCE command_line.cpp PROPERTY COMPILE_OPTIONS -O1)
 
 add_executable(stipple_cli main.cpp)
 set_target_properties(stipple_cli PROPERTIES OUTPUT_NAME stipple)

@@ -96,13 +96,15 @@ if(EXISTS /proc/cpuinfo)
   file(STRINGS /proc/cpuinfo STIPPLE_HOST_AVX512 REGEX "avx512f" LIMIT_COUNT 1)
 endif()
 
+# These passes take a quarter of the time at -O1, and gain tests and instrumented code little.
+set(STIPPLE_FEWER_PASSES cprop-registers dse forward-propagate if-conversion if-conversion2
+  inline-functions-called-once ipa-modref ivopts move-loop-invariants shrink-wrap tree-dse tree-pta)
+list(TRANSFORM STIPPLE_FEWER_PASSES PREPEND -fno-)
+set(STIPPLE_FEWER_PASSES
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:${STIPPLE_FEWER_PASSES};-fira-region=one>")
+
 if(STIPPLE_SANITIZE)
-  # These passes take a quarter of the build's time, and gain instrumented code little.
-  foreach(pass IN ITEMS cprop-registers dse forward-propagate if-conversion if-conversion2
-      inline-functions-called-once ipa-modref ivopts move-loop-invariants shrink-wrap tree-dse tree-pta)
-    add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-${pass}>)
-  endforeach()
-  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fira-region=one>)
+  add_compile_options("${STIPPLE_FEWER_PASSES}")
   # Highway forces inlining where __OPTIMIZE__ is defined, and instrumenting every copy triples the
   # time of a kernel's build. Nor is there anything to find in code that this processor cannot run.
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-U__OPTIMIZE__>)

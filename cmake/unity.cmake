@@ -97,7 +97,7 @@ stipple_unite(_core binding "python/binding/${cpp}")
 stipple_unite(stipple_bench_parts frame "bench/((machine|read|report|spmv)/)?${cpp}")
 stipple_unite(stipple_bench_parts cases "bench/(combine|convert|spmm)/${cpp}")
 stipple_unite(stipple_bench_parts solves "bench/(banded|factor|reorder|solve|triangular)/${cpp}")
-stipple_unite(stipple_bench_parts c_interface "bench/c/${cpp}")
+stipple_unite(stipple_bench_calls c_interface "bench/c/${cpp}")
 stipple_unite(stipple_bench_parts cusparse "bench/peers/cusparse_${cpp}")
 stipple_unite(stipple_bench_parts host_peers "bench/peers/(mkl_${cpp}|(petsc|scipy)\\.cpp)")
 

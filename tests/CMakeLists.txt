@@ -2,7 +2,8 @@ add_library(stipple_test_support STATIC support/layouts.cpp support/shapes.cpp)
 target_include_directories(stipple_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(stipple_test_support PUBLIC stipple::stipple GTest::gtest_main)
 # The library does the heavy work; optimising the tests would only slow the build.
-target_compile_options(stipple_test_support PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+target_compile_options(stipple_test_support PUBLIC
+  $<$<COMPILE_LANGUAGE:CXX>:-O1> "${STIPPLE_FEWER_PASSES}")
 
 function(stipple_add_test name)
   add_executable(${name} ${ARGN})
