@@ -33,12 +33,13 @@ struct linked_nodes {
   }
 };
 
-/// Different for each node, and never zero: every step is a bijection of 32 bits that keeps zero.
-STIPPLE_WORKER uint32_t priority_of(int64_t node) {
+/// Nodes with fewer links come first, so that aggregates line up along the edges; a hash decides
+/// among the rest. It is never zero. A rare tie only puts two roots close together.
+STIPPLE_WORKER uint32_t priority_of(int64_t node, uint32_t links) {
   auto mixed = static_cast<uint32_t>(node + 1) * 0x9e3779b1U;
   mixed = (mixed ^ mixed >> 15U) * 0x85ebca6bU;
   mixed = (mixed ^ mixed >> 13U) * 0xc2b2ae35U;
-  return mixed ^ mixed >> 16U;
+  return (31 - smaller(links, 30U)) << 27U | (mixed ^ mixed >> 16U) >> 5U;
 }
 
 /// In each round, a candidate with the highest priority within two links becomes a root, and those
@@ -52,7 +53,9 @@ void choose_roots_at_once(this_executor& ex, const linked_nodes& graph, std::uin
   uint32_t* const highest_near = priority + nodes;
   std::uint8_t* const beside_root = flags.data();
   for_each(ex, nodes, [=] STIPPLE_WORKER(int64_t node) {
-    priority[node] = graph.has_strong(node) ? priority_of(node) : 0;
+    uint32_t links = 0;
+    graph.each_strong(node, [&](int64_t /*other*/) { ++links; });
+    priority[node] = links == 0 ? 0 : priority_of(node, links);
     highest_near[node] = 1;
     beside_root[node] = 0;
   });
