@@ -170,10 +170,10 @@ stipple_status run_guarded(const routine& about, std::span<const rule> rules,
   return status_after(about.name, [&] { check_and_run(c, body); });
 }
 
-stipple_status guarded(const char* routine, const std::function<void()>& body) noexcept {
-  return status_after(routine, body);
-}
-
 }  // namespace stipple::detail::c_api
+
+stipple_status stipple::detail::for_mpi::guarded(const char* routine, const std::function<void()>& body) noexcept {
+  return c_api::status_after(routine, body);
+}
 
 const char* stipple_get_last_error() { return stipple::detail::c_api::last_error.data(); }

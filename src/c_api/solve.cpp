@@ -68,7 +68,7 @@ void solver_solve(call& c, any_solver& with, const dense_vector_descr& b,
                   const dense_vector_descr& x, stipple_solve_report& report) {
   need_vectors(c, with.matrix, b, x);
   log_bench(c, "solve", with.matrix);
-  report = report_of(std::visit(
+  report = for_mpi::report_of(std::visit(
       [&]<class T>(solver<T>& prepared) {
         return prepared.solve(c.ready(), b.as<const T>(c), x.as<T>(c));
       },
@@ -106,12 +106,15 @@ void solver_update_values(call& c, any_solver& with, const sparse_matrix_descr& 
 }
 
 }  // namespace
+}  // namespace stipple::detail::c_api
+
+namespace stipple::detail::for_mpi {
 
 template <class T>
 solve_options<T> checked_options(const stipple_solve_options* given) {
-  static constexpr routine unnamed{"", ""};
-  checks c(unnamed, {}, nullptr);
-  solve_options<T> options = options_from<T>(c, given);
+  static constexpr c_api::routine unnamed{"", ""};
+  c_api::checks c(unnamed, {}, nullptr);
+  solve_options<T> options = c_api::options_from<T>(c, given);
   c.pass();
   return options;
 }
@@ -128,6 +131,6 @@ stipple_solve_report report_of(const solve_report& found) {
   return report;
 }
 
-}  // namespace stipple::detail::c_api
+}  // namespace stipple::detail::for_mpi
 
 #include "c_api/solve_entries.inc"

@@ -6,7 +6,7 @@
 
 #include "c_api/for_mpi.hpp"
 
-namespace stipple::detail::c_api {
+namespace stipple::detail::for_mpi {
 namespace {
 
 template <class Pointer>
@@ -69,10 +69,10 @@ struct typed_matrix {
 };
 
 }  // namespace
-}  // namespace stipple::detail::c_api
+}  // namespace stipple::detail::for_mpi
 
 namespace st = stipple;
-namespace c_api = stipple::detail::c_api;
+namespace for_mpi = stipple::detail::for_mpi;
 
 struct stipple_mpi_world_object {
   st::mpi::communicator ranks;
@@ -89,18 +89,18 @@ struct stipple_mpi_matrix_object {
   }
 
   st::mpi::communicator ranks;
-  std::variant<c_api::typed_matrix<float>, c_api::typed_matrix<double>,
-               c_api::typed_matrix<std::complex<float>>, c_api::typed_matrix<std::complex<double>>>
+  std::variant<for_mpi::typed_matrix<float>, for_mpi::typed_matrix<double>,
+               for_mpi::typed_matrix<std::complex<float>>, for_mpi::typed_matrix<std::complex<double>>>
       typed;
 };
 
 stipple_status stipple_mpi_create_world(stipple_mpi_world* world, MPI_Comm ranks,
                                         const char* device) {
-  return c_api::guarded(__func__, [&] {
+  return for_mpi::guarded(__func__, [&] {
     constexpr std::array<std::string_view, 3> names{"best", "cpu", "cuda"};
     const auto* const named = std::ranges::find(names, device == nullptr ? "" : device);
     const auto all = st::mpi::connect(ranks, static_cast<st::mpi::device>(named - names.begin()));
-    all.together([&] { c_api::given("world", world); });
+    all.together([&] { for_mpi::given("world", world); });
     *world = new stipple_mpi_world_object{all};
   });
 }
@@ -111,17 +111,17 @@ stipple_status stipple_mpi_destroy_world(stipple_mpi_world world) {
 }
 
 stipple_status stipple_mpi_get_device(stipple_mpi_world world, int* device) {
-  return c_api::guarded(__func__, [&] {
-    c_api::given("device", device) = c_api::given("world", world).ranks.context().device();
+  return for_mpi::guarded(__func__, [&] {
+    for_mpi::given("device", device) = for_mpi::given("world", world).ranks.context().device();
   });
 }
 
 stipple_status stipple_mpi_create_distribution(stipple_mpi_world world,
                                                stipple_mpi_distribution* distribution,
                                                int64_t count, const int64_t* indices) {
-  return c_api::guarded(__func__, [&] {
-    const st::mpi::communicator& ranks = c_api::given("world", world).ranks;
-    ranks.together([&] { c_api::given("distribution", distribution); });
+  return for_mpi::guarded(__func__, [&] {
+    const st::mpi::communicator& ranks = for_mpi::given("world", world).ranks;
+    ranks.together([&] { for_mpi::given("distribution", distribution); });
     // A rank that owns nothing may have no list.
     const bool is_listed = ranks.sum(indices == nullptr ? 0 : 1) > 0;
     ranks.together([&] {
@@ -144,21 +144,21 @@ stipple_status stipple_mpi_destroy_distribution(stipple_mpi_distribution distrib
 
 stipple_status stipple_mpi_global_index(stipple_mpi_distribution distribution, int32_t local,
                                         int64_t* global) {
-  return c_api::guarded(__func__, [&] {
-    c_api::given("global", global) =
-        c_api::given("distribution", distribution).layout.global_index(local);
+  return for_mpi::guarded(__func__, [&] {
+    for_mpi::given("global", global) =
+        for_mpi::given("distribution", distribution).layout.global_index(local);
   });
 }
 
 stipple_status stipple_mpi_create_matrix(stipple_mpi_matrix* mat, stipple_mpi_distribution rows,
                                          stipple_mpi_distribution cols, stipple_datatype type) {
-  return c_api::guarded(__func__, [&] {
-    const st::mpi::communicator& ranks = c_api::given("rows", rows).layout.ranks();
+  return for_mpi::guarded(__func__, [&] {
+    const st::mpi::communicator& ranks = for_mpi::given("rows", rows).layout.ranks();
     const auto number = static_cast<double>(type);
     const bool is_same = ranks.largest(number) == -ranks.largest(-number);
     ranks.together([&] {
-      c_api::given("mat", mat);
-      c_api::given("cols", cols);
+      for_mpi::given("mat", mat);
+      for_mpi::given("cols", cols);
       if (!is_same || type < stipple_datatype_f32_r || type > stipple_datatype_f64_c) {
         throw st::error(st::errc::invalid_argument,
                         "type must be one of the four value types, and the same on all ranks");
@@ -166,7 +166,7 @@ stipple_status stipple_mpi_create_matrix(stipple_mpi_matrix* mat, stipple_mpi_di
     });
     const auto make = [&]<class T>(T /*of_type*/) {
       *mat = new stipple_mpi_matrix_object{ranks,
-                                           c_api::typed_matrix<T>{{rows->layout, cols->layout}}};
+                                           for_mpi::typed_matrix<T>{{rows->layout, cols->layout}}};
     };
     type == stipple_datatype_f32_r   ? make(float{})
     : type == stipple_datatype_f64_r ? make(double{})
@@ -182,19 +182,19 @@ stipple_status stipple_mpi_destroy_matrix(stipple_mpi_matrix mat) {
 
 stipple_status stipple_mpi_insert(stipple_mpi_matrix mat, int64_t count, const int64_t* rows,
                                   const int64_t* columns, const void* values) {
-  return c_api::guarded(__func__, [&] {
+  return for_mpi::guarded(__func__, [&] {
     std::visit(
-        [&]<class T>(c_api::typed_matrix<T>& a) {
+        [&]<class T>(for_mpi::typed_matrix<T>& a) {
           a.parts.insert(st::vector_view{rows, count}, st::vector_view{columns, count},
                          st::vector_view{static_cast<const T*>(values), count});
         },
-        c_api::given("mat", mat).typed);
+        for_mpi::given("mat", mat).typed);
   });
 }
 
 stipple_status stipple_mpi_assemble(stipple_mpi_matrix mat) {
-  return c_api::guarded(__func__, [&] {
-    c_api::given("mat", mat).together([](auto& a) {
+  return for_mpi::guarded(__func__, [&] {
+    for_mpi::given("mat", mat).together([](auto& a) {
       a.matrix = a.matrix ? a.parts.refill() : a.parts.freeze();
       a.solver.reset();
     });
@@ -204,17 +204,17 @@ stipple_status stipple_mpi_assemble(stipple_mpi_matrix mat) {
 stipple_status stipple_mpi_multiply(stipple_mpi_matrix mat, stipple_operation op, const void* alpha,
                                     const void* x, const void* beta, void* y,
                                     stipple_pointer_mode vectors) {
-  return c_api::guarded(__func__, [&] {
-    c_api::given("mat", mat).together([&]<class T>(const c_api::typed_matrix<T>& typed) {
+  return for_mpi::guarded(__func__, [&] {
+    for_mpi::given("mat", mat).together([&]<class T>(const for_mpi::typed_matrix<T>& typed) {
       const st::mpi::matrix<T>& a = typed.assembled();
       const bool is_plain = op == stipple_operation_none;
-      c_api::placed_vector<T> from("x", is_plain ? a.cols() : a.rows(), x, vectors);
-      c_api::placed_vector<T> to("y", is_plain ? a.rows() : a.cols(), y, vectors);
+      for_mpi::placed_vector<T> from("x", is_plain ? a.cols() : a.rows(), x, vectors);
+      for_mpi::placed_vector<T> to("y", is_plain ? a.rows() : a.cols(), y, vectors);
       const auto number = std::min<unsigned>(op - stipple_operation_none, UINT8_MAX);
       a.multiply(
           from.view(), to.view(),
-          {static_cast<st::mpi::op>(number), c_api::given("alpha", static_cast<const T*>(alpha)),
-           c_api::given("beta", static_cast<const T*>(beta))});
+          {static_cast<st::mpi::op>(number), for_mpi::given("alpha", static_cast<const T*>(alpha)),
+           for_mpi::given("beta", static_cast<const T*>(beta))});
       to.hand_back();
     });
   });
@@ -222,10 +222,10 @@ stipple_status stipple_mpi_multiply(stipple_mpi_matrix mat, stipple_operation op
 
 stipple_status stipple_mpi_set_up(stipple_mpi_matrix mat, const stipple_solve_options* options,
                                   int overlap) {
-  return c_api::guarded(__func__, [&] {
-    c_api::given("mat", mat).together([&]<class T>(c_api::typed_matrix<T>& a) {
+  return for_mpi::guarded(__func__, [&] {
+    for_mpi::given("mat", mat).together([&]<class T>(for_mpi::typed_matrix<T>& a) {
       a.solver =
-          st::mpi::solver<T>(a.assembled(), c_api::checked_options<T>(options),
+          st::mpi::solver<T>(a.assembled(), for_mpi::checked_options<T>(options),
                              overlap < 0 ? std::nullopt : std::optional(st::mpi::schwarz{overlap}));
     });
   });
@@ -233,16 +233,16 @@ stipple_status stipple_mpi_set_up(stipple_mpi_matrix mat, const stipple_solve_op
 
 stipple_status stipple_mpi_solve(stipple_mpi_matrix mat, const void* b, void* x,
                                  stipple_pointer_mode vectors, stipple_solve_report* report) {
-  return c_api::guarded(__func__, [&] {
-    c_api::given("mat", mat).together([&]<class T>(c_api::typed_matrix<T>& a) {
+  return for_mpi::guarded(__func__, [&] {
+    for_mpi::given("mat", mat).together([&]<class T>(for_mpi::typed_matrix<T>& a) {
       if (!a.solver) {
         throw st::error(st::errc::invalid_argument,
                         "stipple_mpi_set_up must follow each assembly, before a solve");
       }
-      stipple_solve_report& to = c_api::given("report", report);
-      c_api::placed_vector<T> right("b", a.matrix->rows(), b, vectors);
-      c_api::placed_vector<T> solution("x", a.matrix->cols(), x, vectors);
-      to = c_api::report_of(a.solver->solve(right.view(), solution.view()));
+      stipple_solve_report& to = for_mpi::given("report", report);
+      for_mpi::placed_vector<T> right("b", a.matrix->rows(), b, vectors);
+      for_mpi::placed_vector<T> solution("x", a.matrix->cols(), x, vectors);
+      to = for_mpi::report_of(a.solver->solve(right.view(), solution.view()));
       solution.hand_back();
     });
   });
