@@ -4,6 +4,10 @@ target_link_libraries(stipple_test_support PUBLIC stipple::stipple GTest::gtest_
 # The library does the heavy work; optimising the tests would only slow the build.
 target_compile_options(stipple_test_support PUBLIC
   $<$<COMPILE_LANGUAGE:CXX>:-O1> "${STIPPLE_FEWER_PASSES}")
+# Nor is it their own oracles that the sanitizers are to watch, at twice the time.
+if(STIPPLE_SANITIZE)
+  target_compile_options(stipple_test_support PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=all>)
+endif()
 
 function(stipple_add_test name)
   add_executable(${name} ${ARGN})

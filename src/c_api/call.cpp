@@ -172,7 +172,8 @@ stipple_status run_guarded(const routine& about, std::span<const rule> rules,
 
 }  // namespace stipple::detail::c_api
 
-stipple_status stipple::detail::for_mpi::guarded(const char* routine, const std::function<void()>& body) noexcept {
+stipple_status stipple::detail::for_mpi::guarded(const char* routine,
+                                                 const std::function<void()>& body) noexcept {
   return c_api::status_after(routine, body);
 }
 

@@ -90,7 +90,8 @@ struct stipple_mpi_matrix_object {
 
   st::mpi::communicator ranks;
   std::variant<for_mpi::typed_matrix<float>, for_mpi::typed_matrix<double>,
-               for_mpi::typed_matrix<std::complex<float>>, for_mpi::typed_matrix<std::complex<double>>>
+               for_mpi::typed_matrix<std::complex<float>>,
+               for_mpi::typed_matrix<std::complex<double>>>
       typed;
 };
 
