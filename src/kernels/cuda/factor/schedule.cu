@@ -92,13 +92,15 @@ row_schedule schedule_of(cuda_executor& ex, const triangle_pattern& lower, int64
                       .warps = a.rows,
                       .spare = general ? a.stored : 0,
                       .longest = longest};
-  // With nearly a warp for every row at once, levels would only cost the time to find them.
-  constexpr int64_t rows_per_multiprocessor = 48;
+  // With a warp for every few rows at once, levels would only cost the time to find them.
+  constexpr int64_t rows_per_multiprocessor = 320;
   constexpr int64_t levels_ahead = 24;
   if (a.rows <= ex.multiprocessors * rows_per_multiprocessor) {
     return result;
   }
-  result.width = general || side > 1 ? warp_size : lanes_for(a, longest);
+  // Rows that share a warp wait for each other, which only many rows repay.
+  const bool is_small = a.rows <= 3 * ex.multiprocessors * rows_per_multiprocessor;
+  result.width = general || side > 1 || is_small ? warp_size : lanes_for(a, longest);
   const level_order order = order_by_levels(ex, lower);
   const int groups = warp_size / static_cast<int>(result.width);
   result.tasks = ceil_div<int64_t>(a.rows + (order.depth - 1) * (groups - 1), groups);
