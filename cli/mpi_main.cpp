@@ -50,7 +50,7 @@ column_solver<T> set_up(const mpi::communicator& ranks, const sharing_arguments&
     mpi::vector<T> b(a.rows());
     mpi::vector<T> x(a.cols());
     b.scatter({whole_b.data, static_cast<std::size_t>(whole_b.size)});
-    const solve_report report = solver->solve(b, x);
+    solve_report report = solver->solve(b, x);
     std::ranges::copy(x.gather(), whole_x.data);
     return report;
   };

@@ -6,6 +6,7 @@ option(STIPPLE_FORTRAN "Build the Fortran module when a compiler is found" ON)
 option(STIPPLE_WERROR "Treat warnings as errors" OFF)
 option(STIPPLE_UNITY "Compile groups of files as one, which shortens a full build" OFF)
 option(STIPPLE_UNITE_LOOPS "Group the CPU's inner loops too, which may slow them" OFF)
+option(STIPPLE_FOR_LINT "Leave out options of g++ that clang-tidy refuses" OFF)
 option(STIPPLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -102,6 +103,9 @@ set(STIPPLE_FEWER_PASSES cprop-registers dse forward-propagate if-conversion if-
 list(TRANSFORM STIPPLE_FEWER_PASSES PREPEND -fno-)
 set(STIPPLE_FEWER_PASSES
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:${STIPPLE_FEWER_PASSES};-fira-region=one>")
+if(STIPPLE_FOR_LINT)
+  set(STIPPLE_FEWER_PASSES "")
+endif()
 
 if(STIPPLE_SANITIZE)
   add_compile_options("${STIPPLE_FEWER_PASSES}")

@@ -127,7 +127,8 @@ measured time_product(const mpi::communicator& ranks, const host_matrix& whole) 
 /// The fastest of up to five runs, of which none starts after two seconds.
 double fastest_us(const std::function<double()>& run) {
   double fastest = HUGE_VAL;
-  for (double spent = 0, runs = 0; runs < 5 && spent < 2e6; ++runs) {
+  double spent = 0;
+  for (int runs = 0; runs < 5 && spent < 2e6; ++runs) {
     const double us = run();
     spent += us;
     fastest = std::min(fastest, us);
