@@ -73,7 +73,7 @@ STIPPLE_DECLARE_SPMV(cuda_executor)
 
 #undef STIPPLE_DECLARE_SPMV
 
-/// For a square matrix. The dot leaves out both factors, and is not written if alpha is zero.
+/// For a square matrix. The dot leaves out both factors, and is zero if alpha is.
 template <class T>
 void multiply_packed(cuda_executor& ex, const packed::matrix<T>& a, const product<T, T>& p,
                      const product_dot& wanted);

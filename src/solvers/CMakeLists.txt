@@ -22,6 +22,9 @@ target_sources(stipple PRIVATE
   spread/team.cpp
   surveyed.cpp
   system.cpp)
+if(STIPPLE_HAS_CUDA)
+  target_sources(stipple PRIVATE ${PROJECT_SOURCE_DIR}/src/kernels/cuda/resident_cg.cu)
+endif()
 stipple_add_passes(krylov/diagonals krylov/gradients krylov/passes)
 stipple_add_portable(krylov/arnoldi krylov/biconjugate krylov/symmetric
   precondition/aggregates precondition/inverses precondition/transfers)

@@ -38,16 +38,7 @@ class watched_iteration : public iteration {
     return static_cast<coefficient*>(take(count, sizeof(coefficient)));
   }
 
-  bool goes_on() final {
-    if (queued_ == rules_.max_iterations || queued_ - seen_.iterations >= interval()) {
-      look();
-    }
-    if (!end_ && queued_ == rules_.max_iterations) {
-      end_ = round_end::iteration_cap;
-    }
-    queued_ += end_ ? 0 : 1;
-    return !end_;
-  }
+  bool goes_on() final { return admit(1, queued_ - seen_.iterations >= interval()) > 0; }
 
   int64_t end() final {
     if (!end_) {
@@ -61,6 +52,12 @@ class watched_iteration : public iteration {
   [[nodiscard]] work_vector best_iterate() const { return seen_.best_is_current ? x : best; }
 
  protected:
+  /// For work that stops by itself at the end: how many iterations to queue as one, if any.
+  int64_t next_batch() {
+    const int shown = queued_ == 0 ? first_look : most_between_looks;
+    return admit(rules_.shows_progress ? shown : monitor::remembered, queued_ > 0);
+  }
+
   /// Null once the iteration has ended.
   [[nodiscard]] const bool* gate() const { return end_ ? nullptr : &watch->running; }
 
@@ -74,15 +71,29 @@ class watched_iteration : public iteration {
   std::optional<owed_sums> owed;
 
  private:
+  static constexpr int first_look = 4;
+  static constexpr int most_between_looks = 32;
+
+  int64_t admit(int64_t wanted, bool looks) {
+    if (!end_ && (looks || queued_ == rules_.max_iterations)) {
+      look();
+    }
+    if (!end_ && queued_ == rules_.max_iterations) {
+      end_ = round_end::iteration_cap;
+    }
+    const int64_t admitted = end_ ? 0 : smaller(wanted, rules_.max_iterations - queued_);
+    queued_ += admitted;
+    return admitted;
+  }
+
   /// A look idles a GPU, and so do iterations that are queued past the end. So the host looks again
   /// halfway to where the residual's fall so far would meet the target.
   [[nodiscard]] int64_t interval() const {
-    constexpr double first = 4;
     if (ex_.space() == memory::host || ranks_ != nullptr) {
       return 1;
     }
     const auto done = static_cast<double>(seen_.iterations);
-    const double longest = std::clamp<double>(2 * done, first, monitor::remembered);
+    const double longest = std::clamp<double>(2 * done, first_look, most_between_looks);
     const double to_go = seen_.best < 1 ? done * (std::log(seen_.target) / std::log(seen_.best) - 1)
                                         : std::numeric_limits<double>::infinity();
     return static_cast<int64_t>(std::fmin(1 + to_go / 2, longest));
@@ -179,6 +190,18 @@ class typed_iteration final : public watched_iteration {
   void turn(const cg_state& cg, work_vector z) override {
     settle();
     dispatch(ctx_, [&](auto& ex) { turn_cg(ex, system_.rows, cg, static_cast<const N*>(z)); });
+  }
+
+  void run_resident(const cg_state& cg) override {
+    dispatch(ctx_, [&]<class Executor>(Executor& ex) {
+      if constexpr (!Executor::is_serial) {
+        if (system_.resident != nullptr && cg.diagonal != nullptr) {
+          while (const int64_t count = next_batch()) {
+            iterate_resident(ex, *system_.resident, cg, native(system_.weights), count);
+          }
+        }
+      }
+    });
   }
 
   work_vector precondition(work_vector from, work_vector to, bool adjoint) override {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/product_dot.hpp"
+#include "kernels/resident_cg.hpp"
 #include "portable/krylov/iteration.hpp"
 #include "solvers/maps.hpp"
 #include "solvers/spread/team.hpp"
@@ -28,6 +29,7 @@ struct round_rules {
   double target = 0;
   double normal_target = 0;
   int64_t max_iterations = 0;
+  bool shows_progress = false;
   /// Gets the entries of new iterations, and returns whether to go on.
   std::function<bool(std::span<const monitor::entry>)> observe{};
 };
@@ -46,6 +48,8 @@ struct round_system {
   std::function<bool(context&, const map_call<T>&, const product_dot&)> a_with_dot{};
   /// If not null, the vectors are spread over these.
   team* ranks = nullptr;
+  /// The same matrix, if it can stay on a GPU's chip.
+  const resident_matrix* resident = nullptr;
 };
 
 enum class round_end : std::uint8_t {

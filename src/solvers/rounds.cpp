@@ -100,6 +100,7 @@ class solve_run {
                                                  has_reached_ ? 1 / (2 * gain_after_target) : 1),
                             .normal_target = margin / best_.normal_excess,
                             .max_iterations = options.max_iterations - report_.iterations,
+                            .shows_progress = options.progress != nullptr,
                             .observe = [&](std::span<const monitor::entry> fresh) {
                               for (const monitor::entry& each : fresh) {
                                 steps.push_back(each);
@@ -138,6 +139,7 @@ class solve_run {
     if (needs_symmetry(kind)) {
       posed.a_with_dot = system_.product_with_dot();
       posed.diagonal = system_.has_null_space() ? nullptr : state_.preconditioner->diagonal;
+      posed.resident = posed.diagonal == nullptr ? nullptr : system_.resident(ctx_);
     }
     // Weights would change which solution has the least squares.
     if (system_.traits.is_tall()) {

@@ -295,6 +295,21 @@ auto linear_system<T>::product_with_dot() const -> decltype(round_system<T>::a_w
 }
 
 template <class T>
+const resident_matrix* linear_system<T>::resident(context& ctx) const {
+  if (matrix_ && ranks == nullptr && !resident_) {
+    const shared_rows<T>& a = matrix_->entries;
+    resident_ = dispatch(ctx, [&]<class Executor>(Executor& ex) -> resident_matrix {
+      if constexpr (Executor::is_serial) {
+        return {};
+      } else {
+        return plan_resident(ex, a.pattern(), a.values(), sizeof(T));
+      }
+    });
+  }
+  return resident_ && resident_->blocks > 0 ? &*resident_ : nullptr;
+}
+
+template <class T>
 referee<T>::referee(context& ctx, const linear_system<T>& system, const solve_options<T>& options,
                     vector_view<const T> b)
     : system_(system),

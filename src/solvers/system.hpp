@@ -40,6 +40,8 @@ class linear_system {
   }
   [[nodiscard]] linear_map<T> product() const;
   [[nodiscard]] decltype(round_system<T>::a_with_dot) product_with_dot() const;
+  /// Null unless the matrix can stay on a GPU's chip. The first call may wait.
+  [[nodiscard]] const resident_matrix* resident(context& ctx) const;
 
   /// Where rows are badly scaled, one over each row's sum of magnitudes. Otherwise empty.
   [[nodiscard]] const vector<T>& weights() const { return weights_; }
@@ -75,6 +77,7 @@ class linear_system {
   mutable std::optional<preconditioned_matrix<T>> matrix_;
   mutable int64_t products_ = 0;
   mutable bool is_packed_late_ = false;
+  mutable std::optional<resident_matrix> resident_;
   /// The steps from the caller's array of values to the matrix's. Each may be null.
   std::array<std::shared_ptr<const value_gather>, 2> gathers_;
   int64_t given_values_ = 0;

@@ -41,6 +41,36 @@ TEST_P(Krylov, HermitianSystems) {
                                      {st::l1_jacobi{}});
 }
 
+/// Given as an operator, the matrix cannot stay on a GPU's chip.
+template <class T>
+void check_beside_operator(st::context& ctx, const problem<T>& p, int64_t iterations) {
+  const auto a = p.matrix(ctx);
+  const int64_t rows = p.pattern.rows;
+  const st::linear_operator<T> product{
+      rows, rows, [&](st::context& own, auto x, auto y) { st::multiply(own, a, x, y); }};
+  st::solve_options<T> options{
+      .method = st::method::cg, .tolerance = 0, .max_iterations = iterations};
+  const auto expected = solved(ctx, product, p.b, options);
+  options.preconditioner = st::jacobi{};
+  const auto found = solved(ctx, a, p.b, options);
+  ASSERT_EQ(found.report.iterations, iterations);
+  const double bound = sizeof(real_of<T>) == sizeof(double) ? 1e-6 : 1e-2;
+  for (int64_t i = 0; i <= iterations; ++i) {
+    ASSERT_NEAR(found.report.history[i] / expected.report.history[i], 1, bound) << rows << " rows";
+  }
+  EXPECT_NEAR(p.residual(found.x) / p.residual(expected.x), 1, bound);
+}
+
+TEST_P(Krylov, ScalingByAConstantDiagonalChangesNoIterate) {
+  const auto hermitian = [](int64_t row, int64_t column) {
+    return row == column ? complex(4.5) : complex(-0.8, column < row ? 0.6 : -0.6);
+  };
+  check_beside_operator<double>(ctx(), {9, 7, laplacian}, 5);
+  check_beside_operator<double>(ctx(), {131, 77, laplacian}, 135);
+  check_beside_operator<float>(ctx(), {40, 41, laplacian}, 9);
+  check_beside_operator<complex>(ctx(), {400, 351, hermitian}, 4);
+}
+
 TEST_P(Krylov, UnsymmetricSystems) {
   check_methods<double>(ctx(), {14, 15, drifting}, general_methods,
                         {st::no_preconditioner{}, st::ilut{}});

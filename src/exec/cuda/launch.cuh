@@ -28,6 +28,8 @@ struct launch_shape {
   bool early = false;
   /// The grid's second dimension.
   uint32_t layers = 1;
+  /// All the blocks are resident at once, or none is launched. Not with `early`.
+  bool cooperative = false;
 };
 
 template <class... Parameters, class... Arguments>
@@ -47,16 +49,21 @@ void launch(cuda_executor& ex, const launch_shape& shape, void (*kernel)(Paramet
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                ex.most_shared_bytes - static_room));
   }
-  cudaLaunchAttribute overlap{};
-  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  overlap.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchAttribute manner{};
+  if (shape.cooperative) {
+    manner.id = cudaLaunchAttributeCooperative;
+    manner.val.cooperative = 1;
+  } else {
+    manner.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    manner.val.programmaticStreamSerializationAllowed = 1;
+  }
   cudaLaunchConfig_t config{};
   config.gridDim = {static_cast<unsigned>(shape.blocks), shape.layers};
   config.blockDim = static_cast<unsigned>(shape.threads);
   config.dynamicSmemBytes = shape.shared_bytes;
   config.stream = stream_of(ex);
-  config.attrs = &overlap;
-  config.numAttrs = shape.early && ex.launches_early ? 1 : 0;
+  config.attrs = &manner;
+  config.numAttrs = shape.cooperative || (shape.early && ex.launches_early) ? 1 : 0;
   check(cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 

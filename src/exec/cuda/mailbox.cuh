@@ -19,6 +19,41 @@ __device__ void post(T* box, T value) {
   }
 }
 
+/// What a box holds, for those who look without emptying it.
+template <class T>
+struct box_contents {
+  using word = bits_of<real_t<T>>;
+  static constexpr int parts = sizeof(T) / sizeof(word);
+
+  word words[parts];
+
+  __device__ static box_contents filled_with(word bits) {
+    box_contents result;
+    for (word& each : result.words) {
+      each = bits;
+    }
+    return result;
+  }
+
+  __device__ static box_contents of(const T* box) {
+    box_contents result;
+    for (int i = 0; i < parts; ++i) {
+      result.words[i] = reinterpret_cast<const volatile word*>(box)[i];
+    }
+    return result;
+  }
+
+  [[nodiscard]] __device__ bool is_empty() const { return words[0] == 0 || words[parts - 1] == 0; }
+
+  [[nodiscard]] __device__ T number() const {
+    box_contents inverted;
+    for (int i = 0; i < parts; ++i) {
+      inverted.words[i] = ~words[i];
+    }
+    return bits_as<T>(inverted);
+  }
+};
+
 /// Takes the numbers from Count boxes that lie `stride` apart, waits for any that are still on
 /// their way, and empties the boxes. Returns their sum.
 template <int Count, class T>

@@ -25,6 +25,10 @@ __device__ T load_cached(const T* array, I index) {
   }
 }
 
+__device__ inline void prefetch(const void* address) {
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+}
+
 /// For data that is read once, and should not push anything else out of the caches.
 template <class T, class I>
 __device__ T load_streaming(const T* array, I index) {

@@ -153,12 +153,9 @@ State run_rounds(cuda_executor& ex, State state, Round round) {
   ex.refuse_capture();
   const auto handed = ex.allocate<State>(1);
   const auto numbers = ex.allocate<int64_t>(2 * int64_t{ex.multiprocessors});
-  State* last = handed.data();
-  int64_t* sums = numbers.data();
-  void* arguments[]{&state, &last, &sums, &round};
-  check(cudaLaunchCooperativeKernel(rounds_kernel<State, Round>, ex.multiprocessors,
-                                    block_gang::threads, arguments, 0, stream_of(ex)));
-  return ex.read(last);
+  launch(ex, {.blocks = ex.multiprocessors, .threads = block_gang::threads, .cooperative = true},
+         rounds_kernel<State, Round>, state, handed.data(), numbers.data(), round);
+  return ex.read(handed.data());
 }
 
 }  // namespace stipple::detail

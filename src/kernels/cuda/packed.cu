@@ -111,6 +111,7 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(Budget::resident
   await_previous_kernel();
   const epilogue<Y> ending = p.ending();
   if (finish_without_matrix(ending, p.y_size)) {
+    dot.finish(Y{});
     return;
   }
 
@@ -188,8 +189,10 @@ void multiply_packed(cuda_executor& ex, const matrix<A>& a, const product<X, Y>&
 template <class T>
 void multiply_packed(cuda_executor& ex, const matrix<T>& a, const product<T, T>& p,
                      const product_dot& wanted) {
-  const tile_dots<T> dot(ex, a.tile_count, a.piece_count, wanted);
+  const int64_t warps = int64_t{a.tile_count} * tile_warps;
+  const tile_dots<T> dot{ex.scratch<T>(scratch_area::panel_sums, warps), wanted.conjugated};
   launch_packed(ex, a, p, piece_sums<T>::reserve(ex, a.piece_count), dot);
+  add_tile_dots<T>(ex, dot.of_warps, warps, wanted.to);
 }
 
 #define INSTANTIATE(T)                                                                   \

@@ -1,7 +1,9 @@
 // The dot of x with A x, taken by the blocks that form the product.
 #pragma once
 
+#include "exec/passes.hpp"
 #include "kernels/cuda/rows.cuh"
+#include "portable/vectors/terms.hpp"
 
 namespace stipple::detail {
 
@@ -12,56 +14,37 @@ struct without_dot {
   __device__ void finish(Y /*own*/) const {}
 };
 
-/// The sums of tiles meet in groups, and then those of the groups meet.
+/// Each warp leaves its sum for a second kernel. To meet in the first, a block would have to keep
+/// its place on the multiprocessor until an atomic had returned.
 template <class T>
-class tile_dots {
-  using wide = std::conditional_t<is_complex<T>, complex<double>, double>;
-  static constexpr uint32_t group = 4 * warp_size;
-
- public:
-  /// Takes scratch after that of the product's own `pieces`.
-  tile_dots(executor& ex, int64_t tiles, int64_t pieces, const product_dot& wanted)
-      : wanted_(wanted),
-        meeting_(piece_sums<wide>::reserve(ex, pieces + tiles + ceil_div<int64_t>(tiles, group))) {
-    meeting_.sums += pieces;
-    meeting_.arrivals += pieces;
-  }
+struct tile_dots {
+  T* of_warps;
+  bool conjugated;
 
   /// `sum` is a row's, or a piece of it.
   __device__ void add(T& own, const T* x, uint32_t row, T sum) const {
-    own = multiply_add(own, conjugate_if(wanted_.conjugated, x[row]), sum);
+    own = multiply_add(own, conjugate_if(conjugated, x[row]), sum);
   }
 
   /// For all the threads of each block.
   __device__ void finish(T own) const {
-    __shared__ T of_warps[tile_warps];
     own = group_sum(own);
     if (lane_in_warp() == 0) {
-      of_warps[warp_in_block()] = own;
-    }
-    __syncthreads();
-    if (warp_in_block() != 0) {
-      return;
-    }
-    wide sum{};
-    for (const T each : of_warps) {
-      sum = multiply_add(sum, each, T{1});
-    }
-    const uint32_t groups = ceil_div(gridDim.x, group);
-    const uint32_t first = blockIdx.x / group * group;
-    wide* const of_groups = meeting_.sums + gridDim.x;
-    if (meet(meeting_.sums + first, meeting_.arrivals + first, smaller(gridDim.x - first, group),
-             meeting_.sums + blockIdx.x, sum) &&
-        (groups == 1 ||
-         meet(of_groups, meeting_.arrivals + gridDim.x, groups, of_groups + first / group, sum)) &&
-        lane_in_warp() == 0) {
-      *wanted_.to = complex<double>{sum};
+      of_warps[thread_in_grid() / warp_size] = own;
     }
   }
-
- private:
-  product_dot wanted_;
-  piece_sums<wide> meeting_;
 };
+
+template <class T>
+void add_tile_dots(cuda_executor& ex, const T* of_warps, int64_t warps, complex<double>* to) {
+  using sums = typename dot_terms<T>::type;
+  fold<add_up>(
+      ex, warps,
+      [=] __device__() {
+        return staged{[=](int64_t i) { return of_warps[i]; },
+                      [](int64_t /*i*/, T sum) { return dot_terms<T>{}.of(T{1}, sum); }};
+      },
+      [=] __device__(const sums& total) { *to = as_complex(total); });
+}
 
 }  // namespace stipple::detail

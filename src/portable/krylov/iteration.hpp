@@ -41,6 +41,8 @@ class iteration {
   /// The passes of gradients.hpp.
   virtual void descend(const cg_state& cg) = 0;
   virtual void turn(const cg_state& cg, work_vector z) = 0;
+  /// May make all the iterations of these and the product in a quicker way, and so end the run.
+  virtual void run_resident(const cg_state& cg) = 0;
 
   /// Whether to queue one more iteration.
   virtual bool goes_on() = 0;

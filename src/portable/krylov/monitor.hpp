@@ -11,11 +11,17 @@ using coefficient = any_value;
 
 STIPPLE_SHARED inline coefficient conjugate(coefficient z) { return conjugate_if(true, z); }
 
+/// Most are real, and a GPU's whole grid waits for them.
+STIPPLE_SHARED inline coefficient ratio_of(coefficient above, coefficient below) {
+  return above.imag == 0 && below.imag == 0 ? coefficient{above.real / below.real}
+                                            : divided(above, below);
+}
+
 enum class iteration_state : std::uint8_t { running, reached, breakdown, not_finite };
 
 struct monitor {
   /// The most iterations between two looks by the host.
-  static constexpr int remembered = 32;
+  static constexpr int remembered = 128;
 
   struct entry {
     double residual;
@@ -79,7 +85,7 @@ struct monitor {
 
   /// Stops unless there is such a number.
   STIPPLE_SHARED coefficient quotient(coefficient above, coefficient below) {
-    const coefficient result = divided(above, below);
+    const coefficient result = ratio_of(above, below);
     if (!is_finite(above) || !is_finite(below)) {
       stop(iteration_state::not_finite);
     } else if (!is_finite(result)) {

@@ -38,6 +38,7 @@ void run_cg(Executor& /*ex*/, iteration& run, cg_kind kind) {
   work_vector z = run.precondition(cg.r, spare);
   run.dot(cg.r, z, s->dots, cg.hermitian);
   run.form({{cg.p, {{z}}}});
+  run.run_resident(cg);
   while (run.goes_on()) {
     run.multiply_and_dot(cg.p, cg.q, &s->sigma, cg.hermitian);
     run.descend(cg);

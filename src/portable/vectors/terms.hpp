@@ -16,6 +16,11 @@ struct store_number {
   }
 };
 
+template <int Count>
+STIPPLE_SHARED complex<double> as_complex(const numbers<Count>& parts) {
+  return {parts.at[0], Count == 2 ? parts.at[Count - 1] : 0};
+}
+
 template <class T>
 struct dot_terms {
   using type = numbers<is_complex<T> ? 2 : 1>;
@@ -30,7 +35,7 @@ struct dot_terms {
   }
 
   STIPPLE_SHARED void operator()(const type& sums) const {
-    result.set(sums.at[0], is_complex<T> ? sums.at[type::count - 1] : 0);
+    result.set(sums.at[0], as_complex(sums).imag);
   }
 
   result_slot result;

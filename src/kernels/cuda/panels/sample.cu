@@ -209,9 +209,8 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(Lanes > 4 ? 6 : 
     const int count = part.length();
     // The offsets are on their way while the columns are staged.
     if (lane_in_warp() == 0) {
-      asm volatile("prefetch.global.L1 [%0];" ::"l"(
-          static_cast<const char*>(at.offsets.data) +
-          smaller<int64_t>(first_row + threadIdx.x, at.rows) * (at.offsets.wide ? 8 : 4)));
+      prefetch(static_cast<const char*>(at.offsets.data) +
+               smaller<int64_t>(first_row + threadIdx.x, at.rows) * (at.offsets.wide ? 8 : 4));
     }
     entries.stage_columns(at, origin, count);
     entries.list_rows(at, bounds, origin, count);

@@ -18,41 +18,6 @@ constexpr int warp_bits = 5;
 /// Boxes follow the counter of tickets, and all are cleared in units of this.
 using unit = uint4;
 
-/// The contents of a box of exec/cuda/mailbox.cuh.
-template <class T>
-struct box_contents {
-  using word = bits_of<real_t<T>>;
-  static constexpr int parts = sizeof(T) / sizeof(word);
-
-  word words[parts];
-
-  __device__ static box_contents filled_with(word bits) {
-    box_contents result;
-    for (word& each : result.words) {
-      each = bits;
-    }
-    return result;
-  }
-
-  __device__ static box_contents of(const T* box) {
-    box_contents result;
-    for (int i = 0; i < parts; ++i) {
-      result.words[i] = reinterpret_cast<const volatile word*>(box)[i];
-    }
-    return result;
-  }
-
-  [[nodiscard]] __device__ bool is_empty() const { return words[0] == 0 || words[parts - 1] == 0; }
-
-  [[nodiscard]] __device__ T number() const {
-    box_contents inverted;
-    for (int i = 0; i < parts; ++i) {
-      inverted.words[i] = ~words[i];
-    }
-    return bits_as<T>(inverted);
-  }
-};
-
 /// Keeps nvcc from putting off these computations until their results are used.
 template <class T>
 __device__ void compute_now(T number, const T* first, const T* second) {
