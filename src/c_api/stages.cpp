@@ -168,8 +168,7 @@ combination_slot counted_afresh(call& c, const formula& f, const destination& to
   auto counted = std::make_shared<counted_combination>(
       running(c), f.kind, f.terms, asked_by(to),
       count_job(ctx, f.kind, std::move(operands), format_in(to.header), sizeof(double)));
-  counted->job.target.base = to.header.base;
-  list_result(ctx, counted->job.steps);
+  counted->job.target.base = counted->job.steps.c.pattern.base = to.header.base;
   return counted;
 }
 
@@ -181,6 +180,7 @@ counted_combination& count_for_fill(call& c, combination_slot& slot, const formu
                           slot->asked == asked_by(to) && (!needs_job || !slot->plan);
   if (!is_counted) {
     slot = counted_afresh(c, f, to);
+    list_result(c.ready(), slot->job.steps);
   }
   need_room(c, to, slot->job.target,
             is_counted ? index_reader{} : slot->job.steps.c.pattern.starts());
@@ -334,8 +334,11 @@ any_pattern count_combination(call& c, combination_slot& slot, const formula& f,
   c.pass();
   slot = nullptr;
   slot = counted_afresh(c, f, to);
-  write_offsets_to(c, to, slot->job.target, slot->job.steps.c.pattern.starts());
-  return slot->job.target;
+  const any_pattern& target = slot->job.target;
+  if (to.outer.data != nullptr) {
+    write_result_offsets(c.ready(), slot->job.steps, {to.outer.data, target.wide_offsets});
+  }
+  return target;
 }
 
 void fill_combination(call& c, combination_slot& slot, const formula& f, const destination& to) {
@@ -356,6 +359,7 @@ void fill_combination(call& c, combination_slot& slot, const formula& f, const d
 
 void fill_symbolic(call& c, combination_slot& slot, const formula& f, const destination& to) {
   counted_combination& counted = count_for_fill(c, slot, f, to, true);
+  list_result(c.ready(), counted.job.steps);
   const csr_pattern listed = counted.job.steps.c.pattern;
   const any_pattern& target = counted.job.target;
   const index_writer columns{c.need(to.inner, listed.stored), target.wide_indices, target.base};

@@ -84,6 +84,7 @@ inline bool share_arrays(const csr_pattern& a, const csr_pattern& b) {
   /** strictly. Waits. */                                                                         \
   shared_outline outline_product(Executor& ex, const csr_pattern& a, const csr_pattern& b);       \
                                                                                                   \
+  /** This and write_merge_pattern write offsets alone if the result has no array of columns. */  \
   void write_product_pattern(Executor& ex, const outline& counted, const pattern_triple& p);      \
                                                                                                   \
   /** An outline for writing values many times, which may take `spare_bytes` more. Waits. */      \

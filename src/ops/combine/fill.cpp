@@ -199,6 +199,12 @@ void list_result(context& ctx, combination_steps& steps) {
   }
 }
 
+void write_result_offsets(context& ctx, combination_steps steps, index_array offsets) {
+  steps.c.pattern.offsets = offsets;
+  steps.c.pattern.columns = {};
+  write_indices(ctx, steps);
+}
+
 const any_pattern& header_of(const combination_job* job) {
   check_not_null("the counted result, which was moved from,", job);
   return job->target;

@@ -58,6 +58,9 @@ combination_job count_job(context& ctx, combining kind, given_operands operands,
 /// them.
 void list_result(context& ctx, combination_steps& steps);
 
+/// The result's offsets alone, for a caller who needs them before it fills.
+void write_result_offsets(context& ctx, combination_steps steps, index_array offsets);
+
 /// Writes the offsets and columns of the product's result.
 void write_product_indices(context& ctx, const combination_steps& steps);
 

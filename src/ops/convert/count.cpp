@@ -84,11 +84,12 @@ class counter {
         flips_(source().by_columns != layout_of(shape_).by_columns),
         expands_(request.options.whole && source().structure != structure::general) {}
 
-  /// `some` lists the entries to convert, and is empty if that is all of them.
-  void count(const std::function<row_order()>& some) {
+  /// `some` lists the entries to convert, and is empty if that is all of them. If they are known to
+  /// be ordered, each row's columns ascend strictly.
+  void count(const std::function<row_order()>& some, bool is_ordered) {
     check_index_range(job_.target, shape_);
     if (some || !count_directly()) {
-      list_rows(some);
+      list_rows(some, is_ordered);
       std::visit([&](const auto& target) { outline(target, job_.rows.pattern); }, shape_);
     }
     check_padding(job_, job_.route == route::rows ? job_.rows.pattern.stored : source().stored,
@@ -129,7 +130,7 @@ class counter {
     return false;
   }
 
-  void list_rows(const std::function<row_order()>& some) {
+  void list_rows(const std::function<row_order()>& some, bool is_ordered) {
     row_order& rows = job_.rows;
     const structure kind = expands_ ? source().structure : structure::general;
     const auto* const coo = std::get_if<coo_pattern>(&job_.source);
@@ -147,12 +148,15 @@ class counter {
       if (flips_ && !expands_ && keeps_repeats() && is_any<csr_pattern>(shape_)) {
         job_.route = route::transposed_rows;
       } else if (!flips_ && !expands_ && !keeps_repeats() &&
-                 columns_ascend(ex_, rows.pattern, true)) {
+                 (is_ordered || columns_ascend(ex_, rows.pattern, true))) {
         return;
       } else if (flips_ || expands_ || !keeps_repeats() || coo != nullptr ||
                  (ell != nullptr && ell->counted)) {
         rows = order_rows(ex_, std::move(rows), kind, flips_);
       }
+    }
+    if (is_ordered) {
+      return;
     }
     if (request_.options.repeats == repeats::refuse) {
       refuse_repeats(rows.pattern);
@@ -258,7 +262,7 @@ conversion_job count_job(context& ctx, const any_view<T>& a, const pattern& sour
                       : as_rows_without_zeros(ex, source, native(a.values));
       };
     }
-    counter(ctx, ex, job, request).count(some);
+    counter(ctx, ex, job, request).count(some, !chosen && is_any<dense_pattern>(source));
   });
   return job;
 }

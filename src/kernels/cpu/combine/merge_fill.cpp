@@ -96,6 +96,9 @@ void write_tile_pattern(const merge_script& script, const pattern_triple& p, int
        row < end; ++row) {
     offsets.set(row + 1, start + row_ends[row]);
   }
+  if (p.c.columns.data == nullptr) {
+    return;
+  }
   const index_reader a{p.a.columns, p.a.base - p.c.base};
   const index_reader b{p.b.columns, p.b.base - p.c.base};
   I* const to = static_cast<I*>(writer_of(p.c.columns).data);

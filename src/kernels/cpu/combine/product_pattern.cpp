@@ -1,6 +1,7 @@
 // The pattern of a product. Counting finds each row's columns, and keeps them while there is room.
 #include "kernels/cpu/combine/product.hpp"
 #include "kernels/cpu/targets.hpp"
+#include "portable/convert/targets.hpp"
 #include "portable/rows/rows.hpp"
 #include "portable/validate.hpp"
 
@@ -232,6 +233,11 @@ shared_outline outline_product(cpu_executor& ex, const csr_pattern& a, const csr
 
 void write_product_pattern(cpu_executor& ex, const outline& counted, const pattern_triple& p) {
   const auto& found = static_cast<const listed_product&>(counted);
+  if (p.c.columns.data == nullptr) {
+    copy_indices(ex, {{found.offsets.data(), true}}, p.c.rows + 1,
+                 writer_of(p.c.offsets, p.c.base));
+    return;
+  }
   const auto write = p.c.columns.wide ? STIPPLE_BEST_BUILD(write_rows<int64_t>)
                                       : STIPPLE_BEST_BUILD(write_rows<int32_t>);
   // In the runs that were counted, whose first rows depend on no other.

@@ -83,6 +83,10 @@ __global__ void __launch_bounds__(fill_threads)
     pattern_kernel(merge_tiles tiles, pattern_arrays p) {
   admit_next_kernel();
   await_previous_kernel();
+  write_offsets(tiles, p.offsets);
+  if (p.columns.data == nullptr) {
+    return;
+  }
   const merge_cut<int64_t> from = tiles.cuts[blockIdx.x];
   const int64_t start = tiles.starts[blockIdx.x];
   follow_steps(
@@ -91,7 +95,6 @@ __global__ void __launch_bounds__(fill_threads)
         return step.has_a ? p.a[from.a + step.a] : step.has_b ? p.b[from.b + step.b] : 0;
       },
       [&](lane_step step, int64_t column) { p.columns.set(start + step.c, column); });
-  write_offsets(tiles, p.offsets);
 }
 
 template <class T>

@@ -220,8 +220,10 @@ void write_product_pattern(cuda_executor& ex, const outline& counted, const patt
     const size_tiles<Word> tiles(product, p.a.rows);
     launch(ex, tiles.shape(), offsets_kernel<Word>, tiles, writer_of(p.c.offsets, p.c.base));
   });
-  write_light_columns(ex, product, p);
-  write_heavy_columns(ex, product, p);
+  if (p.c.columns.data != nullptr) {
+    write_light_columns(ex, product, p);
+    write_heavy_columns(ex, product, p);
+  }
 }
 
 shared_outline plan_product_values(cuda_executor& ex, const shared_outline& counted,
