@@ -18,14 +18,22 @@ Word told(Word word = {}) {
 
 template <class T>
 mpi::matrix<T> shared_out(const mpi::communicator& ranks, const any_view<T>& a,
-                          const sharing_arguments& sharing, bool transpose) {
+                          const sharing_arguments& sharing,
+                          const mpi::matrix_options& options = {}) {
   const auto [rows, cols] = told(std::array{a.rows, a.cols});
   const mpi::distribution of_rows =
       rows == cols && sharing.partition == partition::metis
           ? mpi::partition(ranks, a)
           : mpi::distribution::evenly(ranks, rows, mpi::node_size_of(ranks, a));
   return mpi::matrix<T>::scatter(
-      of_rows, rows == cols ? of_rows : mpi::distribution::evenly(ranks, cols), a, {transpose});
+      of_rows, rows == cols ? of_rows : mpi::distribution::evenly(ranks, cols), a, options);
+}
+
+mpi::op op_of(const multiply_arguments& arguments) {
+  if (arguments.adjoint) {
+    return mpi::op::adjoint;
+  }
+  return arguments.transpose ? mpi::op::transpose : mpi::op::none;
 }
 
 // The functions of shared_work, which all ranks run. Only rank 0 has arrays to give them.
@@ -33,7 +41,7 @@ mpi::matrix<T> shared_out(const mpi::communicator& ranks, const any_view<T>& a,
 template <class T>
 column_solver<T> set_up(const mpi::communicator& ranks, const sharing_arguments& sharing,
                         const any_view<T>& whole, const solve_options<T>& options) {
-  const mpi::matrix<T> a = shared_out(ranks, whole, sharing, false);
+  const mpi::matrix<T> a = shared_out(ranks, whole, sharing);
   std::shared_ptr<mpi::solver<T>> solver;
   try {
     solver = std::make_shared<mpi::solver<T>>(
@@ -60,13 +68,13 @@ template <class T>
 timings multiply(const mpi::communicator& ranks, const multiply_arguments& arguments,
                  const sharing_arguments& sharing, const any_view<T>& whole,
                  std::span<const T> whole_x, std::span<T> whole_y, std::int64_t width) {
-  const mpi::op op = arguments.adjoint     ? mpi::op::adjoint
-                     : arguments.transpose ? mpi::op::transpose
-                                           : mpi::op::none;
+  const mpi::op op = op_of(arguments);
+  const mpi::matrix_options options{op != mpi::op::none, arguments.storage.format,
+                                    arguments.storage.block};
   const auto slowest = [&](double seconds) { return ranks.largest(seconds); };
   std::optional<mpi::matrix<T>> a;
-  timings seconds{slowest(seconds_for(
-      ranks.context(), [&] { a = shared_out(ranks, whole, sharing, op != mpi::op::none); }))};
+  timings seconds{slowest(
+      seconds_for(ranks.context(), [&] { a = shared_out(ranks, whole, sharing, options); }))};
   mpi::vector<T> x(op == mpi::op::none ? a->cols() : a->rows());
   mpi::vector<T> y(op == mpi::op::none ? a->rows() : a->cols());
   const auto product = [&] { a->multiply(x, y, {op}); };
@@ -85,6 +93,35 @@ timings multiply(const mpi::communicator& ranks, const multiply_arguments& argum
   seconds.product =
       static_cast<double>(width) * seconds_per_call(ranks.context(), product, slowest);
   return seconds;
+}
+
+template <class T>
+shared_product<T> multiply_sparse(const mpi::communicator& ranks,
+                                  const multiply_arguments& arguments,
+                                  const sharing_arguments& sharing, const any_view<T>& whole_a,
+                                  const any_view<T>& whole_b) {
+  const mpi::op op = op_of(arguments);
+  const mpi::matrix_options as_rows{.format = format::csr};
+  const auto slowest = [&](double seconds) { return ranks.largest(seconds); };
+  std::optional<mpi::matrix<T>> a;
+  std::optional<mpi::matrix<T>> b;
+  std::optional<mpi::matrix<T>> c;
+  const double setup = slowest(seconds_for(ranks.context(), [&] {
+    a = shared_out(ranks, whole_a, sharing,
+                   {.format = arguments.storage.format.value_or(format::csr),
+                    .block = arguments.storage.block});
+    b = mpi::matrix<T>::scatter(op == mpi::op::none ? a->cols() : a->rows(),
+                                mpi::distribution::evenly(ranks, told(whole_b.cols)), whole_b,
+                                as_rows);
+  }));
+  const double product = seconds_per_call(
+      ranks.context(),
+      [&] {
+        c.reset();
+        c = a->times(*b, op, as_rows);
+      },
+      slowest);
+  return {c.value().gather(), {setup, product}};
 }
 
 /// Calls visit(T{}, its value_type) for each.
@@ -154,11 +191,21 @@ void multiply_on_ranks(const multiply_arguments& arguments, const sharing_argume
       [&]<class T>(const mpi::communicator& ranks, shared_work<T>& work, auto summon) {
         work.multiply = [&, summon](const auto&... operands) {
           summon();
+          told(false);
           return multiply<T>(ranks, arguments, sharing, operands...);
+        };
+        work.multiply_sparse = [&, summon](const any_view<T>& a, const any_view<T>& b) {
+          summon();
+          told(true);
+          return multiply_sparse<T>(ranks, arguments, sharing, a, b);
         };
       },
       [&]<class T>(const mpi::communicator& ranks, T /*zero*/) {
-        multiply<T>(ranks, arguments, sharing, {}, {}, {}, 0);
+        if (const bool is_sparse = told<bool>(); is_sparse) {
+          multiply_sparse<T>(ranks, arguments, sharing, {}, {});
+        } else {
+          multiply<T>(ranks, arguments, sharing, {}, {}, {}, 0);
+        }
       });
 }
 

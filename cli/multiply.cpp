@@ -67,12 +67,9 @@ multiplication::multiplication(const multiply_arguments& given, device_choice de
     type = std::max(type, natural_type(of_factor));
   }
   type = given.type.value_or(type);
-  if (given.ranks != nullptr && (kind == factor_kind::sparse || storage.format)) {
-    throw error(errc::invalid_argument,
-                "stipple-mpi multiplies by a vector or a dense matrix, in the optimized format");
-  }
   // Packing pays only in products with a vector.
-  if (given.ranks == nullptr && (kind == factor_kind::dense || kind == factor_kind::sparse) &&
+  const bool goes_by_columns = kind == factor_kind::dense && given.ranks != nullptr;
+  if ((kind == factor_kind::dense || kind == factor_kind::sparse) && !goes_by_columns &&
       !storage.format) {
     storage = {name_of(format::csr), format::csr};
   }

@@ -3,6 +3,7 @@
 
 #include "check_sparse.hpp"
 #include "multiplication.hpp"
+#include "ranks.hpp"
 
 namespace stipple::cli {
 namespace {
@@ -33,12 +34,18 @@ void multiply_matrices(multiplication& work) {
   using result = csr_matrix<T, I, std::int64_t>;
   std::optional<result> c;
   multiplication_outcome outcome{.entries = a.nnz};
-  outcome.seconds = with_matrix_in(ctx, b, [&](const csr_view<T, I>& factor) {
-    return time_in_format(work, a, [&](const auto& operand) {
-      c.reset();
-      c = multiply<result>(ctx, operand, factor);
+  if (const other_ranks* const ranks = work.arguments.ranks) {
+    const shared_product<T> shared = ranks->of<T>().multiply_sparse(as_any(a), as_any(b));
+    outcome.seconds = shared.seconds;
+    c = convert<result>(work.host, shared.result);
+  } else {
+    outcome.seconds = with_matrix_in(ctx, b, [&](const csr_view<T, I>& factor) {
+      return time_in_format(work, a, [&](const auto& operand) {
+        c.reset();
+        c = multiply<result>(ctx, operand, factor);
+      });
     });
-  });
+  }
   if (ctx.space() != memory::host) {
     c = copy_to_host(ctx, *c);
   }

@@ -11,6 +11,13 @@ namespace stipple::cli {
 template <class T>
 using column_solver = std::function<solve_report(vector_view<const T> b, vector_view<T> x)>;
 
+/// Wide indices hold any.
+template <class T>
+struct shared_product {
+  csr_matrix<T, std::int64_t> result;
+  timings seconds;
+};
+
 template <class T>
 struct shared_work {
   std::function<column_solver<T>(const any_view<T>&, const solve_options<T>&)> set_up;
@@ -18,6 +25,7 @@ struct shared_work {
   std::function<timings(const any_view<T>&, std::span<const T> x, std::span<T> y,
                         std::int64_t width)>
       multiply;
+  std::function<shared_product<T>(const any_view<T>& a, const any_view<T>& b)> multiply_sparse;
 };
 
 struct other_ranks : shared_work<float>,

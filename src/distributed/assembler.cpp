@@ -174,12 +174,11 @@ struct spread_assembly {
   [[nodiscard]] mpi::matrix<T> matrix_from(const shared_rows<T>& joined,
                                            std::span<const int64_t> ghosts,
                                            const mpi::matrix_options& options) const {
-    context& ctx = rows.ranks().context();
-    shared_rows<T> entries =
-        parted_rows(ctx, joined, ghosts, rows.state().numbers, cols.state().numbers);
-    entries.pack(ctx, options.transpose);
-    const auto nnz = static_cast<int64_t>(entries.all_entries());
-    return mpi::matrix<T>(std::make_shared<const spread_matrix<T>>(rows, cols, entries, nnz));
+    return mpi::matrix<T>(std::make_shared<const spread_matrix<T>>(
+        rows, cols,
+        parted_rows(rows.ranks().context(), joined, ghosts, rows.state().numbers,
+                    cols.state().numbers),
+        options));
   }
 
   void discard() {

@@ -2,6 +2,7 @@
 
 #include "core/types.hpp"
 #include "distributed/state.hpp"
+#include "solvers/multigrid/products.hpp"
 #include "solvers/spread/joining.hpp"
 #include "solvers/surveyed.hpp"
 
@@ -54,6 +55,21 @@ entry_list gathered(const mpi::distribution& rows, const mpi::distribution& cols
 }
 
 }  // namespace
+
+template <value T>
+spread_matrix<T>::spread_matrix(mpi::distribution of_rows, mpi::distribution of_cols,
+                                shared_rows<T> own, const mpi::matrix_options& options)
+    : rows(std::move(of_rows)), cols(std::move(of_cols)), entries(std::move(own)) {
+  context& ctx = rows.ranks().context();
+  if (!options.format) {
+    entries.pack(ctx, options.transpose);
+  } else if (*options.format != format::csr) {
+    formatted = convert(ctx, entries.view(), {*options.format, entries.view().wide_offsets},
+                        {.block = options.block});
+  }
+  nnz = static_cast<int64_t>(entries.all_entries());
+}
+
 }  // namespace detail
 
 namespace mpi {
@@ -117,7 +133,7 @@ void matrix<T>::multiply(part<const T> x, part<T> y, const product_options<T>& o
     detail::fail(errc::invalid_argument, "op must be the same on all ranks");
   }
   const detail::shared_rows<T>& a = state_->entries;
-  detail::operand own = a.quickest();
+  detail::operand own = state_->formatted ? detail::operand_of(*state_->formatted) : a.quickest();
   own.transposed = is_transposed;
   own.conjugated = options.op == op::adjoint;
   const auto product = [&] {
@@ -133,6 +149,31 @@ void matrix<T>::multiply(part<const T> x, part<T> y, const product_options<T>& o
   } catch (const std::exception&) {
     detail::share_failure(all);
   }
+}
+
+template <value T>
+matrix<T> matrix<T>::times(const matrix& b, mpi::op op, const matrix_options& options) const {
+  detail::team& all = rows().state().all();
+  return detail::jointly(all, [&] {
+    detail::check_enumerator("op", op, op::adjoint);
+    all.check_same("op", {static_cast<double>(op)});
+    const distribution& outer = op == op::none ? rows() : cols();
+    const distribution& inner = op == op::none ? cols() : rows();
+    if (!inner.state().is_like(b.rows().state())) {
+      detail::fail(errc::shape_mismatch,
+                   "op(A) is {} x {} and B is {} x {}; a product needs one distribution for the "
+                   "columns of A and the rows of B",
+                   outer.size(), inner.size(), b.rows().size(), b.cols().size());
+    }
+    const detail::shared_rows<T> left =
+        op == op::none ? state_->entries : state_->entries.transpose(all.ctx);
+    return matrix(std::make_shared<const detail::spread_matrix<T>>(
+        outer, b.cols(),
+        detail::repeated_product<T>()
+            .form(all.ctx, {left, b.state_->entries}, {.wide_offsets = true}, op == op::adjoint)
+            .value(),
+        options));
+  });
 }
 
 template <value T>
@@ -190,6 +231,11 @@ int node_size_of(const communicator& ranks, const any_view<T>& whole) {
   template class matrix<T>; \
   template int node_size_of(const communicator&, const any_view<T>&);
 STIPPLE_FOR_EACH_VALUE(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace mpi
+
+#define INSTANTIATE(T) template struct detail::spread_matrix<T>;
+STIPPLE_FOR_EACH_VALUE(INSTANTIATE)
+
 }  // namespace stipple

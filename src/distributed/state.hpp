@@ -51,10 +51,16 @@ auto jointly(team& ranks, const Make& make) {
 
 template <value T>
 struct spread_matrix {
+  /// Prepares the own block for products. All ranks call it.
+  spread_matrix(mpi::distribution of_rows, mpi::distribution of_cols, shared_rows<T> own,
+                const mpi::matrix_options& options);
+
   mpi::distribution rows;
   mpi::distribution cols;
   shared_rows<T> entries;
-  int64_t nnz;
+  /// The own block again, in a format that the caller chose.
+  std::optional<any_matrix<T>> formatted;
+  int64_t nnz = 0;
 };
 
 }  // namespace stipple::detail

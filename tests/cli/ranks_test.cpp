@@ -24,6 +24,14 @@ TEST_F(OnRanks, AProductIsThatOfOneProcess) {
       "stipple multiply m.mtx b.mtx --transpose --type s -o alone.mtx && cmp alone.mtx spread.mtx");
 }
 
+TEST_F(OnRanks, AProductTakesAFormatOrASparseFactor) {
+  for (const char* const words : {"m.mtx --format gebsr:2x1", "m.mtx m.mtx --adjoint --type z"}) {
+    EXPECT_THAT(output_of(launched(std::format("multiply {} -o spread.mtx", words))),
+                HasSubstr("passed"));
+    output_of(std::format("stipple multiply {} -o alone.mtx && cmp alone.mtx spread.mtx", words));
+  }
+}
+
 TEST_F(OnRanks, ASolveIsReportedOnce) {
   output_of("stipple generate poisson7 12 -o a.mtx");
   const auto report = nlohmann::json::parse(

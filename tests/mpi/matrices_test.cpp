@@ -73,6 +73,40 @@ TEST_P(Spread, MetisCutsFewLinksAndSharesEvenly) {
   EXPECT_EQ(mpi::partition(ranks(), grid<float>(1).view()).size(), 1);
 }
 
+TEST_P(Spread, TheOwnBlockTakesAnyFormat) {
+  const triplets<complex> whole = scattered<complex>(37, 37, 40);
+  const mpi::distribution layout = with_idle_rank(37);
+  for (int kind = 0; kind <= std::to_underlying(st::format::dense); ++kind) {
+    const auto format = static_cast<st::format>(kind);
+    SCOPED_TRACE(st::name_of(format));
+    const auto a = mpi::matrix<complex>::scatter(layout, layout, whole.view(),
+                                                 {.format = format, .block = {2, 2}});
+    expect_products(a, whole);
+    if (format == st::format::csr || format == st::format::ell) {
+      mpi::vector<complex> x(layout);
+      const mpi::vector<complex> b(layout, 1);
+      EXPECT_TRUE(mpi::solve(a, b, x).converged());
+    }
+  }
+}
+
+TEST_P(Spread, ProductsOfMatricesAreTheirProductsInTurn) {
+  const triplets<complex> left = scattered<complex>(31, 17);
+  const auto a = mpi::matrix<complex>::scatter(shuffled(31), with_idle_rank(17), left.view());
+  for (const mpi::op op : {mpi::op::none, mpi::op::transpose, mpi::op::adjoint}) {
+    const mpi::distribution& inner = op == mpi::op::none ? a.cols() : a.rows();
+    const triplets<complex> right = scattered<complex>(inner.size(), 23);
+    const auto c = a.times(mpi::matrix<complex>::scatter(inner, shuffled(23), right.view()), op);
+    const std::vector<complex> x = numbers<complex>(23);
+    mpi::vector<complex> y(c.rows());
+    const mpi::vector<complex> shared_x = spread(c.cols(), x);
+    c.multiply(shared_x, y);
+    expect_equal(y, left.times(right.times(x), op));
+  }
+  EXPECT_TRUE(fails_with(st::errc::shape_mismatch, "op(A) is 31 x 17 and B is 31 x 17",
+                         [&] { std::ignore = a.times(a); }));
+}
+
 TEST_P(Spread, VectorsAreScatteredAddedToAndGathered) {
   for (const mpi::distribution& layout : each_kind(23)) {
     std::vector<complex> whole = numbers<complex>(23);

@@ -20,6 +20,10 @@ enum class op : std::uint8_t { none, transpose, adjoint };
 struct matrix_options {
   /// Also packs the transpose of each rank's own block. Without it, a transposed product scatters.
   bool transpose = false;
+  /// The format in which products read that block, if it is not to be packed.
+  std::optional<stipple::format> format;
+  /// For the formats that have blocks.
+  block_shape block;
 };
 
 template <value T>
@@ -54,6 +58,10 @@ class STIPPLE_API matrix {
 
   /// y = alpha * op(A) * x + beta * y.
   void multiply(part<const T> x, part<T> y, const product_options<T>& options = {}) const;
+
+  /// op(A) * B, whose rows must be distributed as the columns of op(A) are.
+  [[nodiscard]] matrix times(const matrix& b, mpi::op op = op::none,
+                             const matrix_options& options = {}) const;
 
   /// The whole matrix on rank 0's host. The others get one without entries or rows.
   [[nodiscard]] csr_matrix<T, std::int64_t> gather() const;
