@@ -27,6 +27,7 @@ add_library(stipple_bench_parts OBJECT
   report/means.cpp
   report/report.cpp
   report/targets.cpp
+  shapes.cpp
   solve/solve_cases.cpp
   solve/system.cpp
   spmm/spmm_cases.cpp

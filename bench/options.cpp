@@ -56,8 +56,8 @@ void add_options(CLI::App& app, options& chosen) {
       ->check([](const std::string& name) { return is_case(name) ? "" : "no case " + name; });
   app.add_option("--matrices", chosen.matrices, "Files or folders [$STIPPLE_MATRICES/real]")
       ->check(CLI::ExistingPath);
-  app.add_option("--class", chosen.classes, "Classes of matrices [all]")
-      ->check(CLI::IsMember({"small", "tiled", "generated"}));
+  app.add_option("--class", chosen.classes, "Classes of matrices [all but shapes]")
+      ->check(CLI::IsMember({"small", "tiled", "generated", "shapes"}));
   app.add_option("--only", chosen.only, "Names of the matrices to run [all]");
   app.add_option("--device", chosen.device, "Where to run [auto]")
       ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
@@ -76,8 +76,10 @@ void add_options(CLI::App& app, options& chosen) {
          },
          "How dense matrices are stored [by-row]")
       ->check(CLI::IsMember({"by-row", "by-column"}));
+  app.add_flag("--misalign", chosen.misaligned, "Start the arrays of spmv one element late");
   app.add_flag_callback("--no-peers", [&chosen] { chosen.peers = false; }, "Time Stipple alone");
-  app.add_option("--entries", chosen.tiled_entries, "Entries of a tiled matrix [30000000]")
+  app.add_option("--entries", chosen.tiled_entries,
+                 "Entries of a tiled matrix or a shape [30000000]")
       ->check(CLI::Range(1, 1'000'000'000));
   app.add_option_function<double>(
          "--milliseconds", [&chosen](double time) { chosen.milliseconds = time; },

@@ -14,7 +14,7 @@ namespace stipple::bench {
 struct options {
   std::vector<std::string> cases;
   std::vector<std::string> matrices;
-  /// Empty selects every class, and an empty `only` every matrix.
+  /// Empty selects the suite's classes, and an empty `only` every matrix.
   std::vector<std::string> classes;
   std::vector<std::string> only;
   std::string device = "auto";
@@ -27,6 +27,7 @@ struct options {
   int index_bits = 32;
   block_shape block{3, 3};
   order dense_order = order::by_row;
+  bool misaligned = false;
   bool peers = true;
   std::int64_t tiled_entries = 30'000'000;
   /// Time spent on the timed calls of one measurement, if not the device's default.

@@ -5,6 +5,8 @@
 #include <stipple/generate.hpp>
 #include <stipple/io.hpp>
 
+#include "shapes.hpp"
+
 namespace stipple::bench {
 namespace {
 
@@ -110,6 +112,11 @@ std::vector<suite_member> list_suite(const options& chosen) {
     }
   }
   std::ranges::move(generated_members(), std::back_inserter(suite));
+  if (std::ranges::contains(chosen.classes, "shapes")) {
+    for (const std::string& name : shape_names()) {
+      suite.push_back({name, "shapes", {}, chosen.tiled_entries, chosen.tiled_entries});
+    }
+  }
   std::erase_if(suite,
                 [&](const auto& member) { return !selects(chosen.classes, member.matrix_class); });
 
@@ -127,6 +134,9 @@ std::vector<suite_member> list_suite(const options& chosen) {
 
 host_matrix build_matrix(const suite_member& member, const options& chosen, context& host,
                          std::size_t memory_bytes) {
+  if (member.matrix_class == "shapes") {
+    return make_shape(member.name, member.size);
+  }
   if (member.file.empty()) {
     return to_host_matrix(generate<double>(host, member.name, member.size));
   }

@@ -10,7 +10,7 @@ namespace stipple::bench {
 
 struct suite_member {
   std::string name;
-  /// "small", "tiled" or "generated".
+  /// "small", "tiled", "generated" or "shapes".
   std::string matrix_class;
   /// Empty for a generated matrix.
   std::filesystem::path file;

@@ -117,6 +117,10 @@ class combination_runner {
   }
 
   [[nodiscard]] expected_combination admitted(const operand_pair& operands) const {
+    // The host goes through every term to know what is right.
+    if (operands.terms() > 100'000'000'000) {
+      throw error(errc::over_limit, "the product has over 10^11 terms");
+    }
     return expect(operands, task_.types.type, [&](const sparse_arrays& to) {
       bench_.refuse_unless_fits(bytes_of(operands, to));
       if (task_.types.index_bits == 32 && to.count >= std::numeric_limits<std::int32_t>::max()) {

@@ -10,11 +10,12 @@
 namespace stipple::bench {
 namespace {
 
-constexpr std::array parts{scopes::small, scopes::tiled, scopes::generated,
-                           scopes::random_generated, scopes::suite};
+constexpr std::array parts{scopes::small,     scopes::tiled,
+                           scopes::generated, scopes::random_generated,
+                           scopes::suite,     scopes::shapes};
 
 void print_line(std::span<const row> rows, const std::string& case_name, const std::string& key) {
-  const statistics whole(rows, case_name, key, scopes::suite);
+  const statistics whole(rows, case_name, key, scopes::all);
   if (whole.count() == 0) {
     return;
   }

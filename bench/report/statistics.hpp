@@ -16,7 +16,9 @@ struct scope {
 
 namespace scopes {
 
-inline constexpr scope suite{"suite", [](const row&) { return true; }};
+inline constexpr scope all{"all", [](const row&) { return true; }};
+inline constexpr scope shapes{"shapes", [](const row& r) { return r.matrix_class == "shapes"; }};
+inline constexpr scope suite{"suite", [](const row& r) { return !shapes.holds(r); }};
 inline constexpr scope small{"small", [](const row& r) { return r.matrix_class == "small"; }};
 inline constexpr scope tiled{"tiled", [](const row& r) { return r.matrix_class == "tiled"; }};
 inline constexpr scope generated{"generated",
@@ -26,7 +28,8 @@ inline constexpr scope random_generated{
     "no poisson7", [](const row& r) { return generated.holds(r) && r.matrix != "poisson7"; }};
 inline constexpr scope poisson{
     "poisson7", [](const row& r) { return generated.holds(r) && !random_generated.holds(r); }};
-inline constexpr scope large{"large", [](const row& r) { return !small.holds(r); }};
+inline constexpr scope large{"large",
+                             [](const row& r) { return suite.holds(r) && !small.holds(r); }};
 inline constexpr scope regular_large{"regular large", [](const row& r) {
                                        const auto slots = r.figure("slots_per_entry");
                                        return large.holds(r) && slots && *slots <= 1.1;

@@ -238,6 +238,14 @@ std::string targets_table(std::span<const row> rows, char type) {
   for (const char* device : {"cuda", "cpu"}) {
     goals.push_back({device, "c-overhead", "extra_us", scopes::suite, rule::each_at_most, 0.3});
   }
+  for (const row& result : rows) {
+    if (!std::ranges::any_of(goals, [&](const target& goal) {
+          return goal.case_name == result.case_name && goal.part.holds == scopes::shapes.holds;
+        })) {
+      goals.push_back(
+          {result.device, result.case_name, "ratio", scopes::shapes, rule::each_at_least, 0.9});
+    }
+  }
   for (const auto& goal : goals) {
     lines += target_line(goal, rows);
   }

@@ -4,6 +4,7 @@
 #include <stipple/solve.hpp>
 
 #include "peers/available.hpp"
+#include "shapes.hpp"
 #include "solve/posed_system.hpp"
 #include "solve/system.hpp"
 
@@ -207,9 +208,10 @@ void run_solver_case(const workbench& bench, std::span<const std::string> cases)
   bench.run_case(cases.front(), [&](row& result) { time_case(bench, result); });
 }
 
-/// The copies of a tiled matrix are independent, and rmat is not symmetric.
+/// The copies of a tiled matrix are independent, and the others are not symmetric.
 std::optional<std::int64_t> size_for_cg(const suite_member& member, machine& /*device*/) {
-  if (member.matrix_class == "tiled" || (member.file.empty() && member.name == "rmat")) {
+  if (member.matrix_class == "tiled" || (member.file.empty() && member.name == "rmat") ||
+      (member.matrix_class == "shapes" && !is_symmetric_shape(member.name))) {
     return std::nullopt;
   }
   return member.size;

@@ -72,6 +72,26 @@ std::size_t bytes_of_direction(context& ctx, const any_view<T>& a,
   return packed.bytes() > plain ? packed.bytes() - plain : packed.bytes();
 }
 
+/// An array that starts one element past an aligned address if the options say so. `spare` zeros
+/// follow it.
+template <class T>
+class placed_array {
+ public:
+  placed_array() = default;
+  placed_array(const workbench& bench, const host_array<T>& elements, std::int64_t spare = 0)
+      : room_(bench.device.ctx(), std::ssize(elements) + spare + 1),
+        view_{room_.data() + int{bench.chosen.misaligned}, std::ssize(elements), room_.space()} {
+    copy(bench.device.ctx(), elements, view_);
+  }
+
+  [[nodiscard]] vector_view<T> view() const { return view_; }
+  [[nodiscard]] T* data() const { return view_.data; }
+
+ private:
+  vector<T> room_;
+  vector_view<T> view_;
+};
+
 /// The values and vectors, which do not depend on the index type.
 template <class T>
 class product_values final : public checked_output {
@@ -85,14 +105,13 @@ class product_values final : public checked_output {
     const auto old_y = random_array<T>(random_use::y, job_.y_size());
     reference_.emplace(job_, bench.matrix, entries.data(), x.data(), old_y.data());
 
-    entries_ = vector<T>(ctx_, entries);
+    entries_ = {bench, entries};
     // Zeros follow x and y, for a peer that works on whole blocks.
     const std::int64_t overhang = std::max(bench.chosen.block.rows, bench.chosen.block.cols);
-    padded_x_ = vector<T>(ctx_, job_.x_size() + overhang);
-    padded_y_ = vector<T>(ctx_, job_.y_size() + overhang);
-    x_ = {padded_x_.data(), job_.x_size(), ctx_.space()};
-    y_ = {padded_y_.data(), job_.y_size(), ctx_.space()};
-    copy(ctx_, x, x_);
+    padded_x_ = {bench, x, overhang};
+    padded_y_ = {bench, old_y, overhang};
+    x_ = padded_x_.view();
+    y_ = padded_y_.view();
     old_y_ = vector<T>(ctx_, old_y);
     constexpr double nan = std::numeric_limits<double>::quiet_NaN();
     poison_ = vector<T>(ctx_, job_.y_size(), rounded<T>({nan, nan}));
@@ -112,7 +131,7 @@ class product_values final : public checked_output {
 
   /// All but the index arrays.
   [[nodiscard]] const product& job() const { return job_; }
-  [[nodiscard]] const vector<T>& entries() const { return entries_; }
+  [[nodiscard]] vector_view<T> entries() const { return entries_.view(); }
 
   /// Stipple's product with `a`, which must outlive the call.
   template <class Matrix>
@@ -141,11 +160,11 @@ class product_values final : public checked_output {
   product job_;
   host_array<T> host_y_;
   std::optional<reference_product<T>> reference_;
-  vector<T> entries_;
+  placed_array<T> entries_;
   vector<T> old_y_;
   vector<T> poison_;
-  vector<T> padded_x_;
-  vector<T> padded_y_;
+  placed_array<T> padded_x_;
+  placed_array<T> padded_y_;
   vector_view<T> x_;
   vector_view<T> y_;
 };
@@ -157,19 +176,18 @@ struct product_pattern {
       : offsets(upload(bench, bench.matrix.offsets)),
         columns(upload(bench, bench.matrix.columns)) {}
 
-  vector<I> offsets;
-  vector<I> columns;
+  placed_array<I> offsets;
+  placed_array<I> columns;
 
  private:
-  static vector<I> upload(const workbench& bench, const host_array<std::int32_t>& indices) {
+  static placed_array<I> upload(const workbench& bench, const host_array<std::int32_t>& indices) {
     const I base = bench.chosen.base;
     if constexpr (std::same_as<I, std::int32_t>) {
       if (base == 0) {
-        return {bench.device.ctx(), indices};
+        return {bench, indices};
       }
     }
-    return {bench.device.ctx(),
-            tabulate<I>(std::ssize(indices), [&](auto i) { return indices[i] + base; })};
+    return {bench, tabulate<I>(std::ssize(indices), [&](auto i) { return indices[i] + base; })};
   }
 };
 

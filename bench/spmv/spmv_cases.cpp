@@ -58,7 +58,7 @@ class product_runner {
         pattern_(bench),
         csr_{bench.matrix.rows,       bench.matrix.cols,
              bench.matrix.nnz(),      pattern_.offsets.data(),
-             pattern_.columns.data(), data_.entries().data(),
+             pattern_.columns.data(), data_.entries().data,
              bench.chosen.base,       ctx_.space()},
         peers_(bench, data_, csr_job()) {}
 

@@ -276,6 +276,18 @@ TEST_F(Benchmark, GivesBothSidesTheChosenProduct) {
   }
 }
 
+TEST_F(Benchmark, TakesEachShapeAtAboutTheChosenSizeAndMisaligned) {
+  auto chosen = quick({"spmv/csr", "spmv/optimized"});
+  chosen.classes = {"shapes"};
+  chosen.misaligned = true;
+  ASSERT_TRUE(run_benchmark(chosen));
+  const auto found = rows();
+  EXPECT_EQ(found.size(), 2 * 9);
+  for (const auto& result : found) {
+    EXPECT_NEAR(result.at("nnz").get<double>(), 10'000, 2'000) << result;
+  }
+}
+
 TEST_F(Benchmark, ConvertsAndAssemblesInAnyTypes) {
   write_odd();
   auto plain = quick({"convert", "assemble", "refill"});
