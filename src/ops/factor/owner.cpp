@@ -7,6 +7,7 @@
 #include "ops/checks.hpp"
 #include "ops/factor/analysis.hpp"
 #include "ops/factor/outline.hpp"
+#include "ops/triangular/plan.hpp"
 #include "ops/validate.hpp"
 #include "portable/factor/results.hpp"
 
@@ -303,10 +304,12 @@ void incomplete_factors<T>::update(context& ctx, vector_view<const T> values) {
   detail::dispatch(ctx, [&](auto& ex) {
     fixed_point_report outcome;
     const vector<T> fresh = own.factored(ctx, values.data, outcome);
-    for (auto& [first, second] : own.pairs) {
-      first.update_values(ctx, fresh);
-      second.update_values(ctx, fresh);
+    std::vector<detail::prepared_triangle> triangles;
+    for (const auto& [first, second] : own.pairs) {
+      triangles.push_back(first.prepared());
+      triangles.push_back(second.prepared());
     }
+    detail::update_triangles(ctx, triangles, fresh.view());
     copy(ctx, fresh, own.values);
     ex.synchronize();
     own.report = std::move(outcome);

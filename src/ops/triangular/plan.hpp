@@ -23,6 +23,11 @@ struct triangle_values {
 /// Checks that the plan exists, and lives where the context works.
 const triangle_plan& checked_plan(const context& ctx, const prepared_triangle& a);
 
+/// Gives new values to optimized triangles of one source: to all, or if it throws, to none. Waits.
+template <value T>
+void update_triangles(context& ctx, std::span<const prepared_triangle> triangles,
+                      vector_view<const T> values);
+
 /// The caller's values where they are, or else laid out in scratch.
 template <class Executor, class T>
 solve_values<T> callers_values(Executor& ex, const solve_schedule& schedule, const T* values) {

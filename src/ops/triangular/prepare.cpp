@@ -121,21 +121,35 @@ packed_triangle optimize_triangle(context& ctx, const triangle_view<T>& a) {
 }
 
 template <value T>
-void update_triangle(context& ctx, const prepared_triangle& a, vector_view<const T> values) {
-  const triangle_plan& plan = checked_plan(ctx, a);
-  check_vector(ctx, "values", values, static_cast<int64_t>(plan.arrays.back().bytes / sizeof(T)));
+void update_triangles(context& ctx, std::span<const prepared_triangle> triangles,
+                      vector_view<const T> values) {
   dispatch(ctx, [&](auto& ex) {
-    const buffer<std::byte> fresh = lay_out_checked(ex, plan.schedule, native(values.data));
-    ex.copy({fresh.data(), plan.schedule.value_count() * sizeof(T), ex.space()},
-            a.packed->laid_out.data(), ex.space());
+    std::vector<buffer<std::byte>> fresh;
+    for (const prepared_triangle& a : triangles) {
+      const triangle_plan& plan = checked_plan(ctx, a);
+      check_vector(ctx, "values", values,
+                   static_cast<int64_t>(plan.arrays.back().bytes / sizeof(T)));
+      fresh.push_back(lay_out_checked(ex, plan.schedule, native(values.data)));
+    }
+    for (std::size_t i = 0; i < fresh.size(); ++i) {
+      ex.copy({fresh[i].data(), fresh[i].bytes(), ex.space()}, triangles[i].packed->laid_out.data(),
+              ex.space());
+    }
     ex.synchronize();
   });
+}
+
+template <value T>
+void update_triangle(context& ctx, const prepared_triangle& a, vector_view<const T> values) {
+  update_triangles(ctx, {&a, 1}, values);
 }
 
 #define INSTANTIATE(T)                                                                     \
   template std::shared_ptr<const triangle_plan> inspect_triangle(context&,                 \
                                                                  const triangle_view<T>&); \
   template packed_triangle optimize_triangle(context&, const triangle_view<T>&);           \
+  template void update_triangles(context&, std::span<const prepared_triangle>,             \
+                                 vector_view<const T>);                                    \
   template void update_triangle(context&, const prepared_triangle&, vector_view<const T>);
 STIPPLE_FOR_EACH_VALUE(INSTANTIATE)
 
