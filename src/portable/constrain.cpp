@@ -27,9 +27,10 @@ constraint_analysis analyse_constraints(Executor& ex, const row_order& whole, in
   ex.clear(marks, mark_buffer.bytes());
   for_each(ex, count, [=] STIPPLE_WORKER(int64_t i) { raise_to(marks[unknowns[i]], i + 1); });
 
+  // Without the inner type's name, g++ destroys its members twice if the last call throws.
   constraint_analysis result{
-      {count, ex.indices_up_to(a.rows, count), ex.allocate_indices(count, true), 0,
-       entries_touching(ex, whole, marks, true)},
+      constrained_entries{count, ex.indices_up_to(a.rows, count), ex.allocate_indices(count, true),
+                          0, entries_touching(ex, whole, marks, true)},
       entries_touching(ex, whole, marks, false)};
   const index_writer rows = result.entries.rows.writer();
   const index_writer diagonals = result.entries.diagonals.writer();
