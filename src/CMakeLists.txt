@@ -1,6 +1,7 @@
 add_library(stipple SHARED
   core/fail.cpp
   core/fault.cpp
+  core/host_shortage.cpp
   core/memory_pool.cpp
   core/pivot_fault.cpp
   core/short_floats.cpp
@@ -45,15 +46,21 @@ add_library(stipple SHARED
   ops/validate.cpp)
 add_library(stipple::stipple ALIAS stipple)
 
-# Takes names under portable/, without endings: written once, and built for each back end.
-function(stipple_add_portable)
-  foreach(name IN LISTS ARGN)
-    target_sources(stipple PRIVATE ${PROJECT_SOURCE_DIR}/src/portable/${name}.cpp)
-    if(STIPPLE_HAS_CUDA)
+# These take names under portable/, without endings.
+function(stipple_add_portable_for_gpu)
+  if(STIPPLE_HAS_CUDA)
+    foreach(name IN LISTS ARGN)
       set(for_nvcc ${PROJECT_BINARY_DIR}/src/portable/${name}.cu)
       file(CONFIGURE OUTPUT ${for_nvcc} CONTENT "#include \"portable/${name}.cpp\"\n")
       target_sources(stipple PRIVATE ${for_nvcc})
-    endif()
+    endforeach()
+  endif()
+endfunction()
+
+function(stipple_add_portable)
+  foreach(name IN LISTS ARGN)
+    target_sources(stipple PRIVATE ${PROJECT_SOURCE_DIR}/src/portable/${name}.cpp)
+    stipple_add_portable_for_gpu(${name})
   endforeach()
 endfunction()
 
@@ -87,6 +94,7 @@ stipple_add_portable(
   rows/transpose
   selection
   validate)
+stipple_add_portable_for_gpu(strips/cutting strips/encode_pattern strips/values)
 
 if(STIPPLE_HAS_CUDA)
   target_sources(stipple PRIVATE
@@ -104,7 +112,8 @@ if(STIPPLE_HAS_CUDA)
     kernels/cuda/panels/slices.cu
     kernels/cuda/panels/tiles.cu
     kernels/cuda/scatter.cu
-    kernels/cuda/small_blocks.cu)
+    kernels/cuda/small_blocks.cu
+    kernels/cuda/strips.cu)
   target_compile_definitions(stipple PRIVATE STIPPLE_HAS_CUDA)
 endif()
 
@@ -130,6 +139,8 @@ target_link_libraries(stipple PRIVATE $<$<CXX_COMPILER_ID:GNU>:gcc>)
 # Nor are the standard library's templates ours to export.
 target_link_options(stipple PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_property(TARGET stipple PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# Three forms of operator new, for core/host_shortage.cpp.
+target_link_options(stipple PRIVATE LINKER:--wrap=_Znwm,--wrap=_Znam,--wrap=_ZnwmSt11align_val_t)
 
 if(STIPPLE_SANITIZE)
   # A program that links the library needs the sanitizers' runtimes too.

@@ -38,7 +38,7 @@ void with_exact_entries(int threads, open_file& file, const progress_callback& p
   const auto read_as = [&]<class V>(V /*tag*/) {
     require_host_memory(file.size_line_name(),
                         static_cast<double>(file.header.entries) * sizeof(entry<V, std::int64_t>));
-    naming_bad_alloc(file.name, [&] {
+    naming_shortage(file.name, [&] {
       use(read_entries<V, std::int64_t>(threads, file, {.progress = progress}));
     });
   };

@@ -9,6 +9,7 @@
 #include "io/boeing/header.hpp"
 #include "io/foreign_formats.hpp"
 #include "io/header_lines.hpp"
+#include "io/host.hpp"
 
 namespace stipple {
 namespace detail::io {
@@ -166,7 +167,8 @@ detail::open_file::open_file(const std::filesystem::path& path) : name(path), te
 std::string detail::open_file::size_line_name() const { return io::line_name(name, size_line); }
 
 matrix_file::matrix_file(const std::filesystem::path& path)
-    : state_(std::make_unique<detail::open_file>(path)) {}
+    : state_(detail::io::naming_shortage(
+          path.native(), [&] { return std::make_unique<detail::open_file>(path); })) {}
 matrix_file::matrix_file(matrix_file&&) noexcept = default;
 matrix_file& matrix_file::operator=(matrix_file&&) noexcept = default;
 matrix_file::~matrix_file() = default;

@@ -2,7 +2,6 @@
 // on the host and then handed to the context.
 #pragma once
 
-#include <new>
 #include <stipple/csr.hpp>
 #include <string_view>
 
@@ -21,20 +20,23 @@ double csr_bytes(std::int64_t rows, std::int64_t entries) {
          static_cast<double>(entries) * (sizeof(T) + sizeof(I));
 }
 
-/// Runs work() and reports a failure of the standard allocator as the library's own error.
+/// For a handler of any exception. A shortage of memory goes on as the library's own error, whose
+/// message starts with `subject`, and all else as it is.
+[[noreturn]] void rethrow_naming(std::string_view subject);
+
 template <class Work>
-auto naming_bad_alloc(std::string_view subject, const Work& work) {
+auto naming_shortage(std::string_view subject, const Work& work) {
   try {
     return work();
-  } catch (const std::bad_alloc&) {
-    fail(errc::out_of_memory, "{}: out of host memory", subject);
+  } catch (...) {
+    rethrow_naming(subject);
   }
 }
 
 /// The matrix that build(host_context) makes, in the memory of `ctx`.
 template <class Build>
 auto build_on_host(context& ctx, std::string_view subject, const Build& build) {
-  return naming_bad_alloc(subject, [&] {
+  return naming_shortage(subject, [&] {
     if (ctx.space() == memory::host) {
       return build(ctx);
     }

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "io/host.hpp"
 #include "io/links.hpp"
 
 namespace stipple::detail::io {
@@ -108,7 +109,9 @@ void output_file::fail_with_errno() const {
 }  // namespace stipple::detail::io
 
 void stipple::write_text(const std::filesystem::path& path, std::string_view text) {
-  detail::io::output_file file(path);
-  file.write(text);
-  file.commit();
+  detail::io::naming_shortage(path.native(), [&] {
+    detail::io::output_file file(path);
+    file.write(text);
+    file.commit();
+  });
 }

@@ -141,7 +141,7 @@ void write_csr(context& ctx, text_writer&& writer, const csr_pattern& a, const T
 template <class T>
 void write_array(context& ctx, const std::filesystem::path& path, const dense_view<T>& a,
                  const write_options& options) {
-  naming_bad_alloc(path.native(), [&] {
+  naming_shortage(path.native(), [&] {
     text_writer writer(path);
     const bool by_row = a.order == order::by_row;
     const std::int64_t pitch = std::max(a.pitch, by_row ? a.cols : a.rows);
@@ -194,7 +194,7 @@ void write_matrix(context& ctx, const std::filesystem::path& path, const any_vie
     converted = convert(ctx, a, {format::csr, true});
   }
   const any_view<T> rows = converted ? converted->view() : a;
-  io::naming_bad_alloc(path.native(), [&] {
+  io::naming_shortage(path.native(), [&] {
     io::write_csr(ctx, io::text_writer(path), std::get<csr_pattern>(resolve(rows)), rows.values,
                   options);
   });
@@ -240,9 +240,11 @@ void convert_file(context& ctx, matrix_file from, const std::filesystem::path& t
     return progress ? [&progress, start](double done) { progress(start + done / 2); } : progress;
   };
   detail::open_file& source = from.state();
-  text_writer writer(to);
-  with_exact_entries(ctx.threads(), source, half_from(0), [&](auto list) {
-    write_list(ctx.threads(), writer, source.header, std::move(list), half_from(0.5));
+  naming_shortage(source.name, [&] {
+    text_writer writer(to);
+    with_exact_entries(ctx.threads(), source, half_from(0), [&](auto list) {
+      write_list(ctx.threads(), writer, source.header, std::move(list), half_from(0.5));
+    });
   });
 }
 

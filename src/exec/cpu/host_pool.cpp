@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <list>
 #include <mutex>
+#include <new>
 #include <unordered_map>
 
 #include "exec/cpu/executor.hpp"
@@ -19,8 +19,18 @@ constexpr std::size_t huge_page = std::size_t{2} << 20U;
 /// malloc reuses smaller blocks by itself.
 constexpr std::size_t smallest_kept = std::size_t{128} << 10U;
 
+std::align_val_t alignment_for(std::size_t bytes) {
+  return std::align_val_t{bytes >= huge_page ? huge_page : std::size_t{cache_line}};
+}
+
+struct block_freer {
+  std::size_t bytes = 0;
+
+  void operator()(void* block) const noexcept { ::operator delete(block, alignment_for(bytes)); }
+};
+
 struct host_block {
-  std::unique_ptr<void, decltype([](void* block) { std::free(block); })> start;
+  std::unique_ptr<void, block_freer> start;
   std::size_t bytes = 0;
 };
 
@@ -43,7 +53,7 @@ class host_pool final : public memory_pool {
     const std::size_t needed = bytes_in_use() + bytes;
     most_needed_ = std::max(most_needed_, needed);
     keep_at_most(std::max(needed, std::min(2 * most_needed_, installed_memory() / 2)) - needed);
-    host_block block{decltype(host_block::start)(fresh(bytes)), bytes};
+    host_block block{{fresh(bytes), block_freer{bytes}}, bytes};
     if (!block.start) {
       keep_at_most(0);
       block.start.reset(fresh(bytes));
@@ -59,7 +69,7 @@ class host_pool final : public memory_pool {
 
   void release(void* block, std::size_t bytes, bool /*temporary*/) noexcept override {
     if (bytes < smallest_kept) {
-      std::free(block);
+      block_freer{bytes}(block);
       return;
     }
     const std::scoped_lock lock(mutex_);
@@ -80,13 +90,11 @@ class host_pool final : public memory_pool {
   static void* fresh(std::size_t bytes) {
     // Linux may promise more than it has and kill the process later, so ask for no more than
     // exists.
-    const bool huge = bytes >= huge_page;
-    void* block = nullptr;
-    if (bytes > installed_memory() ||
-        posix_memalign(&block, huge ? huge_page : cache_line, bytes) != 0) {
+    if (bytes > installed_memory()) {
       return nullptr;
     }
-    if (huge) {
+    void* const block = ::operator new(bytes, alignment_for(bytes), std::nothrow);
+    if (block != nullptr && bytes >= huge_page) {
       // Gathers from a large x would otherwise miss the TLB on nearly every entry.
       madvise(block, bytes, MADV_HUGEPAGE);
     }

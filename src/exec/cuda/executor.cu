@@ -134,6 +134,7 @@ class device_pool final : public memory_pool {
   void* acquire(std::size_t bytes) override {
     const device_scope scope(device_);
     refuse_capture_of(stream);
+    std::forward_list<void*> place(1);
     void* block = nullptr;
     const cudaError_t status = cudaMallocFromPoolAsync(&block, bytes, pool_.get(), stream);
     if (status == cudaErrorMemoryAllocation) {
@@ -141,17 +142,21 @@ class device_pool final : public memory_pool {
       return nullptr;
     }
     check(status);
+    const std::scoped_lock lock(retiring_);
+    places_.splice_after(places_.before_begin(), place);
     return block;
   }
 
   void release(void* block, std::size_t /*bytes*/, bool temporary) noexcept override {
     const device_scope scope(device_);
+    const std::scoped_lock lock(retiring_);
     if (temporary) {
       cudaFreeAsync(block, stream);
+      places_.pop_front();
       return;
     }
-    const std::scoped_lock lock(retiring_);
-    retired_.push_front(block);
+    retired_.splice_after(retired_.before_begin(), places_, places_.before_begin());
+    retired_.front() = block;
     free_retired();
   }
 
@@ -172,6 +177,8 @@ class device_pool final : public memory_pool {
   cuda_pool pool_;
   std::mutex retiring_;
   std::forward_list<void*> retired_;
+  /// An element for each block that is lent, so that retiring it allocates nothing.
+  std::forward_list<void*> places_;
 };
 
 std::string cuda_executor::obstacle(int device_number) {
