@@ -46,6 +46,23 @@ TEST_F(Solve, ReportsInJsonAndPlots) {
             report.at("iterations").get<int>() + 1);
 }
 
+TEST_F(Solve, ANameOrACommentStaysTextInJsonAndPictures) {
+  using testing::Not;
+  folder.save("\",\"x\":\\<b>]]>&é\xff\x1b\n{}.in",
+              market("coordinate real general\n%\"}</title><b>\xff\x1b\n1 1 1\n1 1 2\n"));
+  for (const std::string command : {"info", "solve"}) {
+    const auto report = nlohmann::json::parse(output_of("stipple " + command + " *.in --json"));
+    EXPECT_EQ(report.at("file"), "\",\"x\":\\<b>]]>&é\uFFFD\x1b\n{}.in");
+    EXPECT_FALSE(report.contains("x"));
+  }
+  for (const std::string command : {"solve *.in --plot p.svg", "spy *.in -o p.svg"}) {
+    EXPECT_THAT(output_of("stipple " + command), Not(HasSubstr("\x1b")));
+    EXPECT_THAT(contents_of(folder / "p.svg"),
+                AllOf(HasSubstr("<title>\",\"x\":\\&lt;b&gt;]]&gt;&amp;é\uFFFD??{}.in</title>"),
+                      Not(HasSubstr("<b>")), Not(HasSubstr("\xff")), Not(HasSubstr("\x1b"))));
+  }
+}
+
 TEST_F(Solve, TakesEachPreconditionerByName) {
   output_of("stipple generate poisson7 8 -o p.mtx");
   for (const std::string name :

@@ -4,6 +4,7 @@ stipple_add_test(io_test
   count_test.cpp
   dense_test.cpp
   generate_test.cpp
+  limits_test.cpp
   public_files_test.cpp
   read_test.cpp
   refusal_test.cpp
