@@ -5,6 +5,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind 3.1 CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS
+  binding/arrays.cpp
   binding/matrices.cpp
   binding/module.cpp
   binding/patterns.cpp

@@ -121,7 +121,10 @@ Enum enumerator_named(const char* what, std::string_view name, Enum last) {
   return enumerator_among<Enum>(what, name, names);
 }
 
-/// A header, and an array for each name that the format has, as DLPack objects.
+/// A Multiplier with the plan that came with the matrix, or None.
+nb::object multiplier_of(const detail::stored_matrix& a, char type);
+
+/// A header, a DLPack object for each array that the format has, the Pattern and its Multiplier.
 nb::tuple exported(detail::storage matrix, char type, int device);
 
 /// A DLPack object for memory that `owner` keeps. The type may also be 'i' or 'l', for indices.
@@ -141,6 +144,7 @@ nb::tuple made(place where, char type, const auto& make) {
                   type, where.first);
 }
 
+void bind_arrays(nb::module_& module);
 void bind_patterns(nb::module_& module);
 void bind_matrices(nb::module_& module);
 void bind_products(nb::module_& module);

@@ -1,6 +1,4 @@
 // The module, its contexts and its errors.
-#include <nanobind/ndarray.h>
-
 #include <map>
 
 #include "binding.hpp"
@@ -74,13 +72,11 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.attr("version") = stipple::version();
   module.def("cuda_available", &stipple::context::cuda_available);
   module.def("cuda_device_count", &stipple::context::cuda_device_count);
-  module.def("address", [](const nb::ndarray<nb::ro, nb::device::cpu>& array) {
-    return std::bit_cast<address>(array.data());
-  });
   module.def("synchronize", [](place where) {
     released(where, [](stipple::context& ctx) { ctx.synchronize(); });
   });
   module.def("run_command", &run_command);
+  bind_arrays(module);
   bind_patterns(module);
   bind_matrices(module);
   bind_products(module);

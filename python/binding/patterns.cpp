@@ -115,7 +115,8 @@ nb::tuple exported(detail::storage matrix, char type, int device) {
   if (a.lengths.values > 0) {
     arrays["values"] = exported(a.arrays.back().get(), a.lengths.values, type, device, owner);
   }
-  return nb::make_tuple(header_of(a.pattern), arrays);
+  return nb::make_tuple(header_of(a.pattern), arrays, any_pattern(a.pattern),
+                        multiplier_of(a, type));
 }
 
 void bind_patterns(nb::module_& module) {

@@ -23,14 +23,42 @@ triangle_view<T> triangle_of(const any_pattern& a, address values, bool is_lower
           unit ? diagonal::unit : diagonal::stored};
 }
 
-void solve_once(place where, char type, const any_pattern& a, address values, bool is_lower,
-                bool unit, const dense_argument& b, const dense_argument& x) {
-  run(where, type, [&]<class T>(context& ctx) {
-    with_sides<T>(ctx, b, x, [&](auto right, auto result) {
-      solve_triangular(ctx, triangle_of<T>(a, values, is_lower, unit), right, result);
+/// A plan, and the values for one solve with it.
+template <class T>
+struct planned_triangle {
+  using value_type = T;
+
+  [[nodiscard]] detail::prepared_triangle prepared() const { return {plan, values}; }
+
+  const detail::triangle_plan* plan;
+  const T* values;
+};
+
+/// The analysis of a pattern, which serves any values on it.
+class triangle_analysis {
+ public:
+  triangle_analysis(place where, char type, const any_pattern& a, address values, bool is_lower,
+                    bool unit)
+      : type_(type) {
+    run(where, type, [&]<class T>(context& ctx) {
+      plan_ = detail::inspect_triangle(ctx, triangle_of<T>(a, values, is_lower, unit));
     });
-  });
-}
+  }
+
+  void solve(place where, address values, const dense_argument& b, const dense_argument& x) const {
+    run(where, type_, [&]<class T>(context& ctx) {
+      const planned_triangle<T> a{plan_.get(), pointer_to<const T>(values)};
+      with_sides<T>(ctx, b, x,
+                    [&](auto right, auto result) { solve_triangular(ctx, a, right, result); });
+      // Otherwise a GPU would leave a bad pivot for some later call to throw.
+      ctx.synchronize();
+    });
+  }
+
+ private:
+  char type_;
+  std::shared_ptr<const detail::triangle_plan> plan_;
+};
 
 class any_triangle {
  public:
@@ -124,7 +152,9 @@ class any_factors {
 }  // namespace
 
 void bind_triangles(nb::module_& module) {
-  module.def("solve_triangle", &solve_once);
+  nb::class_<triangle_analysis>(module, "TrianglePlan")
+      .def(nb::init<place, char, const any_pattern&, address, bool, bool>())
+      .def("solve", &triangle_analysis::solve);
   nb::class_<any_triangle>(module, "Triangle")
       .def(nb::init<place, char, const any_pattern&, address, bool, bool, bool>())
       .def("apply", &any_triangle::apply)

@@ -23,13 +23,12 @@ def name_of(device: int) -> str:
     return "cpu" if device == CPU else f"cuda:{device}"
 
 
-class NumPy:
-    """The other frameworks override what they do differently."""
+class NumPy(_core.Framework):
+    """The other frameworks override what they do differently. The core has the rest."""
 
     xp: Any = np
     # Whether the memory of an array on the CPU may be swapped for other memory.
     moves_arrays = False
-    address = staticmethod(_core.address)
 
     def asarray(self, x: Any) -> Array:
         return self.xp.asarray(x)
@@ -38,36 +37,8 @@ class NumPy:
         dtype: DType = x.dtype
         return dtype
 
-    def device(self, x: Array) -> int:
-        return CPU
-
     def current_device(self) -> int:
         return CPU
-
-    def place(self, device: int) -> Place:
-        """The device, and the stream that the framework is using there."""
-        return (CPU, 0)
-
-    def is_plain(self, x: Array, dtype: DType) -> bool:
-        """Whether the memory holds just the elements, in this type and in C's order."""
-        flags = x.flags
-        return bool(flags.c_contiguous and flags.aligned and x.dtype == dtype)
-
-    def is_vector(self, x: Array, size: int, dtype: DType, device: int) -> bool:
-        """Whether x is plain, and has all these."""
-        return bool(x.shape == (size,) and self.is_plain(x, dtype) and self.device(x) == device)
-
-    def empty_like(self, x: Array, size: int) -> Array:
-        return np.empty(size, x.dtype)
-
-    def is_writable(self, x: Array) -> bool:
-        return bool(x.flags.writeable)
-
-    def mark_written(self, x: Array) -> None:
-        pass
-
-    def wants_gradient(self, x: Array) -> bool:
-        return False
 
     def empty(self, shape: int | tuple[int, ...], dtype: DType, device: int) -> Array:
         return np.empty(shape, dtype)
@@ -79,6 +50,10 @@ class NumPy:
         return x
 
     def from_dlpack(self, x: Any) -> Array:
+        return self.xp.from_dlpack(x)
+
+    def from_core(self, x: Any) -> Array:
+        """An array that the core has exported, and for which no stream need wait."""
         return self.xp.from_dlpack(x)
 
     def copy(self, x: Array, dtype: DType | None = None) -> Array:
@@ -103,30 +78,11 @@ class NumPy:
 class CuPy(NumPy):
     def __init__(self) -> None:
         self.xp = importlib.import_module("cupy")
-        self._current_stream = self.xp.cuda.get_current_stream
+        super().__init__(self.xp, {})
         self._current_device = self.xp.cuda.runtime.getDevice
-
-    @staticmethod
-    def address(x: Array) -> int:
-        return int(x.data.ptr)
-
-    def device(self, x: Array) -> int:
-        return int(x.data.device_id)
 
     def current_device(self) -> int:
         return int(self._current_device())
-
-    def place(self, device: int) -> Place:
-        return (device, self._current_stream(device).ptr)
-
-    def is_plain(self, x: Array, dtype: DType) -> bool:
-        return bool(x.flags.c_contiguous and x.dtype == dtype)
-
-    def empty_like(self, x: Array, size: int) -> Array:
-        return self.empty(size, x.dtype, x.data.device_id)
-
-    def is_writable(self, x: Array) -> bool:
-        return True
 
     def empty(self, shape: int | tuple[int, ...], dtype: DType, device: int) -> Array:
         if device == self._current_device():
@@ -153,13 +109,15 @@ class Torch(NumPy):
         self.own_types = {np.dtype(name): getattr(torch, name) for name in names}
         self._types = {own: dtype for dtype, own in self.own_types.items()}
         self._types[torch.bfloat16] = np.dtype(np.float16)
-        self._duals = torch.autograd.forward_ad
-        self.address = torch.Tensor.data_ptr
+        super().__init__(torch, self.own_types)
         self._devices = cache(lambda device: torch.device(name_of(device)))
 
-    def asarray(self, x: Any) -> Array:
+    def check_dense(self, x: Array) -> None:
         if x.layout is not self.xp.strided:
             raise TypeError("a dense array is needed here, and this tensor is sparse")
+
+    def asarray(self, x: Any) -> Array:
+        self.check_dense(x)
         if self.wants_gradient(x):
             raise RuntimeError(
                 "this tensor requires a gradient, which the call would lose: "
@@ -172,43 +130,8 @@ class Torch(NumPy):
             raise TypeError(f"arrays of {x.dtype} are not supported")
         return self._types[x.dtype]
 
-    def device(self, x: Array) -> int:
-        if x.is_cpu:
-            return CPU
-        if not x.is_cuda:
-            raise ValueError(f"tensors on the device {x.device} are not supported")
-        return int(x.get_device())
-
     def current_device(self) -> int:
         return int(self.xp.cuda.current_device())
-
-    def place(self, device: int) -> Place:
-        # The public way builds a Stream, which takes as long as a small product.
-        return (device, 0 if device == CPU else self.xp._C._cuda_getCurrentRawStream(device))
-
-    def is_plain(self, x: Array, dtype: DType) -> bool:
-        return bool(
-            x.dtype is self.own_types[dtype]
-            and x.layout is self.xp.strided
-            and x.is_contiguous()
-            and not (x.is_conj() or x.is_neg() or self.wants_gradient(x))
-        )
-
-    def empty_like(self, x: Array, size: int) -> Array:
-        return x.new_empty(size)
-
-    def is_writable(self, x: Array) -> bool:
-        return True
-
-    def wants_gradient(self, x: Array) -> bool:
-        return bool(
-            (x.requires_grad and self.xp.is_grad_enabled())
-            or (self._duals._current_level >= 0 and self._duals.unpack_dual(x).tangent is not None)
-        )
-
-    def mark_written(self, x: Array) -> None:
-        """A backward pass that has saved it then raises."""
-        self.xp.autograd.graph.increment_version(x)
 
     def empty(self, shape: int | tuple[int, ...], dtype: DType, device: int) -> Array:
         return self.xp.empty(shape, dtype=self.own_types[dtype], device=self._devices(device))
@@ -220,9 +143,13 @@ class Torch(NumPy):
     def to_host(self, x: Array) -> Array:
         return x.numpy(force=True)
 
+    def from_core(self, x: Any) -> Array:
+        # Given more than a capsule, PyTorch builds a Stream to hand to the exporter.
+        return self.xp.from_dlpack(x.__dlpack__())
+
 
 Framework: TypeAlias = NumPy
-NUMPY = NumPy()
+NUMPY = NumPy(np, {})
 cupy = cache(CuPy)
 torch = cache(Torch)
 
@@ -232,10 +159,11 @@ FRAMEWORKS: dict[type, Framework] = {np.ndarray: NUMPY}
 
 def framework_of(x: Any) -> Framework:
     """NumPy takes whatever is no other's."""
-    if type(x) not in FRAMEWORKS:
-        for module, name, framework in (("torch", "Tensor", torch), ("cupy", "ndarray", cupy)):
-            if isinstance(x, getattr(sys.modules.get(module), name, ())):
-                FRAMEWORKS[type(x)] = framework()
+    if (known := FRAMEWORKS.get(type(x))) is not None:
+        return known
+    for module, name, framework in (("torch", "Tensor", torch), ("cupy", "ndarray", cupy)):
+        if isinstance(x, getattr(sys.modules.get(module), name, ())):
+            FRAMEWORKS[type(x)] = framework()
     return FRAMEWORKS.get(type(x), NUMPY)
 
 
@@ -243,12 +171,17 @@ def located(x: Any, name: str, device: int | None = None) -> tuple[Framework, Ar
     """An array with its framework. It must lie on `device`, if that is given."""
     framework = framework_of(x)
     x = framework.asarray(x)
-    if device is not None and framework.device(x) != device:
-        raise ValueError(
-            f"operands are on different devices: {name} is on {name_of(framework.device(x))}, "
-            f"and the matrix on {name_of(device)}"
-        )
+    if device is not None:
+        check_device(name, framework.device(x), device)
     return framework, x
+
+
+def check_device(name: str, found: int, wanted: int) -> None:
+    if found != wanted:
+        raise ValueError(
+            f"operands are on different devices: {name} is on {name_of(found)}, "
+            f"and the matrix on {name_of(wanted)}"
+        )
 
 
 def moved(x: Array, to: Framework, device: int) -> Array:
@@ -312,23 +245,26 @@ def as_values(x: Array, dtype: Any = None) -> Array:
 
 def value_type(dtype: Any) -> DType:
     """One that the user has named, in NumPy's or PyTorch's way."""
-    result = np.dtype(str(dtype).removeprefix("torch.") if "torch." in str(dtype) else dtype)
+    is_torchs = not isinstance(dtype, np.dtype) and "torch." in str(dtype)
+    result = np.dtype(str(dtype).removeprefix("torch.") if is_torchs else dtype)
     if result not in VALUE_TYPES:
         raise TypeError(f"dtype must be float32, float64, complex64 or complex128, not {dtype}")
     return np.dtype(result.char)
 
 
 def check_cast(given: DType, wanted: DType, name: str) -> None:
-    if not np.can_cast(given, wanted, "same_kind"):
+    if given != wanted and not np.can_cast(given, wanted, "same_kind"):
         raise TypeError(f"{name} cannot be cast from {given} to {wanted}")
 
 
 def as_indices(device: int, **given: Any) -> dict[str, Array]:
     """Plain arrays of one index type."""
-    arrays = {name: located(x, name, device)[1] for name, x in given.items()}
-    dtypes = {name: framework_of(x).dtype(x) for name, x in arrays.items()}
-    for name, dtype in dtypes.items():
-        if dtype.kind not in "iu" and 0 not in arrays[name].shape:
+    arrays = {name: located(x, name, device) for name, x in given.items()}
+    common: DType = INT32
+    for name, (framework, x) in arrays.items():
+        dtype = framework.dtype(x)
+        if dtype.kind not in "iu" and 0 not in x.shape:
             raise TypeError(f"{name} must hold integers, not {dtype}")
-    common = INT32 if all(np.can_cast(dtype, INT32) for dtype in dtypes.values()) else INT64
-    return {name: framework_of(x).plain(x, common) for name, x in arrays.items()}
+        if dtype != INT32 and not np.can_cast(dtype, INT32):
+            common = INT64
+    return {name: framework.plain(x, common) for name, (framework, x) in arrays.items()}

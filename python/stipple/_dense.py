@@ -10,8 +10,9 @@ Layout: TypeAlias = tuple[int, int, int, bool, int, int]
 
 def layout_of(address: int, shape: tuple[int, ...], by_column: bool = False) -> Layout:
     """Of a vector, which counts as a column, a matrix or a batch of them, without gaps."""
-    rows, cols = (shape[0], 1) if len(shape) == 1 else shape[-2:]
-    step = rows * cols if prod(shape[:-2]) > 1 else 0
+    dimensions = len(shape)
+    rows, cols = (shape[0], 1) if dimensions == 1 else (shape[-2], shape[-1])
+    step = rows * cols if dimensions > 2 and prod(shape[:-2]) > 1 else 0
     return (address, rows, cols, by_column, rows if by_column else cols, step)
 
 

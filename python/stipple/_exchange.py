@@ -29,8 +29,8 @@ INNER_INDICES = {"csr": "columns", "csc": "row_indices", "bsr": "columns", "bsc"
 
 
 def _is_scipy_like(a: Any) -> bool:
-    modules = (sys.modules.get(name) for name in ("scipy.sparse", "cupyx.scipy.sparse"))
-    return any(module.issparse(a) for module in modules if module)
+    on_cpu, on_gpu = sys.modules.get("scipy.sparse"), sys.modules.get("cupyx.scipy.sparse")
+    return bool((on_cpu and on_cpu.issparse(a)) or (on_gpu and on_gpu.issparse(a)))
 
 
 def _is_sparse_tensor(a: Any) -> bool:

@@ -93,16 +93,15 @@ class Triangle(_Substitution):
 
 
 def solve_triangular(a: Any, b: Array, *, lower: bool = True, unit_diagonal: bool = False) -> Array:
-    """For one call. A `Triangle` keeps the analysis."""
+    """A `Matrix` keeps the analysis of its pattern. A `Triangle` is quicker for many calls."""
     whole = matrix(a)._plain()
-
     framework, b = located(b, "b", whole._structure.device)
     whole = whole.astype(promoted(whole.dtype, framework.dtype(b)))
 
     def substitute(place: Place, dtype: DType, b: Layout, to: Layout) -> None:
         _, address = whole._values.held()
-        part = (whole._structure.pattern, address, bool(lower), bool(unit_diagonal))
-        _core.solve_triangle(place, dtype.char, *part, b, to)
+        plan = whole._structure.triangle(dtype.char, address, bool(lower), bool(unit_diagonal))
+        plan.solve(place, address, b, to)
 
     return _substituted(whole, b, substitute)
 

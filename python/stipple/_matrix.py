@@ -19,7 +19,7 @@ from ._arrays import (
     promoted,
 )
 from ._operator import Operator
-from ._products import multiply, quick_product
+from ._products import multiply
 from ._structure import TRANSPOSED_FORMATS, Structure, Target, Values, adopted
 
 
@@ -92,6 +92,8 @@ class Matrix(Operator):
 
     def astype(self, dtype: Any) -> "Matrix":
         """The same pattern with values of another type, or this matrix if they have that type."""
+        if dtype is self.dtype:
+            return self
         array, _ = self._values.held()
         cast = as_values(array, dtype)
         return self if cast is array else self._with_stored(cast)
@@ -180,7 +182,9 @@ class Matrix(Operator):
         return self.T.scale_rows(factors).T
 
     def __matmul__(self, x: Any) -> Any:
-        if (y := quick_product(self, x, None, 1 + 0j, 0j)) is not None:
+        values = self._values
+        y = values.current.multiply(values, self._transposed, self._conjugated, x, None, None)
+        if y is not None:
             return y
         if _exchange.is_sparse(x):
             return self._combined("@", x)
@@ -272,7 +276,7 @@ class Matrix(Operator):
             return a
         if a._structure.format not in TRANSPOSED_FORMATS:
             a = a.T.asformat("csr").T
-        return Matrix(Values(a._structure.transposed(), a._values.held()[0]))
+        return Matrix(Values(a._structure.transposed, a._values.held()[0]))
 
     def _by_number(self, number: Any, operate: Callable[[Array, Any], Array]) -> "Matrix":
         if not isinstance(number, Number) and getattr(number, "shape", None) != ():

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ._arrays import FRAMEWORKS, Array, DType, Framework, check_cast, located, promoted
+from . import _core
+from ._arrays import Array, DType, Framework, check_cast, located, promoted
 from ._dense import as_it_lies, check_rows, laid_out
 
 if TYPE_CHECKING:
@@ -13,46 +14,6 @@ if TYPE_CHECKING:
 
 # The types of a matrix and of a dense operand that need no copy of the matrix's values.
 MIXED_TYPES = {("f", "d"), ("f", "F"), ("d", "D")}
-
-
-def _overlap(x: Array, at: int, y: Array, other: int) -> bool:
-    """For plain arrays, each with its address."""
-    return bool(at < other + y.nbytes and other < at + x.nbytes)
-
-
-def quick_product(a: "Matrix", x: Array, y: Array, alpha: complex, beta: complex) -> Array:
-    """For plain vectors of the matrix's type, and otherwise None.
-
-    A small product takes less time than the general way's checks.
-    """
-    framework = FRAMEWORKS.get(type(x))
-    (rows, cols), dtype, device = a.shape, a.dtype, a._structure.device
-    if framework is None or not framework.is_vector(x, cols, dtype, device):
-        return None
-    place = framework.place(device)
-    if framework is not a._structure.framework and place != a._structure.place():
-        return None
-    values, address = a._values.held()
-    first = framework.address(x)
-    if y is None:
-        y = framework.empty_like(x, rows)
-        to = framework.address(y)
-    elif (
-        type(y) is not type(x)
-        or not framework.is_vector(y, rows, dtype, device)
-        or not framework.is_writable(y)
-    ):
-        return None
-    else:
-        to = framework.address(y)
-        if _overlap(y, to, x, first) or _overlap(y, to, values, address):
-            return None
-        framework.mark_written(y)
-    a._values.multiplier(a._transposed).multiply_vector(
-        place, dtype.char, address, a._transposed, a._conjugated, first, to,
-        alpha, beta,
-    )  # fmt: skip
-    return y
 
 
 def multiply(
@@ -69,10 +30,12 @@ def multiply(
     if out is None and beta != 0:
         raise ValueError("beta scales out, and there is none")
     is_real = alpha.imag == 0 and beta.imag == 0
-    if (is_real or a.dtype.kind == "c") and (
-        y := quick_product(a, x, out, alpha, beta)
-    ) is not None:
-        return y
+    if is_real or a.dtype.kind == "c":
+        y = a._values.current.multiply(
+            a._values, a._transposed, a._conjugated, x, out, (alpha, beta)
+        )
+        if y is not None:
+            return y
     device = a._structure.device
     framework, x = located(x, "x", device)
     rows, cols = a.shape
@@ -90,7 +53,8 @@ def multiply(
     found = as_it_lies(framework, out, dtype)
     values, address = a._values.held()
     is_direct = found is not None and not (
-        _overlap(out, found[1][0], x, x_layout[0]) or _overlap(out, found[1][0], values, address)
+        _core.overlap(found[1][0], out.nbytes, x_layout[0], x.nbytes)
+        or _core.overlap(found[1][0], out.nbytes, address, values.nbytes)
     )
     result = out if is_direct else framework.copy(out, dtype)
     _, y_layout = found if found and is_direct else laid_out(framework, result, dtype)
@@ -104,7 +68,7 @@ def multiply(
         with a._structure.beside(framework) as place:
             multiplier.multiply_vector(place, *operand, x_layout[0], y_layout[0], alpha, beta)
     elif prod(shape) > 0:
-        multiplier = a._structure.plan(a.dtype.char, address, a._transposed, True)
+        multiplier = a._values.multiplier(a._transposed, True)
         with a._structure.beside(framework) as place:
             count = prod(shape[:-2])
             multiplier.multiply_dense(place, *operand, x_layout, y_layout, alpha, beta, count, 0)

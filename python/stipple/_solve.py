@@ -159,10 +159,10 @@ class _Setup:
 
         def apply(x: Any, y: Any, adjoint: bool) -> None:
             # The function may keep its argument, which the solver's memory would not outlast.
-            found = functions[adjoint](framework.copy(framework.from_dlpack(x)))
+            found = functions[adjoint](framework.copy(framework.from_core(x)))
             own, found = located(found, "an operator's result", device)
             check_cast(own.dtype(found), dtype, "an operator's result")
-            to = framework.from_dlpack(y)
+            to = framework.from_core(y)
             if tuple(found.shape) not in (tuple(to.shape), (*to.shape, 1)):
                 raise ValueError(f"an operator gave {tuple(found.shape)}, not {tuple(to.shape)}")
             to[...] = moved(own.plain(found, dtype), framework, device).reshape(-1)

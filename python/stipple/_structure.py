@@ -4,13 +4,15 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 from . import _core
-from ._arrays import CPU, INT32, INT64, Array, DType, Framework, Place, moved
+from ._arrays import CPU, FRAMEWORKS, INT32, INT64, Array, DType, Framework, Place, moved
 
 Header: TypeAlias = dict[str, Any]
-Made: TypeAlias = tuple[Header, dict[str, Any]]
+# A matrix's header, arrays and pattern, and any plan for products that was made with it.
+Made: TypeAlias = tuple[Header, dict[str, Any], _core.Pattern, _core.Multiplier | None]
 
 TRANSPOSED_FORMATS = {"csr": "csc", "csc": "csr", "coo": "coo", "bsr": "bsc", "bsc": "bsr"}
 
@@ -44,7 +46,13 @@ class Structure:
     """The arrays' lengths are checked here, and their contents by the first plan."""
 
     def __init__(
-        self, header: Header, arrays: dict[str, Array], size: int, framework: Framework, device: int
+        self,
+        header: Header,
+        arrays: dict[str, Array],
+        size: int,
+        framework: Framework,
+        device: int,
+        pattern: _core.Pattern | None = None,
     ) -> None:
         self.header = header
         self.arrays = arrays
@@ -54,16 +62,23 @@ class Structure:
         self.format: str = header["format"]
         self.shape: tuple[int, int] = (header["rows"], header["cols"])
         self.wide: bool = header["wide_indices"] or header["wide_offsets"]
-        self._addresses: list[int] | None = None
-        self.find_arrays()
+        self.may_move = framework.moves_arrays and device == CPU
+        self.movable = tuple(arrays.values()) if self.may_move else ()
+        self._locate(pattern)
 
     def find_arrays(self) -> None:
-        addresses = [*map(self.framework.address, self.arrays.values())]
-        if addresses != self._addresses:
-            vectors = {name: self.framework.vector(array) for name, array in self.arrays.items()}
-            self.pattern = _core.Pattern(self.header, vectors, self.size, self.device)
-            self._plans: dict[tuple[str, bool], _core.Multiplier] = {}
-            self._addresses = addresses
+        if self.may_move and self._addresses != [*map(self.framework.address, self.movable)]:
+            self._locate(None)
+
+    def _locate(self, pattern: _core.Pattern | None) -> None:
+        framework, arrays = self.framework, self.arrays
+        if pattern is None:
+            vectors = {name: framework.vector(array) for name, array in arrays.items()}
+            pattern = _core.Pattern(self.header, vectors, self.size, self.device)
+        self.pattern = pattern
+        self._plans: dict[tuple[str, bool], _core.Multiplier] = {}
+        self._triangles: dict[tuple[str, bool, bool], _core.TrianglePlan] = {}
+        self._addresses = [*map(framework.address, self.movable)]
 
     def place(self) -> Place:
         return self.framework.place(self.device)
@@ -98,6 +113,14 @@ class Structure:
             )
         return self._plans[char, both_ways]
 
+    def triangle(self, char: str, values: int, lower: bool, unit: bool) -> _core.TrianglePlan:
+        if (char, lower, unit) not in self._triangles:
+            self._triangles[char, lower, unit] = _core.TrianglePlan(
+                self.place(), char, self.pattern, values, lower, unit
+            )
+        return self._triangles[char, lower, unit]
+
+    @cached_property
     def transposed(self) -> "Structure":
         """The same arrays, read the other way. The format is among TRANSPOSED_FORMATS."""
         old = self.header
@@ -125,31 +148,29 @@ class Values:
         self.structure = structure
         self.dtype: DType = structure.framework.dtype(array)
         self.packing = packing
-        # One attribute, so that another thread's update cannot part the two.
-        self._held: tuple[Array, int] = (array, structure.framework.address(array))
-        self._may_move = structure.framework.moves_arrays and structure.device == CPU
         self._pattern = structure.pattern
         # For vectors, by direction.
         self._multipliers: dict[bool, _core.Multiplier] = {}
-        self._packing_lock = threading.Lock()
+        self._lock = threading.RLock()
+        self._hold(array)
 
     def held(self) -> tuple[Array, int]:
         """The array and its address. Call it before using the structure's pattern or plans."""
-        if not self._may_move:
-            return self._held
-        structure, (array, _) = self.structure, self._held
-        structure.find_arrays()
-        if self._pattern is not structure.pattern and self.packing is None:
-            self._pattern, self._multipliers = structure.pattern, {}
-        return array, structure.framework.address(array)
+        if self.structure.may_move and self.current.has_moved():
+            with self._lock:
+                self._hold(self.current.array()[0])
+        return self.current.array()
 
-    def multiplier(self, transposed: bool) -> _core.Multiplier:
-        """The quickest for a vector."""
+    def multiplier(self, transposed: bool, is_dense: bool = False) -> _core.Multiplier:
+        """The quickest for a vector, or for a dense matrix."""
+        structure, char = self.structure, self.dtype.char
+        if is_dense:
+            return structure.plan(char, self.held()[1], transposed, True)
         found = self._multipliers.get(transposed)
         if found is not None:
             return found
-        with self._packing_lock:
-            structure, char, (_, address) = self.structure, self.dtype.char, self.held()
+        with self._lock:
+            _, address = self.held()
             if self.packing is None:
                 found = self._multipliers[transposed] = structure.plan(
                     char, address, transposed, False
@@ -159,20 +180,36 @@ class Values:
                     structure.place(), char, structure.pattern, address, transposed,
                     self.packing == "changing",
                 )  # fmt: skip
-                self._multipliers = {False: found, transposed: found}
+                self._multipliers |= {False: found, transposed: found}
         return found
 
     def replace(self, array: Array) -> None:
-        framework = self.structure.framework
-        with self._packing_lock:
+        structure = self.structure
+        with self._lock:
             if self.packing is not None:
-                self._multipliers[False].update(self.structure.place(), framework.vector(array))
-            self._held = (array, framework.address(array))
+                self._multipliers[False].update(
+                    structure.place(), structure.framework.vector(array)
+                )
+            self._hold(array)
+
+    def _hold(self, array: Array) -> None:
+        structure = self.structure
+        structure.find_arrays()
+        if self._pattern is not structure.pattern and self.packing is None:
+            self._pattern, self._multipliers = structure.pattern, {}
+        # It also multiplies plain operands, for which Python's checks would take the most time.
+        movable = (array, *structure.movable) if structure.may_move else ()
+        self.current = _core.Held(
+            structure, self.dtype, array, movable, FRAMEWORKS, self._multipliers
+        )
 
 
 def adopted(made: Made, dtype: DType, framework: Framework, device: int) -> Values:
     """A matrix that the library has made."""
-    header, exported = made
-    arrays = {name: framework.from_dlpack(array) for name, array in exported.items()}
+    header, exported, pattern, plan = made
+    arrays = {name: framework.from_core(array) for name, array in exported.items()}
     values = arrays.pop("values") if "values" in arrays else framework.empty(0, dtype, device)
-    return Values(Structure(header, arrays, values.shape[0], framework, device), values)
+    structure = Structure(header, arrays, values.shape[0], framework, device, pattern)
+    if plan is not None:
+        structure._plans[dtype.char, False] = plan
+    return Values(structure, values)

@@ -85,7 +85,8 @@ def _promoted(a: Matrix, **tensors: Tensor) -> list[Tensor]:
     for name, tensor in tensors.items():
         if not isinstance(tensor, Tensor):
             raise TypeError(f"{name} must be a tensor, not {type(tensor).__name__}")
-        _arrays.located(tensor.detach(), name, a._structure.device)
+        _FRAMEWORK.check_dense(tensor)
+        _arrays.check_device(name, _FRAMEWORK.device(tensor), a._structure.device)
     first, second = tensors.values()
     if first.dtype == second.dtype and first.dtype in _CHARS:
         return [first, second]
@@ -95,6 +96,8 @@ def _promoted(a: Matrix, **tensors: Tensor) -> list[Tensor]:
 
 def _batched(*operands: tuple[Tensor, int]) -> tuple[list[Tensor], tuple[int, ...]]:
     """Gives each operand, of so many own dimensions, one for the batch: all of it, or 1."""
+    if all(tensor.ndim == own for tensor, own in operands):
+        return [tensor.unsqueeze(0) for tensor, _ in operands], ()
     batch = tuple(torch.broadcast_shapes(*(tensor.shape[:-own] for tensor, own in operands)))
 
     def flattened(tensor: Tensor, own: int) -> Tensor:
@@ -107,7 +110,8 @@ def _batched(*operands: tuple[Tensor, int]) -> tuple[list[Tensor], tuple[int, ..
 
 
 def _plain(tensor: Tensor) -> Tensor:
-    return tensor.resolve_conj().resolve_neg().contiguous()
+    is_lazy = tensor.is_conj() or tensor.is_neg()
+    return (tensor.resolve_conj().resolve_neg() if is_lazy else tensor).contiguous()
 
 
 def _layout(tensor: Tensor) -> Layout:
@@ -115,7 +119,8 @@ def _layout(tensor: Tensor) -> Layout:
 
 
 def _count(first: Tensor, second: Tensor) -> int:
-    return len(second) if len(first) == 1 else len(first)
+    count: int = first.shape[0]
+    return second.shape[0] if count == 1 else count
 
 
 def _shared_by(gradient: Tensor, operand: Tensor) -> Tensor:
@@ -136,7 +141,7 @@ class _Multiply(torch.autograd.Function):
             structure.find_arrays()
             structure.plan(char, address, a._transposed, True).multiply_dense(
                 _FRAMEWORK.place(structure.device), char, address, a._transposed, False,
-                _layout(x), _layout(y), 1, 0, count, a.nnz if len(values) > 1 else 0,
+                _layout(x), _layout(y), 1, 0, count, a.nnz if values.shape[0] > 1 else 0,
             )  # fmt: skip
         return y
 
@@ -164,13 +169,14 @@ class _Sample(torch.autograd.Function):
         structure = a._structure
         # Padding is not written.
         is_dense = structure.format in ("csr", "csc", "coo")
-        result = (u.new_empty if is_dense else u.new_zeros)((_count(u, v), a.nnz))
+        count = _count(u, v)
+        result = (u.new_empty if is_dense else u.new_zeros)((count, a.nnz))
         if result.numel() > 0:
             structure.find_arrays()
             address, rows, depth, _, pitch, step = _layout(v)
             structure.plan_for(_CHARS[u.dtype], result.data_ptr()).sample(
                 _FRAMEWORK.place(structure.device), a._transposed, _layout(u),
-                (address, depth, rows, True, pitch, step), (result.data_ptr(), a.nnz), len(result),
+                (address, depth, rows, True, pitch, step), (result.data_ptr(), a.nnz), count,
             )  # fmt: skip
         return result
 

@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from hypothesis import given
 
 import stipple
-from samples import M, assert_same, dense, dominant, laplacian, matrices
+from samples import L, M, assert_same, dense, dominant, laplacian, matrices
 
 
 @pytest.mark.parametrize("kind", ["array", "matrix"])
@@ -195,6 +195,16 @@ def test_a_tensor_may_move_to_shared_memory():
         litter = [torch.full_like(array, 99) for _ in range(9)]
         assert (a @ x).tolist() == [5, 0, 22], litter
         assert_same(a.to_scipy().toarray(), M.toarray())
+
+
+def test_what_was_planned_follows_a_tensor_that_moves():
+    torch = pytest.importorskip("torch")
+    a = stipple.matrix(tuple(map(torch.tensor, (L.data, L.indices, L.indptr))), shape=L.shape)
+    a, x = a + a, torch.tensor([1.0, 2, 3], dtype=torch.float64)
+    for array in (a.values, *a._structure.arrays.values(), x):
+        for form, lower in ((a, True), (a.T, False)):
+            assert_same(stipple.solve_triangular(form, form @ x, lower=lower).numpy(), x.numpy())
+        array.share_memory_()
 
 
 def test_an_optimized_matrix_shares_no_values():

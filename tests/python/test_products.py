@@ -1,7 +1,9 @@
 """Products with a dense result."""
 
+import gc
 import threading
 import tracemalloc
+import weakref
 
 import numpy as np
 import pytest
@@ -116,6 +118,77 @@ def test_out_may_be_strided_or_be_the_operand(home):
     assert_same(home.host(wide), np.column_stack([a @ x + 2, np.ones(6)]).ravel())
 
 
+def test_a_matrix_out_may_be_turned_or_overlap_the_operand(home):
+    a, x = dominant(6), dense((7, 3))
+    held = home.array(x)
+    stipple.multiply(home.matrix(a), held[:6], out=held[1:], beta=1)
+    assert_same(home.host(held[1:]), a @ x[:6] + x[1:])
+    turned = home.array(np.zeros((3, 6))).T
+    stipple.multiply(home.matrix(a), home.array(x[:6]), out=turned)
+    assert_same(home.host(turned), a @ x[:6])
+    with pytest.raises(ValueError, match=r"out is \(3, 6\)"):
+        stipple.multiply(home.matrix(a), home.array(x[:6]), out=turned.T)
+
+
+@pytest.mark.parametrize("tail", [(), (1,), (2,)])
+def test_a_result_is_an_ordinary_tensor(torch_home, tail):
+    torch, a, x = torch_home.xp, torch_home.matrix(M), torch_home.array(dense((4, *tail)))
+    y, plain = a @ x, x.new_empty((3, *tail))
+    assert (y.stride(), y.device, y.is_inference()) == (plain.stride(), plain.device, False)
+    assert y.resize_(1000).shape == (1000,)
+    with torch.inference_mode():
+        assert (a @ x).is_inference()
+
+
+@pytest.mark.parametrize("tail", [(), (2,)])
+def test_autograd_sees_plain_operands(torch_home, tail):
+    a, x = torch_home.matrix(M), torch_home.array(dense((4, *tail)))
+    out = a @ x
+    weight = out.clone().requires_grad_()
+    saved = (weight * out).sum()
+    stipple.multiply(a, x, out=out)
+    with pytest.raises(RuntimeError, match="inplace"):
+        saved.backward()
+    with pytest.raises(RuntimeError, match="requires a gradient"):
+        stipple.multiply(a, x, out=weight)
+    assert (a @ x.requires_grad_()).requires_grad
+
+
+@pytest.mark.parametrize("table", [True, False])
+def test_which_tensors_are_plain(torch_home, monkeypatch, table):
+    torch, double = torch_home.xp, np.dtype(np.float64)
+    if not table:
+        # As in older releases.
+        monkeypatch.setattr(torch.Tensor, "__dlpack_c_exchange_api__", None, raising=False)
+    framework, x = stipple._arrays.Torch(), torch_home.array(dense((4, 6)))
+    for part in (
+        x,
+        x.T,
+        x[1:],
+        x[:, 1],
+        x[:, :1],
+        x[:1, :3],
+        x[:0, ::2],
+        x[0].expand(2, 6),
+        x[0, 1],
+    ):
+        assert framework.is_plain(part, double) == part.is_contiguous()
+        assert part.numel() == 0 or framework.address(part) == part.data_ptr()
+    for other in (x.float(), x.to_sparse(), x.to("meta"), x.clone().requires_grad_()):
+        assert not framework.is_plain(other, double)
+    with pytest.raises(ValueError, match="device meta"):
+        torch_home.matrix(M) @ x.to("meta")
+
+
+def test_a_tensor_that_refers_to_its_matrix_is_freed():
+    torch = pytest.importorskip("torch")
+    a = stipple.matrix(tuple(map(torch.tensor, (M.data, M.indices, M.indptr))), shape=M.shape)
+    a.values.matrix, watched = a, weakref.ref(a)
+    del a
+    gc.collect()
+    assert watched() is None
+
+
 def test_multiply_into_out_allocates_no_array():
     a = stipple.matrix(laplacian(100))
     x, y = np.ones(10000), np.ones(10000)
@@ -132,6 +205,9 @@ def test_bad_operands_are_named(home):
         a @ x[:3]
     with pytest.raises(ValueError, match=r"\(4,\).*3 x 4"):
         x @ a
+    for nothing in (None, x[0]):
+        with pytest.raises(ValueError, match=r"3 x 4|different devices"):
+            a @ nothing
     with pytest.raises(ValueError, match="out is"):
         stipple.multiply(a, x, out=x)
     with pytest.raises(ValueError, match="beta"):

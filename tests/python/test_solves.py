@@ -1,5 +1,6 @@
 """Triangular solves, factors and Krylov solvers, alone and inside other packages' methods."""
 
+import itertools
 import signal
 import threading
 
@@ -35,6 +36,32 @@ def test_a_triangle_takes_new_values_or_keeps_the_old(home):
     assert_close(home.host(triangle.solve(b)), np.array([0.5, 1, 1.5]))
     x = stipple.solve_triangular(home.matrix(L).T, b, lower=False, unit_diagonal=True)
     assert_same(home.host(x), np.array([56.0, -54, 21]))
+
+
+def test_single_solves_share_a_pattern_and_nothing_else(home):
+    source, x = dominant(30), dense(30)
+    a = home.matrix(source)
+    for scale in (1, 2):
+        a.update_values(home.array(scale * source.data))
+        whole = scale * source.toarray()
+        for form, table in ((a, whole), (a.T, whole.T), (a.astype(complex) * 1j, whole * 1j)):
+            for lower, unit in itertools.product((True, False), repeat=2):
+                part = (np.tril if lower else np.triu)(table)
+                np.fill_diagonal(part, 1 if unit else part.diagonal())
+                b = home.array(part @ x)
+                found = stipple.solve_triangular(form, b, lower=lower, unit_diagonal=unit)
+                assert_close(home.host(found), x)
+
+
+@pytest.mark.parametrize("pivot", [0, np.nan])
+def test_each_single_solve_finds_a_bad_pivot(home, pivot):
+    a, b = home.matrix(L), home.array([2.0, 9, 21])
+    for _ in range(2):
+        a.update_values(home.array([2.0, 1, pivot, 3, pivot]))
+        with pytest.raises(stipple.PivotError, match="row 1"):
+            stipple.solve_triangular(a, b)
+        a.update_values(home.array(L.data))
+        assert_same(home.host(stipple.solve_triangular(a, b)), np.array([1.0, 2, 3]))
 
 
 @pytest.mark.parametrize(
