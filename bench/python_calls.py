@@ -61,6 +61,7 @@ class SciPyLike:
             "csr-csc": lambda a: a.tocsc(),
             "from-edges": lambda i, j, v, shape: self.sparse.coo_matrix((v, (i, j)), shape).tocsr(),
             "triangle": self.linalg.spsolve_triangular,
+            "first-solve": self.linalg.spsolve_triangular,
         }
 
 
@@ -89,14 +90,24 @@ class PyTorch(SciPyLike):
         def from_edges(i: Any, j: Any, v: Any, shape: Any) -> Any:
             return xp.sparse_coo_tensor(xp.stack([i, j]), v, shape).to_sparse_csr()
 
+        def solve_lower(a: Any, b: Any) -> Any:
+            return xp.triangular_solve(b[:, None], a, upper=False)[0]
+
         return {
             "transposed": lambda a, x: a.t() @ x,
             "sum": lambda a: a.sum(1, keepdim=True),
             "csr-csc": lambda a: a.to_sparse_csc(),
             "from-edges": from_edges,
-            "triangle": lambda a, b: xp.triangular_solve(b[:, None], a, upper=False)[0],
+            "triangle": solve_lower,
+            "first-solve": solve_lower,
             "sddmm": lambda a, u, v: xp.sparse.sampled_addmm(a, u, v.T, beta=0).values(),
         }
+
+
+def first_solve(a: stipple.Matrix, b: Any) -> Any:
+    """Without the analysis that the matrix has kept."""
+    a._structure._triangles.clear()
+    return stipple.solve_triangular(a, b)
 
 
 OURS: dict[str, Callable[..., Any]] = {
@@ -107,6 +118,7 @@ OURS: dict[str, Callable[..., Any]] = {
     "csr-csc": lambda a: a.asformat("csc"),
     "from-edges": lambda i, j, v, shape: stipple.from_edges(i, j, v, shape=shape),
     "triangle": stipple.solve_triangular,
+    "first-solve": first_solve,
     "sddmm": lambda a, u, v: stipple.torch.sddmm(a, u, v),
 }
 ALIKE: dict[str, Callable[..., Any]] = {
@@ -137,16 +149,19 @@ def operands_of(case: str, a: Any) -> tuple[Any, ...]:
         case "from-edges":
             edges, order = a.tocoo(), RANDOM.permutation(a.nnz)
             return edges.row[order], edges.col[order], edges.data[order], a.shape
-        case "triangle":
+        case "triangle" | "first-solve":
             lower = sp.tril(a[: min(a.shape), : min(a.shape)], -1)
             return (lower + sp.diags_array(abs(lower).sum(1) + 1)).tocsr(), np.ones(min(a.shape))
     return (a,)
 
 
-def microseconds(call: Call, peer: SciPyLike, seconds: float) -> float:
-    """The median of five batches, from an idle device to an idle device."""
+def microseconds(calls: list[Call], peer: SciPyLike, seconds: float) -> list[float]:
+    """For each, the median of five batches, from an idle device to an idle device.
 
-    def batch(count: int) -> float:
+    They take turns, since the first few results of a size each get fresh pages from malloc.
+    """
+
+    def batch(call: Call, count: int) -> float:
         peer.wait()
         start = time.perf_counter()
         for _ in range(count):
@@ -154,10 +169,15 @@ def microseconds(call: Call, peer: SciPyLike, seconds: float) -> float:
         peer.wait()
         return (time.perf_counter() - start) / count
 
-    first = batch(1)
-    if first > 5 * seconds:
-        return 1e6 * min(first, batch(1))
-    return 1e6 * statistics.median(batch(int(seconds / 5 / first) + 1) for _ in range(5))
+    firsts = [batch(call, 1) for call in calls]
+    times: list[list[float]] = [[] for _ in calls]
+    for turn in range(5):
+        for call, first, own in zip(calls, firsts, times, strict=True):
+            if first <= 5 * seconds:
+                own.append(batch(call, int(seconds / 5 / first) + 1))
+            elif turn == 0:
+                own.append(min(first, batch(call, 1)))
+    return [1e6 * statistics.median(own) for own in times]
 
 
 def comparable(result: Any, peer: SciPyLike) -> Any:
@@ -167,7 +187,7 @@ def comparable(result: Any, peer: SciPyLike) -> Any:
     return np.asarray(peer.host(result)).ravel()
 
 
-def compared(case: str, a: Any, peer: SciPyLike, seconds: float) -> tuple[float, float]:
+def compared(case: str, a: Any, peer: SciPyLike, seconds: float) -> list[float]:
     """Our time and the peer's, on the same arrays."""
     theirs: list[Any] = []
     ours: list[Any] = []
@@ -182,10 +202,7 @@ def compared(case: str, a: Any, peer: SciPyLike, seconds: float) -> tuple[float,
     # A norm would wake the threads of BLAS, which would then slow whoever is timed first.
     if not abs(found - wanted).max() <= 1e-9 * abs(wanted).max():
         sys.exit(f"{case}: the result differs from {peer.name}'s")
-    return (
-        microseconds(lambda: our_way(*ours), peer, seconds),
-        microseconds(lambda: their_way(*theirs), peer, seconds),
-    )
+    return microseconds([lambda: our_way(*ours), lambda: their_way(*theirs)], peer, seconds)
 
 
 def suite(chosen: argparse.Namespace) -> Iterator[tuple[str, str, Any]]:
