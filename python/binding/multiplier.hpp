@@ -1,4 +1,4 @@
-// Products with a dense result, and sampled products.
+// What does the products with a dense result, and the sampled ones.
 #pragma once
 
 #include <mutex>

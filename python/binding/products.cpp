@@ -151,7 +151,7 @@ nb::object multiplier_of(const detail::stored_matrix& a, char type) {
 void bind_products(nb::module_& module) {
   module.def("overlap", &overlap);
   static const auto slots = std::to_array<PyType_Slot>(
-      {{Py_tp_traverse, std::bit_cast<void*>(&held_values::traverse)}, {0, nullptr}});
+      {{Py_tp_traverse, reinterpret_cast<void*>(&held_values::traverse)}, {0, nullptr}});
   nb::class_<held_values>(module, "Held", nb::type_slots(slots.data()))
       .def(nb::init<nb::handle, nb::object, nb::object, nb::tuple, nb::dict, nb::dict>())
       .def("array", &held_values::array)
