@@ -84,6 +84,7 @@ stipple_unite(stipple portable_graphs "src/portable/(factor|precondition|reorder
 stipple_unite(stipple krylov "src/portable/krylov/(arnoldi|biconjugate|symmetric)\\.cpp")
 stipple_unite(stipple portable_krylov "src/portable/krylov/${cu}")
 stipple_unite(stipple portable_pack "src/portable/pack/[^/]+${endings}")
+stipple_unite(stipple portable_strips "src/portable/strips/${cu}")
 stipple_unite(stipple portable_vectors "src/portable/vectors/${cu}")
 stipple_unite(stipple cuda_products "src/kernels/cuda/(csr|coo|ell|lines|scatter)\\.cu")
 stipple_unite(stipple cuda_executor "src/exec/cuda/${cu}")
@@ -102,6 +103,7 @@ stipple_unite(stipple_bench_parts cusparse "bench/peers/cusparse_${cpp}")
 stipple_unite(stipple_bench_parts host_peers "bench/peers/(mkl_${cpp}|(petsc|scipy)\\.cpp)")
 
 if(STIPPLE_TESTS)
+  stipple_unite(packing_test strips "src/portable/strips/${cpp}")
   stipple_unite(stipple_test_support all "tests/support/${cpp}")
   stipple_precompile(stipple_test_support ${common} filesystem random gtest/gtest.h)
   # Programs are otherwise built with -fPIE, and could not use a library's precompiled header.

@@ -12,8 +12,6 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGE = "docs/architecture.md"
 SOURCES = ["*.c", "*.h", "*.cpp", "*.hpp", "*.cu", "*.cuh", ":!tests"]
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"](.+?)[>"]')
-# Until the arithmetic that this header borrows has moved to src/core/.
-TOLERATED = ("src/portable/combine/blocks.hpp", "src/kernels/combine.hpp")
 
 
 def read_layers() -> list[str]:
@@ -43,7 +41,7 @@ def violations(file: str, layers: list[str]) -> Iterator[str]:
     for number, line in enumerate((ROOT / file).read_text().splitlines(), 1):
         match = INCLUDE.match(line)
         target = resolve(match[1], file, layers) if match else None
-        if target is None or (file, target) == TOLERATED:
+        if target is None:
             continue
         other = layer_of(target, layers)
         if other not in layers[: layers.index(own) + 1]:

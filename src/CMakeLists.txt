@@ -46,15 +46,21 @@ add_library(stipple SHARED
   ops/validate.cpp)
 add_library(stipple::stipple ALIAS stipple)
 
-# Takes names under portable/, without endings: written once, and built for each back end.
-function(stipple_add_portable)
-  foreach(name IN LISTS ARGN)
-    target_sources(stipple PRIVATE ${PROJECT_SOURCE_DIR}/src/portable/${name}.cpp)
-    if(STIPPLE_HAS_CUDA)
+# These take names under portable/, without endings.
+function(stipple_add_portable_for_gpu)
+  if(STIPPLE_HAS_CUDA)
+    foreach(name IN LISTS ARGN)
       set(for_nvcc ${PROJECT_BINARY_DIR}/src/portable/${name}.cu)
       file(CONFIGURE OUTPUT ${for_nvcc} CONTENT "#include \"portable/${name}.cpp\"\n")
       target_sources(stipple PRIVATE ${for_nvcc})
-    endif()
+    endforeach()
+  endif()
+endfunction()
+
+function(stipple_add_portable)
+  foreach(name IN LISTS ARGN)
+    target_sources(stipple PRIVATE ${PROJECT_SOURCE_DIR}/src/portable/${name}.cpp)
+    stipple_add_portable_for_gpu(${name})
   endforeach()
 endfunction()
 
@@ -88,6 +94,7 @@ stipple_add_portable(
   rows/transpose
   selection
   validate)
+stipple_add_portable_for_gpu(strips/cutting strips/encode_pattern strips/values)
 
 if(STIPPLE_HAS_CUDA)
   target_sources(stipple PRIVATE
@@ -105,7 +112,8 @@ if(STIPPLE_HAS_CUDA)
     kernels/cuda/panels/slices.cu
     kernels/cuda/panels/tiles.cu
     kernels/cuda/scatter.cu
-    kernels/cuda/small_blocks.cu)
+    kernels/cuda/small_blocks.cu
+    kernels/cuda/strips.cu)
   target_compile_definitions(stipple PRIVATE STIPPLE_HAS_CUDA)
 endif()
 

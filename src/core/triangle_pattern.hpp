@@ -11,8 +11,6 @@ struct triangle_pattern {
   const uint32_t* splits = nullptr;
   bool upper = false;
 
-  [[nodiscard]] STIPPLE_SHARED bool has_diagonal(int64_t row) const { return splits[row] % 2 != 0; }
-
   /// Where the diagonal entry is, or would go.
   [[nodiscard]] STIPPLE_SHARED int64_t diagonal_of(int64_t row) const {
     return rows.starts()[row] + splits[row] / 2;

@@ -10,11 +10,18 @@ namespace detail {
 namespace {
 
 template <class Executor>
-auto share_pattern(Executor& ex, const csr_pattern& rows, std::size_t value_bytes) {
-  auto pattern = std::make_shared<const packed::encoded_pattern>(
-      packed::encode_pattern(ex, rows, packing_shape(ex, rows, value_bytes)));
-  piece_sums<std::byte>::reserve(ex, pattern->piece_count, value_bytes);
-  return pattern;
+std::shared_ptr<const packed_pattern> share_pattern(Executor& ex, const csr_pattern& rows,
+                                                    std::size_t value_bytes) {
+  if constexpr (!Executor::is_serial) {
+    if (strips::suits(ex, rows)) {
+      auto pattern = strips::encode_pattern(ex, rows, strip_shape(ex, value_bytes));
+      piece_sums<std::byte>::reserve(ex, 2 * pattern.strip_count, value_bytes);
+      return std::make_shared<const packed_pattern>(std::move(pattern));
+    }
+  }
+  auto pattern = packed::encode_pattern(ex, rows, packing_shape(ex, rows, value_bytes));
+  piece_sums<std::byte>::reserve(ex, pattern.piece_count, value_bytes);
+  return std::make_shared<const packed_pattern>(std::move(pattern));
 }
 
 template <class Executor>
@@ -39,8 +46,15 @@ void pack_patterns(Executor& ex, const pattern& a, bool with_transpose, std::siz
 template <class Executor, class T>
 void pack_values(Executor& ex, const T* values, packed_state& state) {
   const auto encode = [&](const packed_direction& direction) {
-    return std::make_shared<const packed::encoded_values>(packed::encode_values(
-        ex, *direction.pattern, value_source<T>{values, direction.map}, state.changing));
+    const value_source<T> source{values, direction.map};
+    if constexpr (!Executor::is_serial) {
+      if (const auto* const found = std::get_if<strips::encoded_pattern>(direction.pattern.get())) {
+        return std::make_shared<const packed_values>(
+            encode_values(ex, *found, source, state.changing));
+      }
+    }
+    return std::make_shared<const packed_values>(encode_values(
+        ex, std::get<packed::encoded_pattern>(*direction.pattern), source, state.changing));
   };
   const auto mirrors = [&](bool conjugate) {
     return !state.changing && state.transposed.pattern == state.plain.pattern &&
@@ -61,7 +75,18 @@ void pack_values(Executor& ex, const T* values, packed_state& state) {
 template <class Part, class Bytes>
 std::size_t bytes_once(const std::shared_ptr<Part>& plain, const std::shared_ptr<Part>& transposed,
                        const Bytes& of) {
-  return (plain ? of(*plain) : 0) + (transposed && transposed != plain ? of(*transposed) : 0);
+  return (plain ? std::visit(of, *plain) : 0) +
+         (transposed && transposed != plain ? std::visit(of, *transposed) : 0);
+}
+
+std::size_t product_bytes(const packed::encoded_pattern& a) {
+  return a.tiles.bytes() + a.pieces.bytes();
+}
+std::size_t product_bytes(const strips::encoded_pattern& a) { return a.bytes(); }
+
+std::size_t map_bytes(const packed::encoded_pattern& a) { return a.offsets.storage.bytes(); }
+std::size_t map_bytes(const strips::encoded_pattern& a) {
+  return a.offsets.storage.bytes() + a.sources.bytes();
 }
 
 }  // namespace
@@ -110,9 +135,8 @@ std::size_t optimized_matrix<T>::bytes() const noexcept {
   if (!state_) {
     return 0;
   }
-  return detail::bytes_once(
-             state_->plain.pattern, state_->transposed.pattern,
-             [](const auto& part) { return part.tiles.bytes() + part.pieces.bytes(); }) +
+  return detail::bytes_once(state_->plain.pattern, state_->transposed.pattern,
+                            [](const auto& part) { return detail::product_bytes(part); }) +
          detail::bytes_once(state_->plain.values, state_->transposed.values,
                             [](const auto& part) { return part.bytes(); });
 }
@@ -124,7 +148,7 @@ std::size_t optimized_matrix<T>::update_bytes() const noexcept {
   }
   return state_->plain.sources.storage.bytes() + state_->transposed.sources.storage.bytes() +
          detail::bytes_once(state_->plain.pattern, state_->transposed.pattern,
-                            [](const auto& part) { return part.offsets.storage.bytes(); });
+                            [](const auto& part) { return detail::map_bytes(part); });
 }
 
 template <value T>
@@ -143,9 +167,11 @@ void optimized_matrix<T>::update(context& ctx, vector_view<const T> values) {
     }
     for (const auto* direction : {&state_->plain, &state_->transposed}) {
       if (direction->pattern) {
-        detail::packed::overwrite_values(
-            ex, *direction->pattern,
-            detail::value_source<detail::native_t<T>>{source, direction->map}, *direction->values);
+        direction->visit(ex, [&](const auto& pattern, const auto& target) {
+          overwrite_values(ex, pattern,
+                           detail::value_source<detail::native_t<T>>{source, direction->map},
+                           target);
+        });
       }
     }
   });

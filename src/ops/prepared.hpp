@@ -5,7 +5,7 @@
 #include <stipple/inspect.hpp>
 #include <stipple/optimize.hpp>
 
-#include "kernels/spmv.hpp"
+#include "kernels/strips.hpp"
 #include "portable/rows/rows.hpp"
 
 namespace stipple::detail {
@@ -39,10 +39,24 @@ std::shared_ptr<const product_plan> plan_product(context& ctx, const any_pattern
                                                  const pattern& a, std::size_t value_bytes,
                                                  bool without_atomics);
 
+/// Slices, or on a GPU perhaps strips.
+using packed_pattern = std::variant<packed::encoded_pattern, strips::encoded_pattern>;
+using packed_values = std::variant<packed::encoded_values, strips::encoded_values>;
+
 /// A or its transpose, packed.
 struct packed_direction {
-  std::shared_ptr<const packed::encoded_pattern> pattern;
-  std::shared_ptr<const packed::encoded_values> values;
+  /// Calls body(pattern, values) with those of its kind.
+  template <class Executor, class Body>
+  void visit(Executor& /*ex*/, const Body& body) const {
+    if (const auto* const slices = std::get_if<packed::encoded_pattern>(pattern.get())) {
+      body(*slices, std::get<packed::encoded_values>(*values));
+    } else if constexpr (!Executor::is_serial) {
+      body(std::get<strips::encoded_pattern>(*pattern), std::get<strips::encoded_values>(*values));
+    }
+  }
+
+  std::shared_ptr<const packed_pattern> pattern;
+  std::shared_ptr<const packed_values> values;
   /// Whether the packed values are the conjugates of this direction's.
   bool conjugated = false;
   value_map map;

@@ -1,6 +1,7 @@
 #include "portable/assemble.hpp"
 
 #include "exec/parallel.hpp"
+#include "portable/rows/search.hpp"
 
 namespace stipple::detail {
 
@@ -43,11 +44,9 @@ located_insertions locate_insertions(Executor& ex, const csr_pattern& frozen,
     }
     const int64_t row = frozen.by_columns ? insertions.column(i) : insertions.row(i);
     const int64_t column = frozen.by_columns ? insertions.row(i) : insertions.column(i);
-    const int64_t last = frozen.starts()[row + 1];
-    const int64_t at = partition_point(frozen.starts()[row], last,
-                                       [&](int64_t k) { return frozen.column(k) < column; });
+    const int64_t at = find_entry(frozen, row, column);
     entries.set(i, at);
-    return at == last || frozen.column(at) != column;
+    return at < 0;
   });
   return result;
 }

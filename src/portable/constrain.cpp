@@ -1,6 +1,7 @@
 #include "portable/constrain.hpp"
 
 #include "portable/entries.hpp"
+#include "portable/rows/search.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -37,10 +38,8 @@ constraint_analysis analyse_constraints(Executor& ex, const row_order& whole, in
   const value_map map = whole.map;
   result.entries.first_without_diagonal = first_where(ex, count, [=] STIPPLE_WORKER(int64_t i) {
     const int64_t row = unknowns[i];
-    const int64_t last = a.starts()[row + 1];
-    const int64_t at =
-        partition_point(a.starts()[row], last, [&](int64_t k) { return a.column(k) < row; });
-    if (at == last || a.column(at) != row) {
+    const int64_t at = find_entry(a, row, row);
+    if (at < 0) {
       return true;
     }
     rows.set(i, marks[row] == static_cast<uint64_t>(i) + 1 ? row : -1);

@@ -8,6 +8,7 @@ target_sources(stipple PRIVATE
   ${PROJECT_SOURCE_DIR}/src/kernels/cpu/combine/chain.cpp
   near_inverses.cpp
   preconditioners.cpp
+  referee.cpp
   relaxation.cpp
   rounds.cpp
   shared_rows.cpp

@@ -3,6 +3,7 @@
 #include <stipple/vector_ops.hpp>
 
 #include "core/types.hpp"
+#include "solvers/referee.hpp"
 #include "solvers/spectrum.hpp"
 #include "solvers/state.hpp"
 

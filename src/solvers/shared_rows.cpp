@@ -168,9 +168,10 @@ shared_rows<T> unpacked(context& ctx, const packed_state& a) {
       return write_empty_offsets(ctx, to);
     }
     dispatch(ctx, [&](auto& ex) {
-      copy_indices(ex, a.plain.pattern->offsets.reader(), to.rows + 1,
-                   writer_of(to.offsets, to.base));
-      packed::unpack(ex, *a.plain.pattern, *a.plain.values, writer_of(to.columns, to.base), values);
+      a.plain.visit(ex, [&](const auto& indices, const auto& numbers) {
+        copy_indices(ex, indices.offsets.reader(), to.rows + 1, writer_of(to.offsets, to.base));
+        unpack(ex, indices, numbers, writer_of(to.columns, to.base), values);
+      });
     });
   });
 }

@@ -6,6 +6,7 @@
 #include <functional>
 #include <stipple/banded.hpp>
 
+#include "support/bits.hpp"
 #include "support/backends.hpp"
 #include "support/oracle.hpp"
 
@@ -76,11 +77,6 @@ std::vector<T> make_array(const arrangement& cells, int offset, const recipe& en
     }
   }
   return result;
-}
-
-template <class T>
-bool same_bits(const std::vector<T>& a, const std::vector<T>& b) {
-  return std::ranges::equal(std::as_bytes(std::span(a)), std::as_bytes(std::span(b)));
 }
 
 /// The matrices of a batch, on the host and in a context's memory.

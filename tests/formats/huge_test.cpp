@@ -37,6 +37,31 @@ TEST_F(Huge, EllWithMoreSlotsThanItsIndicesCount) {
   EXPECT_EQ(elements_of(*ctx, st::convert<st::csr_matrix>(*ctx, ell)), elements_of(a, values));
 }
 
+TEST_F(Huge, MoreEntriesThanThirtyTwoBitsCount) {
+  constexpr int64_t rows = 70'000;
+  constexpr int64_t cols = 31'000;
+  const auto csr = [&] {
+    auto dense = st::make_dense(*ctx, rows, cols, st::order::by_row, 1.0F);
+    st::copy(*ctx, std::vector<float>{0, 7},
+             st::vector_view{dense.values().data + rows * cols - 2, 2, ctx->space()});
+    return st::convert<st::csr_matrix<float, int32_t, int64_t>>(*ctx, dense);
+  }();
+  ASSERT_EQ(csr.nnz(), rows * cols - 1);
+  std::vector<float> x(cols, 1);
+  x.back() = 1000;
+  std::vector<float> wanted(rows, cols + 999);
+  wanted.back() += 5999;
+  const auto expect_product = [&](const char* name, const auto& a) {
+    EXPECT_EQ(product_of(*ctx, a, x, poisoned<float>(rows)), wanted) << name;
+  };
+  expect_product("bare", csr.view());
+  expect_product("inspected", csr);
+  expect_product("optimized", st::optimize(*ctx, csr));
+  expect_product("ell", st::convert(*ctx, csr, {st::format::ell}));
+  expect_product("coo", st::convert(*ctx, csr, {st::format::coo, true}));
+  expect_product("bsr", st::convert(*ctx, csr, {st::format::bsr}, {.block = {2, 2}}));
+}
+
 TEST_F(Huge, BlocksAndDiagonalsFarToTheRight) {
   const int64_t cols = (int64_t{1} << 31) + 7;
   const sparsity a{"wide", 5, cols, {{0, 1}, {0, cols - 1}, {3, cols - 4}, {4, 0}}};

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "support/backends.hpp"
+#include "support/bits.hpp"
 #include "support/forms.hpp"
 #include "support/shapes.hpp"
 
@@ -18,11 +19,6 @@ ON_EACH_BACKEND(Rules);
 const sparsity small{"small", 3, 4, {{0, 0}, {0, 2}, {2, 1}, {2, 3}}};
 const reals small_values{2, 1, 3, 4};
 const reals small_x{1, 2, 3, 4};
-
-template <class T>
-bool same_bits(const std::vector<T>& a, const std::vector<T>& b) {
-  return std::memcmp(a.data(), b.data(), a.size() * sizeof(T)) == 0;
-}
 
 template <class M>
 constexpr bool takes_modifiers = requires { st::transposed(std::declval<M>()); } || requires {
@@ -208,7 +204,8 @@ TEST_P(Rules, SameBitsOnEveryRun) {
       };
       const auto first = run();
       EXPECT_TRUE(oracle<float>(a, values, {transposed}, 1, x, 0, {}).accepts(first)) << f.name;
-      for (int i = 0; i < 20; ++i) {
+      // A GPU has far more orders in which its threads can run.
+      for (int i = 0; i < (ctx().space() == st::memory::host ? 20 : 1000); ++i) {
         ASSERT_TRUE(same_bits(run(), first)) << f.name;
       }
     }

@@ -19,13 +19,6 @@ struct chain_words {
   uint32_t tickets;
 };
 
-__device__ uint32_t warp_maximum(uint32_t value) {
-  for (int step = 1; step < warp_size; step *= 2) {
-    value = larger(value, from_lane(value, lane_in_warp() ^ step));
-  }
-  return value;
-}
-
 /// Where lengths appear.
 struct length_board {
   volatile uint32_t* everywhere;
@@ -124,7 +117,7 @@ struct outer_entries {
         known = missing == 0 ? known : i * warp_size + first_lane(missing);
         longest = larger(longest, seen[i]);
       }
-      longest = warp_maximum(longest);
+      longest = warp_largest(longest);
       if (lane_in_warp() == owner) {
         fetched += known;
         own_longest = longest;
@@ -218,7 +211,7 @@ __global__ void __launch_bounds__(chain_threads, 2048 / chain_threads)
       length = larger(length, outer.await_any(board) + 1);
     }
   }
-  const uint32_t longest = warp_maximum(length);
+  const uint32_t longest = warp_largest(length);
   if (lane_in_warp() == 0) {
     raise_to(words->longest, longest);
   }

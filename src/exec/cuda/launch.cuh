@@ -82,6 +82,21 @@ __device__ inline void await_previous_kernel() {
 #endif
 }
 
+/// Whether all other blocks have been here, and what their first threads wrote can be read past the
+/// L1 cache. Leaves the counter zero again.
+__device__ inline bool is_last_block(uint32_t* arrivals) {
+  __shared__ bool is_last;
+  if (threadIdx.x == 0) {
+    __threadfence();
+    is_last = atomicInc(arrivals, gridDim.x - 1) == gridDim.x - 1;
+    if (is_last) {
+      __threadfence();
+    }
+  }
+  __syncthreads();
+  return is_last;
+}
+
 __device__ inline int64_t thread_in_grid() {
   return int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
 }

@@ -92,19 +92,12 @@ __global__ void __launch_bounds__(loop_threads, fold_blocks_per_multiprocessor)
   }
   own = fold_block<Rule>(own);
   if (gridDim.x > 1) {
-    __shared__ bool is_last;
     if (threadIdx.x == 0) {
       for (int part = 0; part < Numbers::count; ++part) {
         partial[part * gridDim.x + blockIdx.x] = own.at[part];
       }
-      __threadfence();
-      is_last = atomicInc(arrivals, gridDim.x - 1) == gridDim.x - 1;
-      if (is_last) {
-        __threadfence();
-      }
     }
-    __syncthreads();
-    if (!is_last) {
+    if (!is_last_block(arrivals)) {
       return;
     }
     own = starting_numbers<Rule, Numbers>();

@@ -9,7 +9,7 @@
 
 namespace stipple::detail {
 
-struct shared_access {
+struct device_access {
   __device__ static uint32_t load(uint32_t& word) {
     return *static_cast<volatile uint32_t*>(&word);
   }
@@ -25,8 +25,10 @@ struct shared_access {
   __device__ static void lower_to(uint32_t& word, uint32_t value) { atomicMin(&word, value); }
 };
 
+using shared_access = device_access;
+
 struct block_gang {
-  using access = shared_access;
+  using access = device_access;
   static constexpr int most_steps = 1;
   static constexpr int threads = 512;
   static constexpr int warps = threads / warp_size;
@@ -58,7 +60,7 @@ struct block_gang {
 };
 
 struct grid_gang {
-  using access = shared_access;
+  using access = device_access;
   static constexpr int most_steps = 1;
 
   __device__ static int64_t capacity() { return threads_in_grid(); }

@@ -65,6 +65,40 @@ __device__ T group_sum(T value, int group_size = warp_size) {
   return sum_over_lanes(value, 1, group_size);
 }
 
+/// For signed or unsigned words.
+template <class N>
+__device__ N warp_largest(N value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(whole_warp, value);
+#else
+  for (int step = 1; step < warp_size; step *= 2) {
+    value = larger(value, from_lane(value, lane_in_warp() ^ step));
+  }
+  return value;
+#endif
+}
+
+/// A power of two of neighbouring lanes, which share a row.
+struct lane_group {
+  __device__ explicit lane_group(int lanes)
+      : size(lanes),
+        member(lane_in_warp() & (lanes - 1)),
+        first(lane_in_warp() - member),
+        mask(low_bits(whole_warp, lanes) << first) {}
+
+  template <class T>
+  __device__ T from_member(T value, int from) const {
+    return from_lane(value, first + from);
+  }
+
+  __device__ uint32_t members_where(bool holds) const { return lanes_where(holds) & mask; }
+
+  int size;
+  int member;
+  int first;
+  uint32_t mask;
+};
+
 /// The sum from the nearest lane of `starts`, or else from lane 0, up to and including this one.
 template <class T>
 __device__ T segmented_sum(T value, uint32_t starts) {

@@ -7,31 +7,63 @@ namespace stipple::detail {
 
 inline constexpr int ell_threads = 128;
 
-template <class A, class I>
-struct ell_arrays {
-  ell_pattern pattern;
-  const A* values;
+struct ell_deal {
   /// A power of two.
   int warp_rows;
+  /// Of each row, one to a layer of the grid.
+  uint32_t parts = 1;
+};
+
+/// With too few rows to fill the GPU, a warp takes fewer, with several lanes each. If even that
+/// leaves most of it idle, long rows are cut into parts instead.
+inline ell_deal deal_rows(const cuda_executor& ex, const ell_pattern& a) {
+  constexpr int fewest_slots = 4;
+  constexpr int64_t fewest_part_slots = 32;
+  const int64_t resident_threads = int64_t{ex.multiprocessors} * 1024;
+  if (4 * warp_size * a.rows <= resident_threads && a.width >= fewest_part_slots * warp_size) {
+    const auto warp_rows =
+        static_cast<int>(std::bit_ceil<uint64_t>(smaller<int64_t>(a.rows, warp_size)));
+    const int64_t lanes_a_row = warp_size / warp_rows;
+    return {warp_rows, static_cast<uint32_t>(smaller(
+                           a.width / (fewest_part_slots * lanes_a_row),
+                           resident_threads / warp_size / ceil_div<int64_t>(a.rows, warp_rows)))};
+  }
+  int lanes_a_row = 1;
+  while (lanes_a_row < warp_size && lanes_a_row * fewest_slots < a.width &&
+         2 * lanes_a_row * a.rows <= resident_threads) {
+    lanes_a_row *= 2;
+  }
+  return {warp_size / lanes_a_row};
+}
+
+template <class A, class I>
+struct ell_arrays : ell_deal {
+  ell_pattern pattern;
+  const A* values;
 
   __device__ int64_t first_row() const { return thread_in_grid() / warp_size * warp_rows; }
+
+  /// This layer's.
+  __device__ strided_run part_of(int64_t row) const {
+    strided_run slots = pattern.candidates_of(row);
+    if (parts > 1) {
+      const int64_t first = slots.count * blockIdx.y / parts;
+      slots = {slots[first], slots.step, slots.count * (blockIdx.y + 1) / parts - first};
+    }
+    return slots;
+  }
+
   launch_shape shape() const {
     return {.blocks = ceil_div<int64_t>(pattern.rows, int64_t{warp_rows} * ell_threads / warp_size),
             .threads = ell_threads,
-            .early = true};
+            .early = true,
+            .layers = parts};
   }
 };
 
-/// A warp takes fewer rows, with several lanes each, when there are too few to fill the GPU.
 template <class A, class I>
 ell_arrays<A, I> arrays_of(const cuda_executor& ex, const ell_pattern& a, const A* values) {
-  constexpr int fewest_slots = 4;
-  int lanes_a_row = 1;
-  while (lanes_a_row < warp_size && lanes_a_row * fewest_slots < a.width &&
-         2 * lanes_a_row * a.rows <= int64_t{ex.multiprocessors} * 1024) {
-    lanes_a_row *= 2;
-  }
-  return {a, values, warp_size / lanes_a_row};
+  return {deal_rows(ex, a), a, values};
 }
 
 /// Returns the sum of visit(row, columns, values, count) over row first_row() + lane, where the
@@ -44,7 +76,7 @@ __device__ Sum walk_ell(const ell_arrays<A, I>& arrays, const Visit& visit) {
   const int lane = lane_in_warp();
   const int64_t first_row = arrays.first_row();
   const bool has_row = lane < arrays.warp_rows && first_row + lane < a.rows;
-  const strided_run own = a.candidates_of(has_row ? first_row + lane : 0);
+  const strided_run own = arrays.part_of(has_row ? first_row + lane : 0);
   uint32_t open = lanes_where(has_row);
   Sum total{};
   for (int64_t slot = 0; open != 0;) {

@@ -2,8 +2,11 @@
 // the lanes.
 #include <algorithm>
 
+#include "core/one_block.hpp"
 #include "core/types.hpp"
+#include "kernels/cuda/ell_walk.cuh"
 #include "kernels/cuda/lines.cuh"
+#include "kernels/cuda/parts.cuh"
 #include "kernels/cuda/small_blocks.hpp"
 
 namespace stipple::detail {
@@ -40,18 +43,7 @@ line_pattern lines_of(const diagonal_pattern& a, bool transposed) {
 }
 
 line_pattern lines_of(const dense_pattern& a, bool transposed) {
-  const int64_t lines = transposed ? a.cols : a.rows;
-  line_pattern result{{{lines},
-                       lines,
-                       transposed ? a.rows : a.cols,
-                       transposed ? 1 : a.pitch,
-                       transposed ? a.pitch : 1,
-                       1},
-                      key_meaning::none};
-  result.compressed = false;
-  result.width = 1;
-  result.column_slot_step = 0;
-  return result;
+  return {as_one_block(a, transposed), key_meaning::none};
 }
 
 struct line_shape {
@@ -213,38 +205,28 @@ void launch_lines(cuda_executor& ex, const line_pattern& a, const line_shape& sh
          kernel, grid, p, part_sums);
 }
 
-std::byte* reserve_parts(cuda_executor& ex, const line_pattern& a, const line_shape& shape,
-                         std::size_t sum_bytes) {
-  return ex.scratch<std::byte>(
-      scratch_area::operand,
-      shape.parts > 1 ? shape.parts * a.rows * static_cast<int64_t>(sum_bytes) : 0);
-}
-
 template <class A, class X, class Y>
 void sum_lines(cuda_executor& ex, const line_pattern& a, const A* values, const product<X, Y>& p) {
   const line_shape shape = shape_for(ex, a, sizeof(A));
-  Y* const part_sums = reinterpret_cast<Y*>(reserve_parts(ex, a, shape, sizeof(Y)));
+  Y* const part_sums = reinterpret_cast<Y*>(reserve_parts(ex, a.rows, shape.parts, sizeof(Y)));
   if (fits_narrow_words(a, p.x_size, sizeof(A))) {
     launch_lines<uint32_t>(ex, a, shape, values, p, part_sums);
   } else {
     launch_lines<uint64_t>(ex, a, shape, values, p, part_sums);
   }
-  if (shape.parts > 1) {
-    const int lane_bits = smaller(bit_width(static_cast<uint32_t>(shape.parts / 4)), 5);
-    launch(ex,
-           {.blocks = ceil_div<int64_t>(p.y_size << lane_bits, line_threads),
-            .threads = line_threads,
-            .early = true},
-           add_parts_kernel<X, Y>, part_sums, static_cast<int>(shape.parts), lane_bits, p);
-  }
+  add_parts(ex, part_sums, shape.parts, p);
 }
 
 }  // namespace
 
 void reserve_lines(cuda_executor& ex, const pattern& a, std::size_t sum_bytes) {
   const auto reserve = [&](const line_pattern& lines) {
-    reserve_parts(ex, lines, shape_for(ex, lines, sum_bytes), sum_bytes);
+    reserve_parts(ex, lines.rows, shape_for(ex, lines, sum_bytes).parts, sum_bytes);
   };
+  const auto* const hyb = std::get_if<hybrid_pattern>(&a);
+  if (const auto* const ell = hyb != nullptr ? &hyb->regular : std::get_if<ell_pattern>(&a)) {
+    reserve_parts(ex, ell->rows, deal_rows(ex, *ell).parts, sum_bytes);
+  }
   for (const bool transposed : {false, true}) {
     if (const auto* const blocks = std::get_if<block_pattern>(&a)) {
       reserve({*blocks});

@@ -223,21 +223,4 @@ __global__ void __launch_bounds__(line_threads, blocks_that_fit(Blocks))
   }
 }
 
-template <class X, class Y>
-__global__ void __launch_bounds__(line_threads)
-    add_parts_kernel(const Y* part_sums, int parts, int lane_bits, product<X, Y> p) {
-  admit_next_kernel();
-  await_previous_kernel();
-  const int64_t row = thread_in_grid() >> lane_bits;
-  const auto member = static_cast<int>(low_bits(threadIdx.x, lane_bits));
-  Y sum{};
-  for (int part = member; row < p.y_size && part < parts; part += 1 << lane_bits) {
-    sum += part_sums[row * parts + part];
-  }
-  sum = group_sum(sum, 1 << lane_bits);
-  if (const epilogue<Y> ending = p.ending(); row < p.y_size && member == 0) {
-    ending.skips_matrix() ? ending.start(row) : ending.finish(row, sum);
-  }
-}
-
 }  // namespace stipple::detail

@@ -3,6 +3,7 @@
 #include "core/packed_lane.hpp"
 #include "core/types.hpp"
 #include "kernels/cuda/ell_walk.cuh"
+#include "kernels/strips.hpp"
 #include "portable/entries.hpp"
 
 namespace stipple::detail {
@@ -156,6 +157,41 @@ __global__ void __launch_bounds__(tile_threads)
   }
 }
 
+/// Each of a strip's sums holds its row's element of x instead.
+template <class T>
+__global__ void __launch_bounds__(strips::step_size)
+    strips_scatter_kernel(strips::matrix<T> a, scatterer<T, T> add) {
+  extern __shared__ uint4 stage[];
+  T* const factors = reinterpret_cast<T*>(stage);
+  if (add.idle()) {
+    return;
+  }
+  const strips::strip own = a.strips[blockIdx.x];
+  const auto hold = [&](int64_t row, strips::sum_range sums) {
+    for (int sum = sums.first; sum < sums.last; ++sum) {
+      factors[sum] = load_cached(add.p.x, row);
+    }
+  };
+  for (int64_t row = own.first_row + threadIdx.x; row < own.first_row + own.rows;
+       row += strips::step_size) {
+    hold(row, a.sums_of(own.first_sum, row));
+  }
+  if (const strips::cut_row cut = threadIdx.x == 0 ? own.head : own.tail; threadIdx.x < 2) {
+    hold(cut.row, cut.sums);
+  }
+  __syncthreads();
+#pragma unroll 2
+  for (int64_t step = a.first_steps[blockIdx.x]; step < a.first_steps[blockIdx.x + 1]; ++step) {
+    const int64_t place = step * strips::step_size + threadIdx.x;
+    const strips::entry_code code = a.codes[place];
+    const T value = conjugate_if(add.p.conjugate, load_cached(a.values, a.is_uniform ? 0 : place));
+    const int32_t column = a.column_at(place);
+    if (code.sum() != strips::entry_code::padding) {
+      add_in_runs(add.p.y, column, add.term(value, factors[code.sum()]));
+    }
+  }
+}
+
 }  // namespace
 
 template <class X, class Y>
@@ -188,7 +224,19 @@ void scatter_transposed(cuda_executor& ex, const packed::matrix<A>& a, const pro
          scatterer<X, Y>{p, {structure::general, true}});
 }
 
+template <class T>
+void scatter_transposed(cuda_executor& ex, const strips::matrix<T>& a, const product<T, T>& p) {
+  start_rows(ex, p);
+  launch(ex,
+         {.blocks = a.strip_count,
+          .threads = strips::step_size,
+          .shared_bytes = a.most_sums * sizeof(T)},
+         strips_scatter_kernel<T>, a, scatterer<T, T>{p, {structure::general, true}});
+}
+
 #define INSTANTIATE(T)                                                                         \
+  template void scatter_transposed(cuda_executor&, const strips::matrix<T>&,                   \
+                                   const product<T, T>&);                                      \
   template void start_rows(cuda_executor&, const product<T, T>&);                              \
   template void scatter(cuda_executor&, const pattern&, bool, const T*, const product<T, T>&); \
   template void scatter_transposed(cuda_executor&, const packed::matrix<T>&, const product<T, T>&);

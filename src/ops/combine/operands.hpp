@@ -3,6 +3,7 @@
 
 #include <stipple/combine.hpp>
 
+#include "kernels/combine.hpp"
 #include "ops/formats.hpp"
 #include "portable/combine/blocks.hpp"
 #include "portable/gather.hpp"

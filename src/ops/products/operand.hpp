@@ -56,20 +56,37 @@ inline operand turned(operand a) {
 void check_batch(const batch& given);
 
 /// The packed copy for a product, if that direction has one; else the plain one.
+inline const packed_direction& direction_of(const sparse_operand& a) {
+  return a.transposed && a.packed->transposed.pattern ? a.packed->transposed : a.packed->plain;
+}
+
+/// That copy, if it is known to be in slices.
 template <class A>
 packed::matrix<A> packed_view(const sparse_operand& a) {
-  const packed_direction& direction =
-      a.transposed && a.packed->transposed.pattern ? a.packed->transposed : a.packed->plain;
-  return {.tile_count = direction.pattern->tile_count,
-          .pattern = direction.pattern->tiles.view(),
-          .values = direction.values->tiles.view(),
-          .pieces = direction.pattern->pieces.data(),
-          .piece_count = direction.pattern->piece_count,
-          .places = direction.values->places.data(),
-          .largest_stage = direction.values->largest_stage,
-          .total_units = direction.pattern->tiles.unit_count + direction.values->tiles.unit_count,
-          .slot_count = direction.pattern->slot_count,
+  const auto& indices = std::get<packed::encoded_pattern>(*direction_of(a).pattern);
+  const auto& values = std::get<packed::encoded_values>(*direction_of(a).values);
+  return {.tile_count = indices.tile_count,
+          .pattern = indices.tiles.view(),
+          .values = values.tiles.view(),
+          .pieces = indices.pieces.data(),
+          .piece_count = indices.piece_count,
+          .places = values.places.data(),
+          .largest_stage = values.largest_stage,
+          .total_units = indices.tiles.unit_count + values.tiles.unit_count,
+          .slot_count = indices.slot_count,
           .in_flux = a.packed->changing};
+}
+
+/// Calls `body` with that copy as kernels take it.
+template <class A, class Executor, class Body>
+void with_packed_view(Executor& ex, const sparse_operand& a, const Body& body) {
+  direction_of(a).visit(ex, [&]<class Pattern>(const Pattern& indices, const auto& values) {
+    if constexpr (std::same_as<Pattern, strips::encoded_pattern>) {
+      body(strips::view_of<A>(indices, values));
+    } else {
+      body(packed_view<A>(a));
+    }
+  });
 }
 
 /// Whether a product of an optimized matrix has to scatter. Throws if it may not.

@@ -19,7 +19,11 @@ class panel_multiplier {
       scatters_ = scatters_packed(ex, a);
       if constexpr (Executor::is_serial && is_packable<A>) {
         if (scatters_) {
-          unpack();
+          unpack_slices();
+        }
+      } else if constexpr (is_packable<A>) {
+        if (std::holds_alternative<strips::encoded_pattern>(*direction_of(a).pattern)) {
+          unpack_strips();
         }
       }
     } else if (rows_ == nullptr && scatters(a.source, a.transposed)) {
@@ -42,7 +46,7 @@ class panel_multiplier {
                                  {values_, rows_->map},
                                  rows_ == &sorted_ ? nullptr : &a_.planned()->tiles},
                     p);
-    } else if (a_.packed != nullptr) {
+    } else if (a_.packed != nullptr && coordinates_.stored == 0) {
       multiply_optimized(p);
     } else if (!scatters_) {
       std::visit([&](const auto& format) { multiply(format, values_, p); }, a_.source);
@@ -57,7 +61,28 @@ class panel_multiplier {
     rows_ = &sorted_;
   }
 
-  void unpack() {
+  /// A strip has room for the sums of only one column.
+  void unpack_strips() {
+    const auto& pattern = std::get<strips::encoded_pattern>(*direction_of(a_).pattern);
+    const int64_t count = a_.packed->entries;
+    A* const values = reinterpret_cast<A*>(ex_.template scratch<std::byte>(
+        scratch_area::second_factor, count * int64_t{sizeof(A) + sizeof(int32_t)}));
+    auto* const columns = reinterpret_cast<int32_t*>(values + count);
+    unpack(ex_, pattern, std::get<strips::encoded_values>(*direction_of(a_).values), {columns},
+           values);
+    values_ = values;
+    sorted_.pattern = {
+        {scatters_ ? a_.cols : a_.rows, scatters_ ? a_.rows : a_.cols, count, 0, ex_.space()},
+        pattern.offsets.array(),
+        erase(columns)};
+    if (scatters_) {
+      coordinates_ = coordinates_of(ex_, sorted_.pattern);
+    } else {
+      rows_ = &sorted_;
+    }
+  }
+
+  void unpack_slices() {
     const int64_t count = a_.packed->entries;
     const auto indices = ex_.template allocate<int32_t>(2 * count);
     unpacked_ = ex_.template allocate<A>(count);

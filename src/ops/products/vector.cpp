@@ -80,9 +80,9 @@ void run(Executor& ex, const sparse_operand& a, const product<N, N>& p) {
   } else if (a.packed == nullptr) {
     multiply_unplanned(ex, a, p);
   } else if (scatters_packed(ex, a)) {
-    scatter_transposed(ex, packed_view<N>(a), p);
+    with_packed_view<N>(ex, a, [&](const auto& view) { scatter_transposed(ex, view, p); });
   } else {
-    multiply_packed(ex, packed_view<N>(a), p);
+    with_packed_view<N>(ex, a, [&](const auto& view) { multiply_packed(ex, view, p); });
   }
 }
 

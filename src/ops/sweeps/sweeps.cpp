@@ -6,6 +6,7 @@
 #include <stipple/sweeps.hpp>
 
 #include "ops/products/operand.hpp"
+#include "ops/triangular/checks.hpp"
 #include "ops/validate.hpp"
 #include "ops/vectors/operands.hpp"
 #include "portable/edit/parts.hpp"
@@ -234,12 +235,7 @@ void check_sweep_output(const any_pattern& a, const void* values, std::size_t va
 
 template <value T>
 std::shared_ptr<const sweep_plan> sweeper<T>::prepare(context& ctx, const triangle_view<T>& a) {
-  check_enumerator("triangle", a.part, triangle::upper);
-  check_enumerator("diagonal", a.diagonal, diagonal::unit);
-  if (a.whole.rows != a.whole.cols) {
-    fail(errc::shape_mismatch, "a triangular solve needs a square matrix, not {} x {}",
-         a.whole.rows, a.whole.cols);
-  }
+  check_triangle(a);
   const pattern source = validated(ctx, a.whole, a.whole.values);
   auto plan = std::make_shared<sweep_plan>(ctx.state().device, layout_of(source), a.conjugated,
                                            a.diagonal == diagonal::stored,

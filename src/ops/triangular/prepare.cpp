@@ -2,6 +2,7 @@
 #include "core/types.hpp"
 #include "exec/dispatch.hpp"
 #include "kernels/triangular.hpp"
+#include "ops/triangular/checks.hpp"
 #include "ops/triangular/plan.hpp"
 #include "ops/validate.hpp"
 
@@ -43,14 +44,9 @@ buffer<std::byte> lay_out_checked(Executor& ex, const solve_schedule& schedule, 
 
 template <class T>
 std::shared_ptr<triangle_plan> analyse(context& ctx, const triangle_view<T>& a, bool keeps_values) {
-  check_enumerator("the triangle", a.part, triangle::upper);
-  check_enumerator("the diagonal", a.diagonal, diagonal::unit);
+  check_triangle(a);
   auto plan = std::make_shared<triangle_plan>(ctx.state().device, a.conjugated,
                                               ranges_of(a.whole, nullptr, sizeof(T)));
-  if (a.whole.rows != a.whole.cols) {
-    fail(errc::shape_mismatch, "a triangular solve needs a square matrix, not {} x {}",
-         a.whole.rows, a.whole.cols);
-  }
   if (a.whole.rows > narrow_max) {
     fail(errc::over_limit, "a triangular solve takes up to 2^31 - 1 rows, not {}", a.whole.rows);
   }

@@ -2,19 +2,12 @@
 
 #include "core/types.hpp"
 #include "exec/parallel.hpp"
+#include "portable/rows/search.hpp"
 
 namespace stipple::detail {
 namespace {
 
 constexpr bool is_serial = this_executor::is_serial;
-
-/// Where a row has a column, or -1.
-STIPPLE_SHARED inline int64_t find_entry(const csr_pattern& a, int64_t row, int64_t column) {
-  const int64_t end = a.starts()[row + 1];
-  const int64_t at =
-      partition_point(a.starts()[row], end, [&](int64_t i) { return a.column(i) < column; });
-  return at < end && a.column(at) == column ? at : -1;
-}
 
 /// Runs step(block, row, column) on each value of `count` blocks. A CPU takes a block at a time,
 /// and calls open(block) once for it; the step gets the result in place of the block.

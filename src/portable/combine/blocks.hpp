@@ -1,7 +1,7 @@
 // The values of results in blocks. Their patterns are those of CSR, over blocks.
 #pragma once
 
-#include "kernels/combine.hpp"
+#include "core/combination.hpp"
 
 namespace stipple::detail {
 

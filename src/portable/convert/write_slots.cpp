@@ -3,6 +3,7 @@
 
 #include "exec/parallel.hpp"
 #include "portable/convert/targets.hpp"
+#include "portable/rows/search.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -116,8 +117,8 @@ void write_lengths(this_executor& ex, const csr_pattern& a, const ell_pattern& t
     const int64_t last = a.starts()[row + 1];
     lengths.set(row, last - first);
     if (diagonals.data != nullptr) {
-      const int64_t at = partition_point(first, last, [&](int64_t i) { return a.column(i) < row; });
-      diagonals.set(row, at < last && a.column(at) == row ? at - first + 1 : 0);
+      const int64_t at = find_entry(a, row, row);
+      diagonals.set(row, at < 0 ? 0 : at - first + 1);
     }
   });
 }

@@ -1,15 +1,9 @@
 // A matrix's graph, its components, and its band.
 #include "portable/reorder/wave.hpp"
+#include "portable/rows/search.hpp"
 
 namespace stipple::detail {
 namespace {
-
-STIPPLE_SHARED bool stores(const csr_pattern& a, int64_t row, int64_t column) {
-  const int64_t end = a.starts()[row + 1];
-  const int64_t at =
-      partition_point(a.starts()[row], end, [&](int64_t i) { return a.column(i) < column; });
-  return at < end && a.column(at) == column;
-}
 
 /// Each row of `a`, followed by that of `b`. Both have base 0.
 graph side_by_side(this_executor& ex, const csr_pattern& a, const csr_pattern& b) {
@@ -70,9 +64,10 @@ graph graph_of(Executor& ex, const csr_pattern& a) {
   if (same_pattern(ex, edges, mirrors.pattern)) {
     return result;
   }
-  const row_order lacking = keep_edges(
-      ex, mirrors.pattern,
-      [=] STIPPLE_WORKER(int64_t row, int64_t column) { return !stores(edges, row, column); });
+  const row_order lacking =
+      keep_edges(ex, mirrors.pattern, [=] STIPPLE_WORKER(int64_t row, int64_t column) {
+        return find_entry(edges, row, column) < 0;
+      });
   return side_by_side(ex, edges, lacking.pattern);
 }
 

@@ -26,7 +26,7 @@ auto batches_of(context& ctx, std::span<const shared_rows<T>> of, bool conjugate
   for (const shared_rows<T>& each : of) {
     chain.push_back({each.pattern(), each.values()});
   }
-  std::optional<std::vector<row_batch<native_t<T>>>> batches;
+  std::optional<std::vector<finished_rows<native_t<T>>>> batches;
   on_cpu(ctx, [&](cpu_executor& ex) {
     batches = multiply_chain<native_t<T>>(ex, chain, conjugate_first, most);
   });

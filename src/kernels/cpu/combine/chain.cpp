@@ -63,9 +63,9 @@ class row_accumulator {
 }  // namespace
 
 template <class T>
-std::optional<std::vector<row_batch<T>>> multiply_chain(cpu_executor& ex,
-                                                        std::span<const chain_factor<T>> factors,
-                                                        bool conjugate_first, int64_t most) {
+std::optional<std::vector<finished_rows<T>>> multiply_chain(
+    cpu_executor& ex, std::span<const chain_factor<T>> factors, bool conjugate_first,
+    int64_t most) {
   const csr_pattern& first = factors[0].pattern;
   const csr_pattern& second = factors[1].pattern;
   // The threads' accumulators must not outweigh the factors.
@@ -74,13 +74,13 @@ std::optional<std::vector<row_batch<T>>> multiply_chain(cpu_executor& ex,
                        1 + 2 * (first.stored + second.stored) / larger<int64_t>(second.cols, 1)));
   const int64_t batch_room = std::clamp<int64_t>(first.stored / (int64_t{8} * parts), 256, 1 << 20);
   const rows_of<typed_reader<int32_t>> left(first);
-  std::vector<std::vector<row_batch<T>>> of_parts(parts);
+  std::vector<std::vector<finished_rows<T>>> of_parts(parts);
   std::atomic<int64_t> entries = 0;
   try_each_part(parts, [&](int part) {
     row_accumulator<T> middle(ex, factors[1]);
     std::optional<row_accumulator<T>> third;
     row_accumulator<T>& last = factors.size() > 2 ? third.emplace(ex, factors[2]) : middle;
-    std::vector<row_batch<T>>& batches = of_parts[part];
+    std::vector<finished_rows<T>>& batches = of_parts[part];
     int64_t room = 0;
     int64_t used = 0;
     for (int64_t row = part_start(first.rows, part, parts),
@@ -100,7 +100,7 @@ std::optional<std::vector<row_batch<T>>> multiply_chain(cpu_executor& ex,
         room = larger(batch_room, 4 * last.count());
         batches.push_back({row, {}, ex.allocate<int32_t>(room), ex.allocate<T>(room)});
       }
-      row_batch<T>& batch = batches.back();
+      finished_rows<T>& batch = batches.back();
       last.drain(
           [&, columns = batch.columns.data(), values = batch.values.data()](int32_t column, T sum) {
             columns[used] = column;
@@ -117,17 +117,17 @@ std::optional<std::vector<row_batch<T>>> multiply_chain(cpu_executor& ex,
 }
 
 template <class T>
-void join_batches(cpu_executor& ex, const std::vector<row_batch<T>>& batches, const csr_pattern& to,
-                  T* values) {
+void join_batches(cpu_executor& ex, const std::vector<finished_rows<T>>& batches,
+                  const csr_pattern& to, T* values) {
   std::vector<int64_t> starts(batches.size());
   std::transform_exclusive_scan(batches.begin(), batches.end(), starts.begin(), int64_t{0},
                                 std::plus{},
-                                [](const row_batch<T>& batch) { return batch.entries(); });
+                                [](const finished_rows<T>& batch) { return batch.entries(); });
   const index_writer offsets = writer_of(to.offsets);
   offsets.set(0, 0);
   for_each_range(ex, std::ssize(batches), to.stored, [&](int64_t first, int64_t last) {
     for (int64_t number = first; number < last; ++number) {
-      const row_batch<T>& batch = batches[number];
+      const finished_rows<T>& batch = batches[number];
       for (int64_t i = 0; i < std::ssize(batch.ends); ++i) {
         offsets.set(batch.first_row + i + 1, starts[number] + batch.ends[i]);
       }
@@ -139,11 +139,11 @@ void join_batches(cpu_executor& ex, const std::vector<row_batch<T>>& batches, co
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
-#define INSTANTIATE(T)                                                                            \
-  template std::optional<std::vector<row_batch<T>>> multiply_chain(                               \
-      cpu_executor&, std::span<const chain_factor<T>>, bool, int64_t);                            \
-  template void join_batches(cpu_executor&, const std::vector<row_batch<T>>&, const csr_pattern&, \
-                             T*);
+#define INSTANTIATE(T)                                                            \
+  template std::optional<std::vector<finished_rows<T>>> multiply_chain(           \
+      cpu_executor&, std::span<const chain_factor<T>>, bool, int64_t);            \
+  template void join_batches(cpu_executor&, const std::vector<finished_rows<T>>&, \
+                             const csr_pattern&, T*);
 STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -19,7 +19,7 @@ struct chain_factor {
 /// Consecutive rows of a result, with base 0. Their columns are distinct, and their order depends
 /// on the factors' patterns alone.
 template <class T>
-struct row_batch {
+struct finished_rows {
   int64_t first_row = 0;
   /// Where each row ends.
   std::vector<int64_t> ends;
@@ -31,13 +31,12 @@ struct row_batch {
 
 /// Gives nothing if the result has more than `most` entries.
 template <class T>
-std::optional<std::vector<row_batch<T>>> multiply_chain(cpu_executor& ex,
-                                                        std::span<const chain_factor<T>> factors,
-                                                        bool conjugate_first, int64_t most);
+std::optional<std::vector<finished_rows<T>>> multiply_chain(
+    cpu_executor& ex, std::span<const chain_factor<T>> factors, bool conjugate_first, int64_t most);
 
 /// Lays the batches end to end.
 template <class T>
-void join_batches(cpu_executor& ex, const std::vector<row_batch<T>>& batches, const csr_pattern& to,
-                  T* values);
+void join_batches(cpu_executor& ex, const std::vector<finished_rows<T>>& batches,
+                  const csr_pattern& to, T* values);
 
 }  // namespace stipple::detail

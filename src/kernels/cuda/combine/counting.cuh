@@ -20,17 +20,6 @@ __device__ N warp_running_sum(N value) {
   return value;
 }
 
-__device__ inline int warp_largest(int value) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_max_sync(whole_warp, value);
-#else
-  for (int step = 1; step < warp_size; step *= 2) {
-    value = larger(value, from_lane(value, lane_in_warp() ^ step));
-  }
-  return value;
-#endif
-}
-
 __device__ inline bool any_lane(bool holds) { return lanes_where(holds) != 0; }
 
 template <class N>
@@ -62,21 +51,6 @@ struct block_scan {
 
   N of_warps[warps];
 };
-
-/// Whether all other blocks have been here, and what their first threads wrote can be read past the
-/// L1 cache. Leaves the counter zero again.
-__device__ inline bool is_last_block(uint32_t* arrivals) {
-  __shared__ bool is_last;
-  if (threadIdx.x == 0) {
-    __threadfence();
-    is_last = atomicInc(arrivals, gridDim.x - 1) == gridDim.x - 1;
-    if (is_last) {
-      __threadfence();
-    }
-  }
-  __syncthreads();
-  return is_last;
-}
 
 /// The type of CUDA's wide atomics.
 using counter = unsigned long long;

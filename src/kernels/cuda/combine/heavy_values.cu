@@ -189,7 +189,7 @@ __device__ void finish(const combined_values<T>& values, T alpha, int64_t positi
 
 template <class Word, class T>
 __global__ void __launch_bounds__(piece_threads, sizeof(T) > 8 ? 3 : 5)
-    values_kernel(factor_rows<Word> rows, csr_pattern c, const row_piece* pieces,
+    values_kernel(factor_rows<Word> rows, csr_pattern c, const heavy_piece* pieces,
                   const counter* listed, combined_values<T> values, T* room) {
   extern __shared__ uint4 piece_bytes[];
   auto& memory = *reinterpret_cast<piece_memory<Word, T>*>(piece_bytes);
@@ -198,7 +198,7 @@ __global__ void __launch_bounds__(piece_threads, sizeof(T) > 8 ? 3 : 5)
   if (blockIdx.x >= *listed) {
     return;
   }
-  const row_piece piece = pieces[blockIdx.x];
+  const heavy_piece piece = pieces[blockIdx.x];
   const int64_t start = c.starts()[piece.row] + piece.first_entry;
   const int64_t rest = c.starts()[piece.row + 1] - start;
   const Word top = rows.a.starts[static_cast<Word>(piece.row)];
@@ -239,14 +239,14 @@ __global__ void __launch_bounds__(piece_threads, sizeof(T) > 8 ? 3 : 5)
 /// Each slice's block adds up its share of the piece's entries, over all the slices.
 template <class T>
 __global__ void __launch_bounds__(piece_threads)
-    slices_kernel(index_reader offsets, const row_piece* pieces, const counter* listed,
+    slices_kernel(index_reader offsets, const heavy_piece* pieces, const counter* listed,
                   combined_values<T> values, const T* room) {
   admit_next_kernel();
   await_previous_kernel();
   if (blockIdx.x >= *listed || pieces[blockIdx.x].slices == 1) {
     return;
   }
-  const row_piece piece = pieces[blockIdx.x];
+  const heavy_piece piece = pieces[blockIdx.x];
   const int64_t start = offsets[piece.row] + piece.first_entry;
   const int64_t count = smaller<int64_t>(offsets[piece.row + 1] - start, piece_entries);
   for (int64_t place = int64_t{piece.slice} * piece_threads + threadIdx.x; place < count;
@@ -268,24 +268,27 @@ void list_pieces(cuda_executor& ex, gpu_product& product, const csr_pattern& a,
   if (found.pieces == 0) {
     return;
   }
-  // Slices are as short as they can be while their sums take no more room than the result's values.
-  const auto units =
-      static_cast<int64_t>(larger<counter>(1, ceil_div(found.long_entries, found.entries)));
+  // Slices are as short as they can be while their sums take no more room than the result's values,
+  // or than enough to keep the GPU busy with a small result.
+  constexpr counter least_room = 1 << 17;
+  const auto units = static_cast<int64_t>(
+      larger<counter>(1, ceil_div(found.long_entries, larger(found.entries, least_room))));
   product.room = static_cast<int64_t>(found.long_entries) / units;
   product.most_pieces = static_cast<int64_t>(found.pieces + found.long_pieces / units);
-  product.pieces = ex.allocate<row_piece>(product.most_pieces);
+  product.pieces = ex.allocate<heavy_piece>(product.most_pieces);
   const bool wide = !has_narrow_words(a, b);
   const index_reader sizes{{product.sizes, wide}};
   const index_reader heavy_rows{{product.heavy_rows, wide}};
   const index_reader starts = a.starts();
-  row_piece* const pieces = product.pieces.data();
+  heavy_piece* const pieces = product.pieces.data();
   counter* const listed = product.listed;
   for_each(ex, static_cast<int64_t>(found.heavy_rows), [=] __device__(int64_t i) {
     const int64_t row = heavy_rows[i];
     const int64_t entries = sizes[row];
     const auto slices = static_cast<int32_t>(
         larger<int64_t>(1, (starts[row + 1] - starts[row]) / slice_unit / units));
-    row_piece* to = pieces + atomicAdd(listed, slices * ceil_div<int64_t>(entries, piece_entries));
+    heavy_piece* to =
+        pieces + atomicAdd(listed, slices * ceil_div<int64_t>(entries, piece_entries));
     const auto room =
         static_cast<int64_t>(slices > 1 ? atomicAdd(listed + 1, slices * entries) : 0);
     for (int64_t first = 0; first < entries; first += piece_entries) {

@@ -9,19 +9,6 @@ inline constexpr int light_warps = 4;
 /// The rows of B whose loads are under way together.
 inline constexpr int light_batch = 4;
 
-/// A power of two of neighbouring lanes, which share a row.
-struct lane_group {
-  int size;
-  int lane;
-  /// Its first lane in the warp.
-  int first;
-
-  __device__ explicit lane_group(int lanes)
-      : size(lanes), lane(lane_in_warp() & (lanes - 1)), first(lane_in_warp() - lane) {}
-
-  [[nodiscard]] __device__ uint32_t mask() const { return low_bits(whole_warp, size) << first; }
-};
-
 inline launch_shape light_shape(int64_t rows, int lanes, std::size_t warp_bytes) {
   return {.blocks = ceil_div<int64_t>(rows, light_warps * warp_size / lanes),
           .threads = light_warps * warp_size,
@@ -88,7 +75,7 @@ __device__ void offer_rows(const word_rows<Word>& a, leader_list leaders, int la
     const bool done = attempt(group_row<Word>{group, present, row < count, first,
                                               a.starts[present + 1] - first, followers});
     if (group.size < warp_size) {
-      waiting = lanes_where(!done && row < count && group.lane == 0);
+      waiting = lanes_where(!done && row < count && group.member == 0);
     }
     if (waiting == 0) {
       return;
@@ -138,8 +125,8 @@ __device__ void walk_products(const factor_rows<Word>& rows, const group_row<Wor
 #pragma unroll 1
   for (int done = 0; done < most; done += group.size) {
     Run run{};
-    if (done + group.lane < count) {
-      const Word position = own.first + done + group.lane;
+    if (done + group.member < count) {
+      const Word position = own.first + done + group.member;
       const Word k = rows.a.columns[position];
       complete(run, position);
       run.start = rows.b.starts[k];
@@ -180,7 +167,7 @@ __device__ void walk_products(const factor_rows<Word>& rows, const group_row<Wor
         earlier += runs[i].length;
       }
 #pragma unroll 1
-      for (int along = group.lane; any_lane(goes_on && along < longest); along += group.size) {
+      for (int along = group.member; any_lane(goes_on && along < longest); along += group.size) {
         lane_term<Word> terms[light_batch];
 #pragma unroll
         for (int i = 0; i < light_batch; ++i) {

@@ -46,7 +46,7 @@ __device__ int find_columns(const factor_rows<Word>& rows, const group_row<Word>
   Key* const table = memory.table + (group.first << lane_bits);
   const uint32_t last_slot = (group.size << lane_bits) - 1;
   const int shift = 32 - bit_width(last_slot);
-  const uint32_t members = group.mask();
+  const uint32_t members = group.mask;
   int count = 0;
   walk_products(
       rows, own, takes_part, memory.stage, [](auto& /*run*/, Word /*position*/) {},
@@ -100,7 +100,7 @@ __global__ void __launch_bounds__(light_warps* warp_size)
                                    bit_width(table_slots / warp_size - 1), memory);
     const bool fits = own.has_few_terms() && count <= light_entries * own.group.size;
 #pragma unroll 1
-    for (int i = own.group.lane; i < own.with_followers(); i += own.group.size) {
+    for (int i = own.group.member; i < own.with_followers(); i += own.group.size) {
       if (fits) {
         sizes[own.row + i] = count;
       } else if (own.group.size == warp_size) {
@@ -145,10 +145,10 @@ __device__ void sort_in_group(lane_group group, Key (&keys)[Keys]) {
   }
 #pragma unroll 1
   for (int run = 2; run <= group.size; run *= 2) {
-    order_across(run - 1, (group.lane & run / 2) != 0, true);
+    order_across(run - 1, (group.member & run / 2) != 0, true);
 #pragma unroll 1
     for (int gap = run / 4; gap > 0; gap /= 2) {
-      order_across(gap, (group.lane & gap) != 0, false);
+      order_across(gap, (group.member & gap) != 0, false);
     }
 #pragma unroll
     for (int gap = Keys / 2; gap > 0; gap /= 2) {
@@ -166,7 +166,7 @@ __device__ void sort_list(lane_group group, int count, table_memory<Word, true>&
   key_of<Word> keys[Keys];
 #pragma unroll
   for (int i = 0; i < Keys; ++i) {
-    const int place = i * group.size + group.lane;
+    const int place = i * group.size + group.member;
     keys[i] =
         place < count ? memory.list[group.first * light_entries + place] : no_key<key_of<Word>>;
   }
@@ -207,7 +207,7 @@ __global__ void __launch_bounds__(light_warps* warp_size)
       const int shift = count_ones(low_bits(own.followers, i));
       const int64_t first = start + i * count;
 #pragma unroll 1
-      for (int place = group.lane; place < count; place += group.size) {
+      for (int place = group.member; place < count; place += group.size) {
         columns.set(first + place, memory.table[padded((group.first << key_bits) + place)] + shift);
       }
     }

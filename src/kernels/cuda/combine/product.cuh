@@ -25,7 +25,7 @@ inline constexpr int piece_entries = 2048;
 inline constexpr int slice_unit = 512;
 
 /// A block's share of a heavy row: a piece of its entries, from a slice of its row of A.
-struct row_piece {
+struct heavy_piece {
   int64_t row;
   int64_t first_entry;
   int32_t slice;
@@ -35,7 +35,7 @@ struct row_piece {
 };
 
 struct piece_list {
-  const row_piece* all;
+  const heavy_piece* all;
   const counter* listed;
   /// A bound on that number.
   int64_t most;
@@ -138,7 +138,7 @@ struct gpu_product : outline {
   likeness* like_b = nullptr;
   buffer<std::byte> storage;
 
-  buffer<row_piece> pieces;
+  buffer<heavy_piece> pieces;
   /// Bounds on those two.
   int64_t most_pieces = 0;
   int64_t room = 0;

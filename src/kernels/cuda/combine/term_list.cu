@@ -16,7 +16,7 @@ __global__ void __launch_bounds__(list_threads)
   if (number >= static_cast<int64_t>(*pieces.listed)) {
     return;
   }
-  const row_piece piece = pieces.all[number];
+  const heavy_piece piece = pieces.all[number];
   const int64_t start = c.starts()[piece.row] + piece.first_entry;
   const int64_t end = smaller(c.starts()[piece.row + 1], start + piece_entries);
   const int32_t first = rows.a.starts[static_cast<int32_t>(piece.row)];
@@ -97,9 +97,9 @@ void keep_sliced_pieces(cuda_executor& ex, term_plan& plan) {
     return i < static_cast<int64_t>(*pieces.listed) && pieces.all[i].slices > 1 ? 1 : 0;
   };
   plan.sliced_count = total(ex, pieces.most, is_sliced);
-  plan.sliced_pieces = ex.allocate<row_piece>(plan.sliced_count);
+  plan.sliced_pieces = ex.allocate<heavy_piece>(plan.sliced_count);
   plan.sliced_listed = ex.allocate<counter>(1);
-  row_piece* const kept = plan.sliced_pieces.data();
+  heavy_piece* const kept = plan.sliced_pieces.data();
   counter* const listed = plan.sliced_listed.data();
   ex.clear(listed, sizeof *listed);
   for_each(ex, pieces.most, [=] __device__(int64_t i) {

@@ -61,7 +61,7 @@ struct term_plan : outline {
   int64_t tile_count = 0;
   int tile_groups = 0;
   /// The pieces of rows with several slices, whose entries have only a stand-in term each.
-  buffer<row_piece> sliced_pieces;
+  buffer<heavy_piece> sliced_pieces;
   buffer<counter> sliced_listed;
   int64_t sliced_count = 0;
 };

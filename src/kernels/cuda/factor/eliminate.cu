@@ -55,12 +55,12 @@ class row_worker {
   __device__ void work() {
     load();
     // Counted from the end, since the rows that finish last tend to be the nearest.
-    for (int back = (most_in_warp(row_.steps) + group_.size - 1) & -group_.size; back > 0;
+    for (int back = (warp_largest(row_.steps) + group_.size - 1) & -group_.size; back > 0;
          back -= group_.size) {
       const table steps(job_.lower, group_, row_, row_.steps - back);
       const int rounds = steps.rounds();
       __syncwarp();
-      const int most = most_in_warp(rounds);
+      const int most = warp_largest(rounds);
       for (int ahead = round_up(most, Rounds); ahead > 0; ahead -= Rounds) {
         take(steps.template match<Rounds>(rounds - ahead, columns_), ahead - most);
       }

@@ -9,38 +9,6 @@
 
 namespace stipple::detail {
 
-/// The lanes that share a row.
-struct lane_group {
-  __device__ explicit lane_group(int lanes)
-      : size(lanes),
-        member(lane_in_warp() & (lanes - 1)),
-        first(lane_in_warp() - member),
-        mask(low_bits(whole_warp, lanes) << first) {}
-
-  template <class T>
-  __device__ T from_member(T value, int from) const {
-    return from_lane(value, first + from);
-  }
-
-  __device__ uint32_t members_where(bool holds) const { return lanes_where(holds) & mask; }
-
-  int size;
-  int member;
-  int first;
-  uint32_t mask;
-};
-
-__device__ inline int most_in_warp(int number) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_max_sync(whole_warp, number);
-#else
-  for (int step = 1; step < warp_size; step *= 2) {
-    number = larger(number, from_lane(number, lane_in_warp() ^ step));
-  }
-  return number;
-#endif
-}
-
 /// Columns as they are stored. A wide one fits in its low half.
 struct raw_columns {
   const int32_t* halves;

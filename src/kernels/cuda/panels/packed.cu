@@ -17,7 +17,7 @@ struct batch_rows {
   uint32_t starts[tile_threads + 1];
   uint32_t numbers[tile_threads];
   int entries_of_slice[tile_warps];
-  shared_rows shared;
+  rows_on_chip shared;
 };
 
 __device__ inline slice slice_at(const pattern_tile& pattern, int n) {

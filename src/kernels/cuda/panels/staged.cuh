@@ -84,7 +84,7 @@ __device__ inline int team_bits_for(int rows, int group_bits) {
 }
 
 /// Each warp can end one.
-struct shared_rows {
+struct rows_on_chip {
   shared_row at[tile_warps];
   int count;
 
@@ -110,7 +110,7 @@ struct tile_lane {
   /// A team of 2^team_bits lanes takes each row, a warp an outsize one, and the longest are left.
   template <class End>
   __device__ void sum_rows(const row_ranges& ranges, entry_range next, int team_bits, int count,
-                           const End& end, shared_rows& longest) const {
+                           const End& end, rows_on_chip& longest) const {
     // At most two rows are longer.
     const int most_for_warp = count / 3 + (16 << (5 - group_bits));
     const int most_for_team = smaller(
@@ -149,7 +149,7 @@ struct tile_lane {
   }
 
   /// Warp n gets the sums of shared row n.
-  __device__ sums_type sum_shared(const shared_rows& rows) const {
+  __device__ sums_type sum_shared(const rows_on_chip& rows) const {
     __shared__ sums_type of_warps[tile_threads];
     sums_type own{};
 #pragma unroll 1

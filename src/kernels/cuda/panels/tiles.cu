@@ -70,7 +70,7 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(8))
     tile_kernel(const __grid_constant__ tiled_rows<A> a, const __grid_constant__ panel<X> p,
                 const __grid_constant__ stripes plan,
                 const __grid_constant__ panel_pieces<X> pieces) {
-  __shared__ shared_rows shared;
+  __shared__ rows_on_chip shared;
   const int matrix = plan.matrix();
   const auto [from, to] = a.tiles.await_bounds(matrix, blockIdx.x);
   const panel_factors by = p.factors();
