@@ -63,6 +63,9 @@ class multiplier {
     return result;
   }
 
+  /// If so, it reads none of the matrix's arrays.
+  [[nodiscard]] bool is_packed() const { return packed_ != nullptr; }
+
   void update(place where, vector_argument values) {
     run(where, type_, [&]<class T>(context& ctx) {
       const std::scoped_lock alone(*guard_);

@@ -58,14 +58,19 @@ class held_values {
     const auto [rows, cols] = transposed ? std::pair(shape_.second, shape_.first) : shape_;
     const std::optional<plain_array> from = kind.plain(x, type_);
     if (!from || from->device != device_ || from->dimensions < 1 || from->dimensions > 2 ||
-        from->rows != cols || from->cols == 0 || rows == 0 || has_moved()) {
+        from->rows != cols || from->cols == 0 || rows == 0) {
+      return nb::none();
+    }
+    const bool is_vector = from->dimensions == 1;
+    nb::object kept = is_vector ? multipliers_.get(nb::bool_(transposed), nb::none()) : nb::none();
+    const auto* ready = nb::cast<const multiplier*>(kept);
+    if ((ready == nullptr || !ready->is_packed()) && has_moved()) {
       return nb::none();
     }
     const place where = kind.place_on(device_);
     if (&kind != kind_ && kind_->place_on(device_) != where) {
       return nb::none();
     }
-    const bool is_vector = from->dimensions == 1;
     const int64_t width = from->cols;
     address to = 0;
     if (y.is_none()) {
@@ -84,11 +89,10 @@ class held_values {
       kind.mark_written(y);
     }
 
-    nb::object kept = is_vector ? multipliers_.get(nb::bool_(transposed), nb::none()) : nb::none();
-    if (kept.is_none()) {
+    if (ready == nullptr) {
       kept = owner.attr("multiplier")(transposed, !is_vector);
+      ready = nb::cast<const multiplier*>(kept);
     }
-    const auto* const ready = nb::cast<const multiplier*>(kept);
     const auto [alpha, beta] = factors.value_or({1, 0});
     if (is_vector) {
       ready->multiply_vector(where, letter_, values_, transposed, conjugated, from->first, to,

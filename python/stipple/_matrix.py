@@ -220,7 +220,7 @@ class Matrix(Operator):
 
     def __mul__(self, other: Any) -> "Matrix":
         """By a number, or by a sparse matrix entry by entry."""
-        if _exchange.is_sparse(other):
+        if not isinstance(other, float | int) and _exchange.is_sparse(other):
             return self._combined("*", other)
         return self._by_number(other, lambda values, number: values * number)
 

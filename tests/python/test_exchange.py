@@ -189,10 +189,12 @@ def test_a_tensor_may_move_to_shared_memory():
     values, indices, offsets = map(torch.tensor, (M.data, M.indices, M.indptr))
     a = stipple.matrix((values, indices, offsets), shape=M.shape)
     x = torch.tensor([1.0, 2, 3, 4], dtype=torch.float64)
+    packed = a.optimize()
     for array in (values, indices, offsets):
         a @ x
         array.share_memory_()
         litter = [torch.full_like(array, 99) for _ in range(9)]
+        assert (packed @ x).tolist() == (packed @ x[:, None])[:, 0].tolist() == [5, 0, 22]
         assert (a @ x).tolist() == [5, 0, 22], litter
         assert_same(a.to_scipy().toarray(), M.toarray())
 
