@@ -69,8 +69,8 @@ timings multiply(const mpi::communicator& ranks, const multiply_arguments& argum
                  const sharing_arguments& sharing, const any_view<T>& whole,
                  std::span<const T> whole_x, std::span<T> whole_y, std::int64_t width) {
   const mpi::op op = op_of(arguments);
-  const mpi::matrix_options options{op != mpi::op::none, arguments.storage.format,
-                                    arguments.storage.block};
+  const mpi::matrix_options options{op != mpi::op::none && !arguments.storage.format,
+                                    arguments.storage.format, arguments.storage.block};
   const auto slowest = [&](double seconds) { return ranks.largest(seconds); };
   std::optional<mpi::matrix<T>> a;
   timings seconds{slowest(
@@ -107,9 +107,7 @@ shared_product<T> multiply_sparse(const mpi::communicator& ranks,
   std::optional<mpi::matrix<T>> b;
   std::optional<mpi::matrix<T>> c;
   const double setup = slowest(seconds_for(ranks.context(), [&] {
-    a = shared_out(ranks, whole_a, sharing,
-                   {.format = arguments.storage.format.value_or(format::csr),
-                    .block = arguments.storage.block});
+    a = shared_out(ranks, whole_a, sharing, as_rows);
     b = mpi::matrix<T>::scatter(op == mpi::op::none ? a->cols() : a->rows(),
                                 mpi::distribution::evenly(ranks, told(whole_b.cols)), whole_b,
                                 as_rows);

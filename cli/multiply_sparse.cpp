@@ -35,7 +35,12 @@ void multiply_matrices(multiplication& work) {
   std::optional<result> c;
   multiplication_outcome outcome{.entries = a.nnz};
   if (const other_ranks* const ranks = work.arguments.ranks) {
-    const shared_product<T> shared = ranks->of<T>().multiply_sparse(as_any(a), as_any(b));
+    // As in one process, the product takes the rows of A's format, with any zeros that fill it.
+    const auto formatted = work.storage.format == format::csr
+                               ? std::nullopt
+                               : std::optional(converted(work.host, a, work.storage));
+    const shared_product<T> shared =
+        ranks->of<T>().multiply_sparse(formatted ? formatted->view() : as_any(a), as_any(b));
     outcome.seconds = shared.seconds;
     c = convert<result>(work.host, shared.result);
   } else {

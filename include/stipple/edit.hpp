@@ -58,7 +58,9 @@ struct STIPPLE_API editor {
   static std::shared_ptr<const conversion_job> count(context& ctx, const any_view<T>& a,
                                                      const edit& change,
                                                      const edit_options& options);
-  static void diagonal(context& ctx, const any_view<T>& a, std::int64_t offset, vector_view<T> to);
+  /// With a plan of `a` it does not validate, and waits unless `a` has short, plain rows.
+  static void diagonal(context& ctx, const any_view<T>& a, std::int64_t offset, vector_view<T> to,
+                       const product_plan* plan = nullptr);
 };
 
 template <sparse_matrix M>

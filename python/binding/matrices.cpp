@@ -67,13 +67,6 @@ void scale_lines(place where, char type, const any_pattern& a, vector_argument v
   });
 }
 
-void copy_diagonal(place where, char type, const any_pattern& a, address values, int64_t offset,
-                   vector_argument to) {
-  run(where, type, [&]<class T>(context& ctx) {
-    extract_diagonal(ctx, view_with<T>(a, values), vector_in<T>(ctx, to), offset);
-  });
-}
-
 nb::tuple generate_matrix(place where, char type, std::string_view kind, int64_t size,
                           std::uint64_t seed) {
   return made(where, type,
@@ -165,7 +158,6 @@ void bind_matrices(nb::module_& module) {
   module.def("convert", &convert_matrix);
   module.def("combine", &combine_matrices);
   module.def("scale_lines", &scale_lines);
-  module.def("copy_diagonal", &copy_diagonal);
   module.def("generate", &generate_matrix);
   module.def("read", &read_file, nb::arg(), nb::arg(), nb::arg().none());
   module.def("write", &write_file);

@@ -114,6 +114,15 @@ class multiplier {
                  });
   }
 
+  /// `a` is the pattern that was inspected.
+  void copy_diagonal(place where, const any_pattern& a, address values, int64_t offset,
+                     vector_argument to) const {
+    run(where, type_, [&]<class T>(context& ctx) {
+      detail::editor<T>::diagonal(ctx, view_with<T>(a, values), offset, vector_in<T>(ctx, to),
+                                  plan_.get());
+    });
+  }
+
  private:
   template <class T>
   [[nodiscard]] optimized_matrix<T>& packed() const {

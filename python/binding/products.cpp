@@ -168,6 +168,7 @@ void bind_products(nb::module_& module) {
       .def("update", &multiplier::update)
       .def("multiply_vector", &multiplier::multiply_vector)
       .def("multiply_dense", &multiplier::multiply_dense)
+      .def("copy_diagonal", &multiplier::copy_diagonal)
       .def("sample", &multiplier::sample);
 }
 

@@ -156,7 +156,8 @@ class Matrix(Operator):
         length = max(0, min(rows + offset, cols) if offset < 0 else min(rows, cols - offset))
         result = structure.framework.empty(length, a.dtype, structure.device)
         to = structure.framework.vector(result)
-        _core.copy_diagonal(structure.place(), a.dtype.char, structure.pattern, address, offset, to)
+        plan = structure.plan_for(a.dtype.char, address)
+        plan.copy_diagonal(structure.place(), structure.pattern, address, offset, to)
         return result
 
     def trace(self, offset: int = 0) -> Array:

@@ -178,12 +178,15 @@ counted_combination& count_for_fill(call& c, combination_slot& slot, const formu
   c.pass();
   const bool is_counted = slot && slot->kind == f.kind && slot->terms == f.terms &&
                           slot->asked == asked_by(to) && (!needs_job || !slot->plan);
-  if (!is_counted) {
-    slot = counted_afresh(c, f, to);
-    list_result(c.ready(), slot->job.steps);
+  if (is_counted) {
+    need_room(c, to, slot->job.target);
+  } else {
+    slot = nullptr;
+    combination_slot fresh = counted_afresh(c, f, to);
+    list_result(c.ready(), fresh->job.steps);
+    need_room(c, to, fresh->job.target, fresh->job.steps.c.pattern.starts());
+    slot = std::move(fresh);
   }
-  need_room(c, to, slot->job.target,
-            is_counted ? index_reader{} : slot->job.steps.c.pattern.starts());
   return *slot;
 }
 
@@ -333,12 +336,13 @@ any_pattern count_combination(call& c, combination_slot& slot, const formula& f,
                               const destination& to) {
   c.pass();
   slot = nullptr;
-  slot = counted_afresh(c, f, to);
-  const any_pattern& target = slot->job.target;
+  combination_slot fresh = counted_afresh(c, f, to);
   if (to.outer.data != nullptr) {
-    write_result_offsets(c.ready(), slot->job.steps, {to.outer.data, target.wide_offsets});
+    write_result_offsets(c.ready(), fresh->job.steps,
+                         {to.outer.data, fresh->job.target.wide_offsets});
   }
-  return target;
+  slot = std::move(fresh);
+  return slot->job.target;
 }
 
 void fill_combination(call& c, combination_slot& slot, const formula& f, const destination& to) {

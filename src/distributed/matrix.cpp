@@ -61,6 +61,10 @@ spread_matrix<T>::spread_matrix(mpi::distribution of_rows, mpi::distribution of_
                                 shared_rows<T> own, const mpi::matrix_options& options)
     : rows(std::move(of_rows)), cols(std::move(of_cols)), entries(std::move(own)) {
   context& ctx = rows.ranks().context();
+  if (options.format && options.transpose) {
+    fail(errc::invalid_argument,
+         "only a packed block keeps its transpose; leave out either option");
+  }
   if (!options.format) {
     entries.pack(ctx, options.transpose);
   } else if (*options.format != format::csr) {

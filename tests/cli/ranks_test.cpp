@@ -25,7 +25,8 @@ TEST_F(OnRanks, AProductIsThatOfOneProcess) {
 }
 
 TEST_F(OnRanks, AProductTakesAFormatOrASparseFactor) {
-  for (const char* const words : {"m.mtx --format gebsr:2x1", "m.mtx m.mtx --adjoint --type z"}) {
+  for (const char* const words :
+       {"m.mtx --format gebsr:2x1", "m.mtx m.mtx --adjoint --type z --format bsr:2"}) {
     EXPECT_THAT(output_of(launched(std::format("multiply {} -o spread.mtx", words))),
                 HasSubstr("passed"));
     output_of(std::format("stipple multiply {} -o alone.mtx && cmp alone.mtx spread.mtx", words));

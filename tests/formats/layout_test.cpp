@@ -118,6 +118,19 @@ TEST_P(Layout, EveryOffsetOfAnEmptyMatrixIsTheBase) {
   }
 }
 
+TEST_P(Layout, PitchedEllMayHaveSlotsAndNoRows) {
+  const st::vector<int> columns(ctx(), 32'768);
+  const st::vector<double> values(ctx(), 32'768);
+  const st::pitched_ell_view<double> a{.cols = 5,
+                                       .width = 1024,
+                                       .pitch = 32,
+                                       .columns = columns.data(),
+                                       .values = values.data(),
+                                       .space = ctx().space()};
+  const auto inspected = st::inspect(ctx(), a);
+  EXPECT_EQ(product_of(ctx(), st::transposed(inspected), doubles(), doubles(5, 1)), doubles(5, 0));
+}
+
 TEST_P(Layout, PitchedEllIsAllocatedFromAHint) {
   const auto a = st::empty_pitched_ell<double>(ctx(), 20, 30, 41, 1);
   EXPECT_EQ(std::pair(a.view().pitch, a.width()), std::pair(int64_t{32}, int64_t{3}));

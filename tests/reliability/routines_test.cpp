@@ -59,4 +59,33 @@ TEST_P(c_out_of_memory, is_a_status_and_leaks_nothing) {
   EXPECT_GT(failures, 500);
 }
 
+TEST_P(c_out_of_memory, a_stage_that_failed_is_right_when_repeated) {
+  bool was_short = true;
+  for (int granted = 0; was_short; ++granted) {
+    // Each is another matrix, since freed memory may still hold the last one's result.
+    const table a = table::random(40, 40, granted, 10);
+    const table ones = table::of(40, 40, [&](int i, int j) { return std::abs(a[i, j]); });
+    const table pattern = ones * ones;
+    const block_rows wanted(a * a, 1, 1, 1, stipple_direction_row, &pattern);
+    auto* const source = csr_of(a, hold(block_rows(a, 1)));
+    const held_rows found{wanted.count(), room<complex>(wanted.count()), room<int>(41),
+                          room<int>(wanted.count())};
+    auto* const target = csr_of(a, found);
+    const auto one = scalar<complex>(1);
+    const auto run = [&](stipple_spgemm_stage stage) {
+      return stipple_spgemm(handle, plain, plain, one, source, source, nullptr, nullptr, target,
+                            z64, {}, stage, &bytes, buffer);
+    };
+    OK(run(stipple_spgemm_stage_nnz));
+    shortage memory(shortage::kind::lasting, granted);
+    if (memory.during([&] { return run(stipple_spgemm_stage_symbolic); }) !=
+        stipple_status_success) {
+      OK(run(stipple_spgemm_stage_symbolic));
+    }
+    OK(run(stipple_spgemm_stage_numeric));
+    expect_rows(found, wanted);
+    was_short = memory.has_struck();
+  }
+}
+
 }  // namespace

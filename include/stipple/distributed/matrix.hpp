@@ -20,7 +20,7 @@ enum class op : std::uint8_t { none, transpose, adjoint };
 struct matrix_options {
   /// Also packs the transpose of each rank's own block. Without it, a transposed product scatters.
   bool transpose = false;
-  /// The format in which products read that block, if it is not to be packed.
+  /// The format in which products read that block, if it is not to be packed. Not with `transpose`.
   std::optional<stipple::format> format;
   /// For the formats that have blocks.
   block_shape block;

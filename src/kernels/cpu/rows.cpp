@@ -125,6 +125,36 @@ HWY_NOINLINE void sum_ragged_block(const Entries entries, const O* offsets, int 
   }
 }
 
+constexpr int longest_even = 2;
+
+/// The length that all the rows have, if that is so short that a loop over each is mostly overhead;
+/// else -1.
+template <class O>
+HWY_INLINE int even_length(const O* offsets) {
+  const O length = offsets[1] - offsets[0];
+  if (length > longest_even || offsets[block_rows] - offsets[0] != length * block_rows) {
+    return -1;
+  }
+  O differences = 0;
+  for (int i = 1; i < block_rows; ++i) {
+    differences |= (offsets[i + 1] - offsets[i]) ^ length;
+  }
+  return differences == 0 ? static_cast<int>(length) : -1;
+}
+
+template <class Entries, class T>
+HWY_NOINLINE void sum_even_block(const Entries entries, int64_t position, int length, T* sums) {
+  HWY_ALIGN T products[longest_even * block_rows];
+  entries.form_products(position, position + int64_t{length} * block_rows,
+                        length == 1 ? sums : products);
+  for (int i = 0; length == 0 && i < block_rows; ++i) {
+    sums[i] = T{};
+  }
+  for (std::ptrdiff_t i = 0; length == 2 && i < block_rows; ++i) {
+    sums[i] = products[2 * i] + products[2 * i + 1];
+  }
+}
+
 template <class Entries, class T, class O>
 HWY_NOINLINE void sum_block(const Entries entries, const O* offsets, int base, int rows, T* sums) {
   int64_t position = offsets[0] - base;
@@ -149,7 +179,9 @@ void csr_tile(const O* offsets, const I* columns, const T* values, int base, til
   for (; row < to.row; row += block_rows) {
     const auto rows = static_cast<int>(smaller<int64_t>(block_rows, to.row - row));
     HWY_ALIGN T sums[block_rows];
-    if (rows == block_rows && to.row - from.row > learnt_rows && is_ragged(offsets + row)) {
+    if (const int length = rows == block_rows ? even_length(offsets + row) : -1; length >= 0) {
+      sum_even_block(entries, offsets[row] - base, length, sums);
+    } else if (rows == block_rows && to.row - from.row > learnt_rows && is_ragged(offsets + row)) {
       sum_ragged_block(entries, offsets + row, base, sums);
     } else {
       sum_block(entries, offsets + row, base, rows, sums);

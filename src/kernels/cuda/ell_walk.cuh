@@ -20,7 +20,8 @@ inline ell_deal deal_rows(const cuda_executor& ex, const ell_pattern& a) {
   constexpr int fewest_slots = 4;
   constexpr int64_t fewest_part_slots = 32;
   const int64_t resident_threads = int64_t{ex.multiprocessors} * 1024;
-  if (4 * warp_size * a.rows <= resident_threads && a.width >= fewest_part_slots * warp_size) {
+  if (a.rows > 0 && 4 * warp_size * a.rows <= resident_threads &&
+      a.width >= fewest_part_slots * warp_size) {
     const auto warp_rows =
         static_cast<int>(std::bit_ceil<uint64_t>(smaller<int64_t>(a.rows, warp_size)));
     const int64_t lanes_a_row = warp_size / warp_rows;

@@ -194,8 +194,11 @@ void make_independent(context& ctx, Executor& ex, combination_steps& steps, int6
 
 void list_result(context& ctx, combination_steps& steps) {
   if (!steps.c.keeper) {
-    steps.c = unwritten_rows(ctx.state(), steps.c.grid, steps.c.pattern.stored);
-    write_indices(ctx, steps);
+    // Writing can fail, and must then leave no arrays that look listed.
+    combination_steps listed = steps;
+    listed.c = unwritten_rows(ctx.state(), steps.c.grid, steps.c.pattern.stored);
+    write_indices(ctx, listed);
+    steps.c = std::move(listed.c);
   }
 }
 

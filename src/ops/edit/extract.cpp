@@ -7,6 +7,7 @@
 #include "exec/dispatch.hpp"
 #include "ops/checks.hpp"
 #include "ops/convert/job.hpp"
+#include "ops/prepared.hpp"
 #include "ops/validate.hpp"
 #include "portable/edit/magnitudes.hpp"
 #include "portable/edit/parts.hpp"
@@ -214,12 +215,17 @@ std::shared_ptr<const conversion_job> editor<T>::count(context& ctx, const any_v
 }
 
 template <value T>
-void editor<T>::diagonal(context& ctx, const any_view<T>& a, int64_t offset, vector_view<T> to) {
+void editor<T>::diagonal(context& ctx, const any_view<T>& a, int64_t offset, vector_view<T> to,
+                         const product_plan* plan) {
   check_vector(ctx, "the diagonal", to, diagonal_length(a, offset));
   check_apart("the diagonal", bytes_of(to), check_header(a, a.values, sizeof(T)));
-  const pattern source = validated(ctx, a, a.values);
+  const pattern source = plan != nullptr ? plan->source : validated(ctx, a, a.values);
   const int64_t stored = stored_offset(layout_of(source), offset);
   dispatch(ctx, [&](auto& ex) {
+    if (plan != nullptr && has_plain_rows(source) && !plan->rows[0]->tiles.cuts_rows) {
+      write_diagonal(ex, plan->rows[0]->order, stored, to.size, native(a.values), native(to.data));
+      return;
+    }
     write_diagonal(ex, entries_on_diagonal(ex, source, stored), stored, to.size, native(a.values),
                    native(to.data));
     ex.synchronize();

@@ -187,11 +187,16 @@ void multiply_in_parts(Executor& ex, const sparse_operand& a, const dense_operan
       !a.leaves_rows() && (a.stored().stored == 0 || a.cols == 0 || is_known_zero(ex, c.alpha));
   const bool varies = a.batch.count > 1;
   const int64_t step = takes_one_column<A, X> && c.width == 1 ? 1 : lane_elements<X>;
+  sparse_operand own = a;
+  own.batch.strides = {};
+  std::optional<panel_multiplier<Executor, A, X>> multiply;
   for (int64_t matrix = 0; matrix < c.count; matrix += at_once) {
-    sparse_operand own = varies ? a.matrix_at(matrix) : a;
-    own.batch.strides = varies ? a.batch.strides : batch_strides{};
-    std::optional<panel_multiplier<Executor, A, X>> multiply;
-    if (!is_empty) {
+    if (varies) {
+      multiply.reset();
+      own = a.matrix_at(matrix);
+      own.batch.strides = a.batch.strides;
+    }
+    if (!is_empty && !multiply) {
       multiply.emplace(ex, own);
     }
     for (int64_t column = 0; column < c.width; column += most_columns) {

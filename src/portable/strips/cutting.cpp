@@ -134,7 +134,7 @@ bool suits(Executor& ex, const csr_pattern& a) {
         team.sort(sample.lines, line_sample::entries);
         team.for_each(line_sample::entries, [&](int i) {
           is_new[number * line_sample::entries + i] =
-              i > 0 && sample.lines[i] != sample.lines[i - 1] ? 1 : 0;
+              i == 0 || sample.lines[i] != sample.lines[i - 1] ? 1 : 0;
         });
       });
   const int64_t scattered = total(ex, samples, [=] STIPPLE_WORKER(int64_t number) {
