@@ -87,7 +87,7 @@ host_matrix permuted(std::int64_t entries) {
   const auto edge = static_cast<std::int64_t>(std::cbrt(static_cast<double>(entries) / 7)) + 1;
   const std::int64_t size = edge * edge * edge;
   auto place = tabulate<std::int32_t>(size, std::identity{});
-  std::ranges::shuffle(place, std::mt19937(1));
+  std::ranges::shuffle(place, std::mt19937(size));
   host_array<std::int32_t> number(size);
   for (std::int32_t i = 0; i < size; ++i) {
     number[place[i]] = i;

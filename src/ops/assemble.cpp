@@ -73,6 +73,17 @@ element_list elements_of(const context& ctx, const element_batch<T>& batch, int 
           breadth,      order == order::by_row, batch.values.size};
 }
 
+/// Copies an array from the host to a GPU, and leaves any other as it is.
+buffer<std::byte> bring_to_device(executor& ex, byte_range& array) {
+  if (array.space != memory::host || ex.space() != memory::device || array.data == nullptr) {
+    return {};
+  }
+  auto copy = ex.allocate<std::byte>(static_cast<int64_t>(array.bytes));
+  ex.copy(array, copy.data(), memory::device);
+  array = {copy.data(), array.bytes, memory::device};
+  return copy;
+}
+
 value_gather plan_round(context& ctx, const row_order& rows, const index_buffer& placed,
                         int64_t insertions) {
   return dispatch(ctx, [&](auto& ex) {
@@ -173,18 +184,25 @@ void assembler<T>::append(context& ctx, const detail::element_batch<T>& batch) {
   constexpr int64_t most_staged = 1 << 20;
   assembly_state& state = checked(ctx, state_.get());
   coo_pattern shape = state.list.entries();
-  const bool staged = batch.values.space == memory::host && ctx.space() == memory::device;
+  const bool staged = ctx.space() == memory::device && batch.rows.space == memory::host &&
+                      batch.columns.space == memory::host && batch.values.space == memory::host;
   if (staged && !state.stage) {
     shape.space = memory::host;
     state.stage.emplace(
         assembly_state::host_stage{context::cpu(ctx.threads()), {shape, sizeof(T)}});
   }
   context& where = staged ? state.stage->ctx : ctx;
-  const element_list elements = elements_of(where, batch, shape.base);
+  element_batch<T> near = batch;
+  byte_range values = detail::bytes_of(batch.values);
+  const auto rows_copy = bring_to_device(where.state(), near.rows);
+  const auto columns_copy = bring_to_device(where.state(), near.columns);
+  const auto values_copy = bring_to_device(where.state(), values);
+  near.values = {static_cast<const T*>(values.data), batch.values.size, values.space};
+  const element_list elements = elements_of(where, near, shape.base);
   if (!staged || state.stage->list.count() >= most_staged) {
     state.flush(ctx);
   }
-  (staged ? state.stage->list : state.list).append(where, elements, batch.values.data);
+  (staged ? state.stage->list : state.list).append(where, elements, near.values.data);
 }
 
 template <value T>

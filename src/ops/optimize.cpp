@@ -75,8 +75,14 @@ void pack_values(Executor& ex, const T* values, packed_state& state) {
 template <class Part, class Bytes>
 std::size_t bytes_once(const std::shared_ptr<Part>& plain, const std::shared_ptr<Part>& transposed,
                        const Bytes& of) {
-  return (plain ? std::visit(of, *plain) : 0) +
-         (transposed && transposed != plain ? std::visit(of, *transposed) : 0);
+  // Unlike std::visit, this cannot throw.
+  const auto in = [&](Part* part) -> std::size_t {
+    const auto* const in_slices = std::get_if<0>(part);
+    const auto* const in_strips = std::get_if<1>(part);
+    return (in_slices != nullptr ? of(*in_slices) : 0) +
+           (in_strips != nullptr ? of(*in_strips) : 0);
+  };
+  return in(plain.get()) + (transposed != plain ? in(transposed.get()) : 0);
 }
 
 std::size_t product_bytes(const packed::encoded_pattern& a) {

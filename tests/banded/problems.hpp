@@ -6,8 +6,8 @@
 #include <functional>
 #include <stipple/banded.hpp>
 
-#include "support/bits.hpp"
 #include "support/backends.hpp"
+#include "support/bits.hpp"
 #include "support/oracle.hpp"
 
 inline constexpr std::array both_rules{st::pivoting::partial, st::pivoting::none};

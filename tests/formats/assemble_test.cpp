@@ -26,7 +26,7 @@ struct triplets {
     }
   }
 
-  /// In batches of many sizes, from the host's and the context's memory in turn.
+  /// In batches of many sizes, from the host's memory, the context's and both in turn.
   void insert_into(st::context& ctx, st::assembler<double>& parts) const {
     for (std::size_t first = 0, size = 1; first < values.size();
          first += size, size = 3 * size + 1) {
@@ -35,6 +35,10 @@ struct triplets {
       };
       if (size % 2 == 0) {
         parts.insert(ctx, batch(rows), batch(columns), batch(values));
+      } else if (size == 13) {
+        parts.insert(ctx, batch(rows), batch(columns), st::vector<double>(ctx, batch(values)));
+      } else if (size == 121) {
+        parts.insert(ctx, st::vector<int64_t>(ctx, batch(rows)), batch(columns), batch(values));
       } else {
         parts.insert(ctx, st::vector<int64_t>(ctx, batch(rows)),
                      st::vector<int64_t>(ctx, batch(columns)),

@@ -47,6 +47,7 @@ struct source {
 
   [[nodiscard]] bool has_exactly(std::vector<entry<T>> decoded) const {
     std::vector<entry<T>> expected;
+    expected.reserve(a.nnz());
     for (int64_t i = 0; i < a.nnz(); ++i) {
       expected.push_back(entry_of<T>(a.entries[i].row, columns[i], values[i]));
     }

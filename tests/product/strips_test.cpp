@@ -86,18 +86,21 @@ TEST_F(Scattered, DenseMatricesAndSolversTakeThemToo) {
   }
   const auto csr = as_csr(*ctx, a, values);
   const auto packed = st::optimize(*ctx, csr);
-  std::vector<double> x(3 * a.cols);
-  std::iota(x.begin(), x.end(), 0);
-  const st::vector<double> elements(*ctx, x);
-  const st::dense_view<double> b{
-      .rows = a.cols, .cols = 3, .values = elements.data(), .space = ctx->space()};
-  const auto times_b = [&](const auto& matrix) {
-    auto c = st::make_dense(*ctx, a.rows, 3, st::order::by_row, 0.0);
-    st::multiply(*ctx, matrix, b, c);
-    return st::to_host(*ctx, c.values());
-  };
-  EXPECT_TRUE(times_b(packed) == times_b(csr));
-  EXPECT_TRUE(times_b(st::transposed(packed)) == times_b(st::transposed(csr)));
+  // A few columns go one by one, and for more the matrix is unpacked.
+  for (const int64_t width : {3, 13}) {
+    std::vector<double> x(width * a.cols);
+    std::ranges::iota(x, 0);
+    const st::vector<double> elements(*ctx, x);
+    const st::dense_view<double> b{
+        .rows = a.cols, .cols = width, .values = elements.data(), .space = ctx->space()};
+    const auto times_b = [&](const auto& matrix) {
+      auto c = st::make_dense(*ctx, a.rows, width, st::order::by_column, 5.0);
+      st::multiply(*ctx, st::scaled(2.0, matrix), b, st::scaled(-1.0, c), c);
+      return st::to_host(*ctx, c.values());
+    };
+    EXPECT_TRUE(times_b(packed) == times_b(csr));
+    EXPECT_TRUE(times_b(st::transposed(packed)) == times_b(st::transposed(csr)));
+  }
 
   // CG also takes the product's dot, and needs a symmetric matrix.
   const auto sum = st::add(*ctx, csr, st::transposed(csr));

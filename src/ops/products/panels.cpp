@@ -6,11 +6,25 @@
 namespace stipple::detail {
 namespace {
 
+/// The part of an output from one matrix and one column on.
+template <class X>
+panel_output<X> part_of(panel_output<X> c, int64_t matrix, int64_t count, int64_t column,
+                        int64_t width) {
+  const int64_t bytes = c.rounds ? sizeof(X) : sizeof(sum_of<X>);
+  c.y = static_cast<char*>(c.y) + c.steps(matrix, 0, column) * bytes;
+  c.addend.data =
+      static_cast<const char*>(c.addend.data) + c.addend.steps(matrix, 0, column) * bytes;
+  c.count = smaller(count, c.count - matrix);
+  c.width = smaller(width, c.width - column);
+  return c;
+}
+
 /// Multiplies panel after panel by one sparse matrix, or by a batch that one kernel can take.
 template <class Executor, class A, class X>
 class panel_multiplier {
  public:
-  panel_multiplier(Executor& ex, const sparse_operand& a)
+  /// `columns` counts those of all the panels.
+  panel_multiplier(Executor& ex, const sparse_operand& a, int64_t columns)
       : ex_(ex),
         a_(a),
         values_(static_cast<const A*>(a.values)),
@@ -22,8 +36,13 @@ class panel_multiplier {
           unpack_slices();
         }
       } else if constexpr (is_packable<A>) {
+        // Unpacking costs about as much as so many products with a vector.
+        constexpr int64_t few_columns = 12;
         if (std::holds_alternative<strips::encoded_pattern>(*direction_of(a).pattern)) {
-          unpack_strips();
+          by_columns_ = std::same_as<A, X> && columns <= few_columns;
+          if (!by_columns_) {
+            unpack_strips();
+          }
         }
       }
     } else if (rows_ == nullptr && scatters(a.source, a.transposed)) {
@@ -37,7 +56,9 @@ class panel_multiplier {
   }
 
   void operator()(const panel<X>& p) const {
-    if (rows_ != nullptr) {
+    if (by_columns_) {
+      multiply_each_column(p);
+    } else if (rows_ != nullptr) {
       if (rows_->pattern.stored == 0) {
         return finish_panel(ex_, p, nullptr);
       }
@@ -62,6 +83,30 @@ class panel_multiplier {
   }
 
   /// A strip has room for the sums of only one column.
+  void multiply_each_column(const panel<X>& p) const {
+    if constexpr (!Executor::is_serial && is_packable<A> && std::same_as<A, X>) {
+      X* const x = ex_.template scratch<X>(scratch_area::second_factor, p.depth + p.rows);
+      const product<X, X> of_vector{.alpha = p.alpha,
+                                    .x = x,
+                                    .y = x + p.depth,
+                                    .x_size = p.depth,
+                                    .y_size = p.rows,
+                                    .conjugate = p.conjugate};
+      const cell_steps steps{.row = p.x.pitch / int64_t{sizeof(X)}, .column = 1};
+      for (int64_t i = 0; i < p.count * p.width; ++i) {
+        const auto* const first = reinterpret_cast<const X*>(p.x.of(i / p.width)) + i % p.width;
+        pack_rows<X>(ex_, {first, steps}, {1, p.depth, 1}, 1, x);
+        with_packed_view<A>(ex_, a_, [&](const auto& view) {
+          scatters_ ? scatter_transposed(ex_, view, of_vector)
+                    : multiply_packed(ex_, view, of_vector);
+        });
+        panel_output<X> column = part_of<X>(p, i / p.width, 1, i % p.width, 1);
+        column.alpha = {X{1}};
+        finish_panel(ex_, column, of_vector.y);
+      }
+    }
+  }
+
   void unpack_strips() {
     const auto& pattern = std::get<strips::encoded_pattern>(*direction_of(a_).pattern);
     const int64_t count = a_.packed->entries;
@@ -149,6 +194,7 @@ class panel_multiplier {
   /// Null unless the matrix is taken as CSR that is not its own.
   const row_order* rows_;
   bool scatters_ = false;
+  bool by_columns_ = false;
   row_order sorted_;
   buffer<A> unpacked_;
   coo_pattern coordinates_;
@@ -158,19 +204,6 @@ class panel_multiplier {
 bool goes_together(const sparse_operand& a) {
   return (a.batch.strides.offsets == 0 && a.batch.strides.indices == 0) ||
          (std::holds_alternative<csr_pattern>(a.source) && !scatters(a.source, a.transposed));
-}
-
-/// The part of an output from one matrix and one column on.
-template <class X>
-panel_output<X> part_of(panel_output<X> c, int64_t matrix, int64_t count, int64_t column,
-                        int64_t width) {
-  const int64_t bytes = c.rounds ? sizeof(X) : sizeof(sum_of<X>);
-  c.y = static_cast<char*>(c.y) + c.steps(matrix, 0, column) * bytes;
-  c.addend.data =
-      static_cast<const char*>(c.addend.data) + c.addend.steps(matrix, 0, column) * bytes;
-  c.count = smaller(count, c.count - matrix);
-  c.width = smaller(width, c.width - column);
-  return c;
 }
 
 template <class A, class Executor, class X>
@@ -197,7 +230,7 @@ void multiply_in_parts(Executor& ex, const sparse_operand& a, const dense_operan
       own.batch.strides = a.batch.strides;
     }
     if (!is_empty && !multiply) {
-      multiply.emplace(ex, own);
+      multiply.emplace(ex, own, c.count * c.width);
     }
     for (int64_t column = 0; column < c.width; column += most_columns) {
       const panel_output<X> part = part_of(c, matrix, at_once, column, most_columns);
