@@ -65,6 +65,10 @@ class NumPy(_core.Framework):
     def plain(self, x: Array, dtype: DType) -> Array:
         return x if self.is_plain(x, dtype) else self.copy(x, dtype)
 
+    def to_keep(self, x: Array) -> Array:
+        """The same memory, as a matrix holds it."""
+        return x
+
     def zeros(self, shape: int | tuple[int, ...], dtype: DType, device: int) -> Array:
         result = self.empty(shape, dtype, device)
         result[...] = 0
@@ -111,6 +115,10 @@ class Torch(NumPy):
         self._types[torch.bfloat16] = np.dtype(np.float16)
         super().__init__(torch, self.own_types)
         self._devices = cache(lambda device: torch.device(name_of(device)))
+
+    def to_keep(self, x: Array) -> Array:
+        # The user's tensor may be given other memory, or refer to the matrix.
+        return x.detach()
 
     def check_dense(self, x: Array) -> None:
         if x.layout is not self.xp.strided:

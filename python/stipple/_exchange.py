@@ -79,8 +79,8 @@ def _from_arrays(format: str, shape: Any, values: Any, dtype: Any, **indices: An
         header |= dict(zip(("blocks", "block_rows", "block_cols"), values.shape, strict=True))
     elif dimensions == 1:
         header["nnz"] = values.shape[0]
-    values = as_values(values, dtype).reshape(-1)
-    arrays = {name: moved(array, framework, device) for name, array in arrays.items()}
+    values = framework.to_keep(as_values(values, dtype)).reshape(-1)
+    arrays = {name: framework.to_keep(moved(x, framework, device)) for name, x in arrays.items()}
     return Values(Structure(header, arrays, values.shape[0], framework, device), values)
 
 

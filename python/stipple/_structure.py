@@ -156,6 +156,7 @@ class Values:
 
     def held(self) -> tuple[Array, int]:
         """The array and its address. Call it before using the structure's pattern or plans."""
+        self.structure.find_arrays()
         if self.structure.may_move and self.current.has_moved():
             with self._lock:
                 self._hold(self.current.array()[0])

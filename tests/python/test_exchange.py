@@ -209,6 +209,28 @@ def test_what_was_planned_follows_a_tensor_that_moves():
         array.share_memory_()
 
 
+def test_indices_that_move_away_and_back_are_followed_by_every_matrix():
+    torch = pytest.importorskip("torch")
+    a = stipple.matrix(tuple(map(torch.tensor, (M.data, M.indices, M.indptr))), shape=M.shape)
+    twice, x = 2 * a, torch.tensor([1.0, 2, 3, 4], dtype=torch.float64)
+    columns = a._structure.arrays["columns"]
+    first, second = columns.data, columns.clone()
+    columns.data = second
+    a @ x
+    columns.data = first
+    second.zero_()
+    assert (twice @ x).tolist() == [10, 0, 44]
+
+
+def test_a_matrix_keeps_the_memory_that_its_tensors_give_up(torch_home):
+    arrays = tuple(map(torch_home.array, (M.data, M.indices, M.indptr)))
+    a, x = stipple.matrix(arrays, shape=M.shape), torch_home.array(np.arange(1.0, 5))
+    for array in arrays:
+        array.data = array.new_zeros(1)
+    litter = [array.new_ones(8) for array in arrays * 9]
+    assert (a @ x).tolist() == [5, 0, 22], litter
+
+
 def test_an_optimized_matrix_shares_no_values():
     a = stipple.matrix(M).optimize()
     a.T.to_scipy(copy=False).data[:] = 0

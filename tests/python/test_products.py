@@ -182,9 +182,11 @@ def test_which_tensors_are_plain(torch_home, monkeypatch, table):
 
 def test_a_tensor_that_refers_to_its_matrix_is_freed():
     torch = pytest.importorskip("torch")
-    a = stipple.matrix(tuple(map(torch.tensor, (M.data, M.indices, M.indptr))), shape=M.shape)
-    a.values.matrix, watched = a, weakref.ref(a)
-    del a
+    arrays = tuple(map(torch.tensor, (M.data, M.indices, M.indptr)))
+    a = stipple.matrix(arrays, shape=M.shape)
+    a.values.matrix = arrays[0].matrix = arrays[1].matrix = a
+    watched = weakref.ref(a)
+    del a, arrays
     gc.collect()
     assert watched() is None
 
