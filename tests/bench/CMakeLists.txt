@@ -1,2 +1,2 @@
-stipple_add_test(bench_test bench_test.cpp c_log_test.cpp)
+stipple_add_test(bench_test c_log_test.cpp judging_test.cpp runs_test.cpp)
 target_link_libraries(bench_test PRIVATE stipple_bench_parts stipple_c_calls)
