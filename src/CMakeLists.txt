@@ -98,8 +98,9 @@ stipple_add_portable_for_gpu(strips/cutting strips/encode_pattern strips/values)
 
 if(STIPPLE_HAS_CUDA)
   target_sources(stipple PRIVATE
+    exec/cuda/device_pool.cu
     exec/cuda/executor.cu
-    exec/cuda/primitives.cu
+    exec/cuda/sort.cu
     kernels/cuda/coo.cu
     kernels/cuda/csr.cu
     kernels/cuda/ell.cu

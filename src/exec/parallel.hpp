@@ -9,7 +9,7 @@
 //   for_each_team<Memory>(ex, count, body(team, memory, i))            see below
 //   total(ex, count, number(i))                                        waits
 //   largest(ex, count, number(i))                                      -1 if none; waits
-//   exclusive_scan(ex, numbers, count)                                 in place
+//   write_starts(ex, count, size(i), starts)                           and their total; waits
 //   sort_by_key(ex, keys, items, count, key_bits)                      stable
 //   raise_flag(flag), raise_to(cell, value), record(log, kind, at)     from many bodies at once
 //
@@ -46,9 +46,7 @@ bool none(this_executor& ex, int64_t count, Predicate holds) {
 
 /// Turns `count` sizes into count + 1 offsets, and returns the last. Waits.
 inline int64_t sizes_to_offsets(this_executor& ex, int64_t* sizes, int64_t count) {
-  ex.clear(sizes + count, sizeof *sizes);
-  exclusive_scan(ex, sizes, count + 1);
-  return ex.read(sizes + count);
+  return write_starts(ex, count, [=] STIPPLE_WORKER(int64_t i) { return sizes[i]; }, sizes);
 }
 
 /// Where each of some runs begins when they are laid end to end, and then where the last ends.
@@ -61,10 +59,9 @@ struct run_starts {
 template <class Size>
 run_starts lay_out(this_executor& ex, int64_t count, Size size_of) {
   index_buffer offsets = ex.allocate_indices(count + 1, true);
-  auto* const sizes = static_cast<int64_t*>(offsets.writer().data);
-  for_each(ex, count + 1, [=] STIPPLE_WORKER(int64_t i) { sizes[i] = i < count ? size_of(i) : 0; });
-  exclusive_scan(ex, sizes, count + 1);
-  return {std::move(offsets), ex.read(sizes + count)};
+  const int64_t sum =
+      write_starts(ex, count, size_of, static_cast<int64_t*>(offsets.writer().data));
+  return {std::move(offsets), sum};
 }
 
 }  // namespace stipple::detail

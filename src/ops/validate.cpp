@@ -71,20 +71,16 @@ void validate_arrays(Executor& ex, csr_pattern& a) {
 
 template <class Executor>
 void validate_arrays(Executor& ex, coo_pattern& a, int64_t first_position = 0) {
-  const bool promised = std::exchange(a.sorted, true);
-  int64_t at = first_bad_entry(ex, a);
-  if (at < a.stored && !promised) {
-    a.sorted = false;
-    at = first_bad_entry(ex, a);
+  const auto [outside, at] = survey_entries(ex, a);
+  if (outside < a.stored) {
+    fail_outside(a, first_position + outside, ex.read(a.row_indices, outside * a.step),
+                 ex.read(a.columns, outside * a.step));
   }
-  if (at == a.stored) {
+  const bool promised = std::exchange(a.sorted, at == a.stored);
+  if (a.sorted || !promised) {
     return;
   }
   const int64_t row = ex.read(a.row_indices, at * a.step);
-  const int64_t column = ex.read(a.columns, at * a.step);
-  if (!is_inside(row, a.base, a.rows) || !is_inside(column, a.base, a.cols)) {
-    fail_outside(a, first_position + at, row, column);
-  }
   fail(errc::invalid_matrix, "the rows are to be sorted, yet row {} at position {} follows row {}",
        row, first_position + at, ex.read(a.row_indices, (at - 1) * a.step));
 }

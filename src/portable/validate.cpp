@@ -83,13 +83,16 @@ int64_t first_without_rise(Executor& ex, index_reader indices, int64_t count) {
 }
 
 template <class Executor>
-int64_t first_bad_entry(Executor& ex, const coo_pattern& a) {
-  return first_where(ex, a.stored, [=] STIPPLE_WORKER(int64_t i) {
+entry_survey survey_entries(Executor& ex, const coo_pattern& a) {
+  // Counted from the end, with those outside ranked above all the unsorted.
+  const int64_t worst = largest(ex, a.stored, [=] STIPPLE_WORKER(int64_t i) -> int64_t {
     const int64_t row = a.row(i);
-    const int64_t column = a.column(i);
-    const int64_t earlier = a.row(a.sorted && i > 0 ? i - 1 : i);
-    return !is_inside(row, 0, a.rows) || !is_inside(column, 0, a.cols) || row < earlier;
+    const bool is_outside = !is_inside(row, 0, a.rows) || !is_inside(a.column(i), 0, a.cols);
+    const bool falls = row < a.row(i > 0 ? i - 1 : i);
+    return is_outside ? 2 * a.stored - 1 - i : falls ? a.stored - 1 - i : -1;
   });
+  return {smaller(2 * a.stored - 1 - worst, a.stored),
+          worst < a.stored ? a.stored - 1 - worst : a.stored};
 }
 
 template <class Executor>
@@ -156,7 +159,7 @@ template int64_t first_bad_offset(this_executor&, const offset_rule&);
 template bool is_valid(this_executor&, const csr_pattern&);
 template int64_t first_outside(this_executor&, index_reader, int64_t, int64_t, bool);
 template int64_t first_without_rise(this_executor&, index_reader, int64_t);
-template int64_t first_bad_entry(this_executor&, const coo_pattern&);
+template entry_survey survey_entries(this_executor&, const coo_pattern&);
 template int64_t first_bad_length(this_executor&, const ell_pattern&);
 template int64_t first_bad_slot(this_executor&, const ell_pattern&);
 template int64_t first_bad_diagonal(this_executor&, const diagonal_pattern&);

@@ -32,9 +32,15 @@ int64_t first_outside(Executor& ex, index_reader indices, int64_t count, int64_t
 template <class Executor>
 int64_t first_without_rise(Executor& ex, index_reader indices, int64_t count);
 
-/// The first entry outside the matrix, or if it is marked sorted, in an earlier row than the last.
+struct entry_survey {
+  /// The first entry outside the matrix, or a.stored.
+  int64_t outside;
+  /// If there is none, the first in an earlier row than the one before it, or a.stored.
+  int64_t unsorted;
+};
+
 template <class Executor>
-int64_t first_bad_entry(Executor& ex, const coo_pattern& a);
+entry_survey survey_entries(Executor& ex, const coo_pattern& a);
 
 /// The first row whose length, or whose slot of the diagonal, cannot be.
 template <class Executor>

@@ -142,6 +142,13 @@ int64_t total(cpu_executor& ex, int64_t count, const Number& number) {
   return result;
 }
 
+template <class Size>
+int64_t write_starts(cpu_executor& ex, int64_t count, const Size& size_of, int64_t* starts) {
+  for_each(ex, count + 1, [=](int64_t i) { starts[i] = i < count ? size_of(i) : 0; });
+  exclusive_scan(ex, starts, count + 1);
+  return starts[count];
+}
+
 template <class Number>
 int64_t largest(cpu_executor& ex, int64_t count, Number number) {
   int64_t result = -1;

@@ -9,7 +9,7 @@
 namespace stipple::detail {
 namespace {
 
-constexpr int chain_threads = 1024;
+constexpr int chain_threads = 512;
 constexpr int polls = 4;
 /// Above every length and turn, with room to add a warp's rows.
 constexpr uint32_t unknown = 1U << 31U;

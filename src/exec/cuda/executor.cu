@@ -1,9 +1,7 @@
 #include <cstring>
-#include <forward_list>
-#include <map>
-#include <mutex>
 #include <utility>
 
+#include "exec/cuda/device_pool.cuh"
 #include "exec/cuda/executor.hpp"
 #include "exec/cuda/launch.cuh"
 
@@ -23,65 +21,6 @@ int attribute(cudaDeviceAttr which, int device) {
   int result = 0;
   check(cudaDeviceGetAttribute(&result, which, device));
   return result;
-}
-
-bool is_capturing(cudaStream_t stream) {
-  cudaStreamCaptureStatus status{};
-  check(cudaStreamIsCapturing(stream, &status));
-  return status != cudaStreamCaptureStatusNone;
-}
-
-void refuse_capture_of(cudaStream_t stream) {
-  if (is_capturing(stream)) {
-    throw error(errc::invalid_argument,
-                "this call allocates or waits, so a CUDA graph cannot capture it; make it before "
-                "the capture begins");
-  }
-}
-
-template <class Handle>
-using owned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
-
-/// Lets this thread make calls that a capture in progress would otherwise forbid.
-class outside_capture {
- public:
-  outside_capture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  outside_capture(const outside_capture&) = delete;
-  outside_capture& operator=(const outside_capture&) = delete;
-  ~outside_capture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-
- private:
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
-};
-
-using cuda_pool = std::shared_ptr<std::remove_pointer_t<cudaMemPool_t>>;
-
-/// The contexts of a GPU share one, so that the memory kept does not grow with their number.
-cuda_pool shared_cuda_pool(int device) {
-  static std::mutex guard;
-  static std::map<int, cuda_pool::weak_type> pools;
-  const std::scoped_lock lock(guard);
-  if (cuda_pool existing = pools[device].lock()) {
-    return existing;
-  }
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location = {cudaMemLocationTypeDevice, device};
-  cudaMemPool_t handle = nullptr;
-  check(cudaMemPoolCreate(&handle, &properties));
-  cuda_pool pool(handle, cudaMemPoolDestroy);
-
-  // Mapping memory costs many products, so keep some; the rest goes back for other libraries.
-  std::size_t free = 0;
-  std::size_t total = 0;
-  check(cudaMemGetInfo(&free, &total));
-  uint64_t kept = total / 8;
-  check(cudaMemPoolSetAttribute(handle, cudaMemPoolAttrReleaseThreshold, &kept));
-  // Reusing a block must not make one context's stream wait for another's.
-  int allowed = 0;
-  check(cudaMemPoolSetAttribute(handle, cudaMemPoolReuseAllowInternalDependencies, &allowed));
-  pools[device] = pool;
-  return pool;
 }
 
 }  // namespace
@@ -106,80 +45,6 @@ device_scope::~device_scope() {
     cudaSetDevice(callers_device_);
   }
 }
-
-class device_pool final : public memory_pool {
- public:
-  device_pool(int device, cudaStream_t callers_stream) : stream(callers_stream), device_(device) {
-    const device_scope scope(device);
-    const outside_capture permission;
-    cudaStream_t own = nullptr;
-    check(cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking));
-    own_stream.reset(own);
-
-    pool_ = shared_cuda_pool(device);
-  }
-
-  ~device_pool() override {
-    if (!retired_.empty()) {
-      const device_scope scope(device_);
-      free_retired();
-    }
-  }
-
-  /// The caller's stream. It may be gone once the caller's last call has returned.
-  cudaStream_t stream;
-  owned<cudaStream_t> own_stream{nullptr, cudaStreamDestroy};
-
- private:
-  void* acquire(std::size_t bytes) override {
-    const device_scope scope(device_);
-    refuse_capture_of(stream);
-    std::forward_list<void*> place(1);
-    void* block = nullptr;
-    const cudaError_t status = cudaMallocFromPoolAsync(&block, bytes, pool_.get(), stream);
-    if (status == cudaErrorMemoryAllocation) {
-      cudaGetLastError();
-      return nullptr;
-    }
-    check(status);
-    const std::scoped_lock lock(retiring_);
-    places_.splice_after(places_.before_begin(), place);
-    return block;
-  }
-
-  void release(void* block, std::size_t /*bytes*/, bool temporary) noexcept override {
-    const device_scope scope(device_);
-    const std::scoped_lock lock(retiring_);
-    if (temporary) {
-      cudaFreeAsync(block, stream);
-      places_.pop_front();
-      return;
-    }
-    retired_.splice_after(retired_.before_begin(), places_, places_.before_begin());
-    retired_.front() = block;
-    free_retired();
-  }
-
-  /// The wait fails while any stream is being captured. The blocks then stay for the next one.
-  void free_retired() noexcept {
-    if (cudaDeviceSynchronize() != cudaSuccess) {
-      cudaGetLastError();
-      return;
-    }
-    for (; !retired_.empty(); retired_.pop_front()) {
-      cudaFreeAsync(retired_.front(), own_stream.get());
-    }
-  }
-
-  const char* name() const noexcept override { return "GPU"; }
-
-  int device_;
-  cuda_pool pool_;
-  std::mutex retiring_;
-  std::forward_list<void*> retired_;
-  /// An element for each block that is lent, so that retiring it allocates nothing.
-  std::forward_list<void*> places_;
-};
 
 std::string cuda_executor::obstacle(int device_number) {
   int count = 0;
@@ -259,11 +124,13 @@ void cuda_executor::set_stream(void* stream) {
     const owned<cudaEvent_t> done(handle, cudaEventDestroy);
     check(cudaEventRecord(handle, previous));
     check(cudaStreamWaitEvent(next, handle));
+  } else if (next != previous) {
+    gpu_pool().lose_order();
   }
   gpu_pool().stream = next;
 }
 
-void cuda_executor::refuse_capture() const { refuse_capture_of(stream_of(*this)); }
+void cuda_executor::refuse_capture() const { gpu_pool().refuse_capture(); }
 
 void cuda_executor::synchronize() {
   const device_scope scope(device);

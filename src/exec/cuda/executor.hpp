@@ -21,11 +21,15 @@ class device_scope {
   int callers_device_ = executor::no_device;
 };
 
+inline constexpr int most_scan_blocks = 1024;
+
 /// Zero between calls, unless a fault awaits the host.
 struct device_words {
   uint64_t fault;
   uint64_t reduced;
   uint32_t arrivals;
+  uint32_t scan_tickets;
+  int64_t scan_sums[most_scan_blocks];
 };
 
 /// In pinned memory that kernels can write.
@@ -84,7 +88,6 @@ class cuda_executor final : public executor {
   std::unique_ptr<host_words, words_deleter> host_words_;
 };
 
-void exclusive_scan(cuda_executor& ex, int64_t* numbers, int64_t count);
 void sort_by_key(cuda_executor& ex, index_buffer& keys, index_buffer& items, int64_t count,
                  int key_bits);
 

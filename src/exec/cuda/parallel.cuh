@@ -3,6 +3,7 @@
 
 #include "exec/cuda/reduce.cuh"
 #include "exec/cuda/row_loops.cuh"
+#include "exec/cuda/scan.cuh"
 
 namespace stipple::detail {
 

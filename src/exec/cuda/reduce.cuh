@@ -17,7 +17,11 @@ __global__ void __launch_bounds__(loop_threads)
     return Kind == reduction::sum ? a + b : larger(a, b);
   };
   uint64_t own = 0;
-  for (int64_t i = thread_in_grid(); i < count; i += batch * threads_in_grid()) {
+  const bool has_one_step = count <= threads_in_grid();
+  if (has_one_step && thread_in_grid() < count) {
+    own = static_cast<uint64_t>(number(thread_in_grid()));
+  }
+  for (int64_t i = thread_in_grid(); i < count && !has_one_step; i += batch * threads_in_grid()) {
 #pragma unroll
     for (int step = 0; step < batch; ++step) {
       // Unconditional, so that the loads of all the steps are under way together.
@@ -55,8 +59,10 @@ int64_t reduce(cuda_executor& ex, int64_t count, Number number) {
     return 0;
   }
   ex.refuse_capture();
+  // Few numbers have a thread each, so that none waits for the loads of another.
+  const int steps = count <= int64_t{ex.multiprocessors} * 2 * loop_threads ? 1 : 4;
   const auto blocks =
-      smaller(ceil_div<int64_t>(count, 4 * loop_threads), int64_t{ex.multiprocessors} * 8);
+      smaller(ceil_div<int64_t>(count, steps * loop_threads), int64_t{ex.multiprocessors} * 8);
   launch(ex, {.blocks = blocks, .threads = loop_threads}, reduce_kernel<Kind, Number>, count,
          number, ex.on_device(), &ex.on_host().reduced);
   ex.synchronize();

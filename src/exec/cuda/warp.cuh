@@ -12,6 +12,7 @@ __device__ inline int lane_in_warp() { return static_cast<int>(threadIdx.x % war
 __device__ inline int warp_in_block() { return static_cast<int>(threadIdx.x / warp_size); }
 __device__ inline uint32_t lanes_below() { return (1U << lane_in_warp()) - 1; }
 __device__ inline uint32_t lanes_where(bool holds) { return __ballot_sync(whole_warp, holds); }
+__device__ inline bool any_lane(bool holds) { return lanes_where(holds) != 0; }
 __device__ inline int first_lane(uint32_t lanes) { return __ffs(static_cast<int>(lanes)) - 1; }
 
 /// The lane of `lanes` that has n others below it.

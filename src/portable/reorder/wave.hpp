@@ -60,6 +60,8 @@ struct alignas(16) piece {
   std::int16_t edges;
   /// Whether it is its vertex's first. A vertex without edges has one too.
   bool leads;
+  /// A piece is loaded whole, so every byte is written.
+  std::uint8_t padding = 0;
 };
 
 /// The pieces of the current round.

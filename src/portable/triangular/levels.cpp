@@ -2,6 +2,7 @@
 
 #include "exec/chains.hpp"
 #include "exec/parallel.hpp"
+#include "portable/validate.hpp"
 
 namespace stipple::detail {
 
@@ -33,6 +34,47 @@ split_rows split_at_diagonal(Executor& ex, const csr_pattern& a) {
 }
 
 template <class Executor>
+std::optional<surveyed_rows> survey_rows(Executor& ex, const csr_pattern& a, bool needs_diagonal) {
+  constexpr int64_t longest_alone = 256;
+  constexpr int64_t unsound = int64_t{1} << 62;
+  if (a.rows == 0 || a.stored == 0) {
+    return {};
+  }
+  surveyed_rows result{{a, ex.template allocate<uint32_t>(a.rows), a.rows}};
+  uint32_t* const splits = result.split.splits.data();
+  result.longest = largest(ex, a.rows, [=] STIPPLE_WORKER(int64_t row) -> int64_t {
+    const int64_t start = a.starts()[row];
+    const int64_t end = a.starts()[row + 1];
+    if (start < 0 || end < start || end > a.stored || (row == 0 && start > 0) ||
+        (row + 1 == a.rows && end < a.stored)) {
+      return unsound;
+    }
+    int64_t split = start;
+    bool rises = true;
+    if (end - start > longest_alone) {
+      split = partition_point(start, end, [&](int64_t p) { return a.column(p) < row; });
+    } else {
+      int64_t previous = -1;
+      for (int64_t p = start; p < end; ++p) {
+        const int64_t column = a.column(p);
+        rises &= previous < column && column < a.rows;
+        split += column < row ? 1 : 0;
+        previous = column;
+      }
+    }
+    const bool stored = split < end && a.column(split) == row;
+    splits[row] = static_cast<uint32_t>(2 * (split - start) + (stored ? 1 : 0));
+    return rises && (stored || !needs_diagonal) ? end - start : unsound;
+  });
+  // The columns of rows that are too long for one thread are yet to be checked.
+  if (result.longest > longest_alone &&
+      (result.longest == unsound || !is_valid(ex, a) || !columns_ascend(ex, a, true))) {
+    return {};
+  }
+  return result;
+}
+
+template <class Executor>
 level_order order_by_levels(Executor& ex, const triangle_pattern& a) {
   const int64_t count = a.rows.rows;
   level_order order{ex.allocate_indices(count, false), ex.allocate_indices(count, false)};
@@ -51,6 +93,7 @@ level_order order_by_levels(Executor& ex, const triangle_pattern& a) {
 
 template row_order distinct_rows(this_executor&, const pattern&, bool);
 template split_rows split_at_diagonal(this_executor&, const csr_pattern&);
+template std::optional<surveyed_rows> survey_rows(this_executor&, const csr_pattern&, bool);
 template level_order order_by_levels(this_executor&, const triangle_pattern&);
 
 }  // namespace stipple::detail

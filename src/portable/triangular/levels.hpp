@@ -1,6 +1,8 @@
 // The triangles of a square matrix, and an order in which their rows can be worked on.
 #pragma once
 
+#include <optional>
+
 #include "core/triangle_pattern.hpp"
 #include "portable/rows/rows.hpp"
 
@@ -22,6 +24,18 @@ row_order distinct_rows(Executor& ex, const pattern& a, bool transposed);
 /// Waits.
 template <class Executor>
 split_rows split_at_diagonal(Executor& ex, const csr_pattern& a);
+
+struct surveyed_rows {
+  split_rows split;
+  /// The entries of the longest row.
+  int64_t longest = 0;
+};
+
+/// Validates and splits a square matrix in one pass, which spares a small one two waits. Empty
+/// unless it has entries, is valid, has strictly ascending columns, and if asked stores its whole
+/// diagonal. Waits.
+template <class Executor>
+std::optional<surveyed_rows> survey_rows(Executor& ex, const csr_pattern& a, bool needs_diagonal);
 
 /// A row's level is one more than the highest among the rows that its entries name, or zero.
 struct level_order {

@@ -3,6 +3,7 @@
 #include "core/types.hpp"
 #include "exec/chains.hpp"
 #include "exec/parallel.hpp"
+#include "portable/convert/targets.hpp"
 #include "portable/triangular/ranges.hpp"
 
 namespace stipple::detail {
@@ -106,6 +107,9 @@ STIPPLE_SHARED int64_t rows_per_slice(int64_t group) {
     // Each slice has a byte to itself.
     reinterpret_cast<std::uint8_t*>(&own.sizes)[slice % 4] =
         static_cast<std::uint8_t>(smaller(rows_per_slice(group), places[group + 1] - first));
+    for (int64_t rest = total; slice + 1 == total && rest % 4 != 0; ++rest) {
+      reinterpret_cast<std::uint8_t*>(&own.sizes)[rest % 4] = 0;
+    }
     if (slice % 4 == 0) {
       own.first_place = static_cast<int32_t>(first);
       own.gate_distance = static_cast<uint32_t>(slice - gate);
@@ -148,9 +152,7 @@ void count_entries(this_executor& ex, const triangle_pattern& a, int32_t* places
     return entries.count;
   });
   schedule.offsets = ex.indices_up_to(counted.total, count + 1);
-  const index_reader starts = counted.offsets.reader();
-  const index_writer offsets = schedule.offsets.writer();
-  for_each(ex, count + 1, [=] STIPPLE_WORKER(int64_t place) { offsets.set(place, starts[place]); });
+  copy_indices(ex, counted.offsets.reader(), count + 1, schedule.offsets.writer());
   order.offsets = schedule.offsets.reader();
   order.entries = counted.total;
 }

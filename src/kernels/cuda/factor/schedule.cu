@@ -1,42 +1,11 @@
 // Giving rows to the lanes of a GPU.
 #include "exec/parallel.hpp"
 #include "kernels/cuda/factor/shape.cuh"
-#include "portable/validate.hpp"
 
 namespace stipple::detail {
 namespace {
 
 constexpr int64_t longest_shared = entries_per_lane * warp_size;
-constexpr int64_t unsound = int64_t{1} << 62;
-
-/// Splits the rows, and returns the length of the longest, or `unsound`. One pass spares a small
-/// matrix three waits. It leaves the columns of rows that are too long for one thread unchecked.
-int64_t survey(cuda_executor& ex, const csr_pattern& a, uint32_t* splits) {
-  return largest(ex, a.rows, [=] __device__(int64_t row) -> int64_t {
-    const int64_t start = a.starts()[row];
-    const int64_t end = a.starts()[row + 1];
-    if (start < 0 || end <= start || end > a.stored || (row == 0 && start > 0) ||
-        (row + 1 == a.rows && end < a.stored)) {
-      return unsound;
-    }
-    int64_t diagonal = start;
-    bool rises = true;
-    if (end - start > longest_shared) {
-      diagonal = partition_point(start, end, [&](int64_t p) { return a.column(p) < row; });
-    } else {
-      int64_t previous = -1;
-#pragma unroll 4
-      for (int64_t p = start; p < end; ++p) {
-        const int64_t column = a.column(p);
-        rises &= previous < column && column < a.rows;
-        diagonal += column < row ? 1 : 0;
-        previous = column;
-      }
-    }
-    splits[row] = static_cast<uint32_t>(2 * (diagonal - start) + 1);
-    return rises && diagonal < end && a.column(diagonal) == row ? end - start : unsound;
-  });
-}
 
 int64_t longest_lower(cuda_executor& ex, const triangle_pattern& lower) {
   return 1 + largest(ex, lower.rows.rows,
@@ -117,15 +86,15 @@ std::optional<scheduled_rows> schedule_rows(cuda_executor& ex, const csr_pattern
   if (side > block_room::largest_side) {
     return {};
   }
-  scheduled_rows result{{a, ex.allocate<uint32_t>(a.rows), a.rows}};
-  const triangle_pattern lower = result.split.triangle(false);
-  int64_t longest = survey(ex, a, result.split.splits.data());
-  if (longest > longest_shared) {
-    if (longest == unsound || side > 1 || !is_valid(ex, a) || !columns_ascend(ex, a, true)) {
-      return {};
-    }
-    longest = cholesky ? longest_lower(ex, lower) : longest;
+  std::optional<surveyed_rows> surveyed = survey_rows(ex, a, true);
+  if (!surveyed) {
+    return {};
   }
+  scheduled_rows result{std::move(surveyed->split)};
+  const triangle_pattern lower = result.split.triangle(false);
+  const int64_t longest = cholesky && side == 1 && surveyed->longest > longest_shared
+                              ? longest_lower(ex, lower)
+                              : surveyed->longest;
   if (side > 1 && !has_room(ex, a, longest, side)) {
     return {};
   }
