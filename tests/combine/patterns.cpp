@@ -103,6 +103,12 @@ const std::vector<pattern_pair>& product_pairs() {
         crowded.entries.push_back({row, column});
       }
     }
+    const sparsity vast =
+        stacked(stacked(scattered(20, 9000, 600), full(2, 9000)), scattered(20, 9000, 9));
+    sparsity spread{"", 9000, 72'000};
+    for (int64_t row = 0; row < spread.rows; ++row) {
+      spread.entries.push_back({row, 8 * row});
+    }
     std::vector<pattern_pair> list{
         {"no rows", {"", 0, 3}, full(3, 2)},
         {"no columns", full(2, 3), {"", 3, 0}},
@@ -121,6 +127,12 @@ const std::vector<pattern_pair>& product_pairs() {
         {"rows with a few crowded places", stacked(full(3, 900), scattered(40, 900, 300)), crowded},
         {"sliced rows among others", stacked(full(1, 2100), scattered(50, 2100, 400)),
          scattered(2100, 30'000, 12)},
+        {"vast rows", vast, stacked(scattered(8990, 70'000, 4), full(10, 900))},
+        {"vast rows that meet nothing",
+         sparsity{"", 1, 8201, full(1, 8200).entries},
+         {"", 8201, 70'000, {{8200, 5}}}},
+        {"vast rows with many terms", stacked(vast, vast), scattered(9000, 70'000, 20)},
+        {"a vast row that needs no sorting", full(1, 9000), spread},
         {"far columns", scattered(20, 300, 60), scattered(300, 600'000, 200)},
         {"very far columns", stacked(full(1, 120), scattered(9, 120, 20)),
          scattered(120, 900'000'000, 300)},

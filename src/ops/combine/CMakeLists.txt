@@ -18,5 +18,6 @@ if(STIPPLE_HAS_CUDA)
     ../../kernels/cuda/combine/merge_fill.cu
     ../../kernels/cuda/combine/product.cu
     ../../kernels/cuda/combine/term_list.cu
-    ../../kernels/cuda/combine/term_values.cu)
+    ../../kernels/cuda/combine/term_values.cu
+    ../../kernels/cuda/combine/vast.cu)
 endif()

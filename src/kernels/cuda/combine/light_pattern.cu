@@ -87,7 +87,7 @@ __device__ int find_columns(const factor_rows<Word>& rows, const group_row<Word>
 template <class Word>
 __global__ void __launch_bounds__(light_warps* warp_size)
     count_kernel(factor_rows<Word> rows, const leading_row* leaders, int lanes, Word* sizes,
-                 Word* heavy_rows, product_status* status) {
+                 Word* heavy_rows, int64_t vast_terms, product_status* status) {
   using memory_type = table_memory<Word, false>;
   auto& memory = *reinterpret_cast<memory_type*>(warp_memory(sizeof(memory_type)));
   admit_next_kernel();
@@ -103,7 +103,7 @@ __global__ void __launch_bounds__(light_warps* warp_size)
     for (int i = own.group.member; i < own.with_followers(); i += own.group.size) {
       if (fits) {
         sizes[own.row + i] = count;
-      } else if (own.group.size == warp_size) {
+      } else if (own.group.size == warp_size && own.terms < vast_terms) {
         heavy_rows[atomicAdd(&status->heavy_rows, 1)] = own.row + i;
       }
     }
@@ -223,7 +223,7 @@ void count_light_rows(cuda_executor& ex, const gpu_product& product, const csr_p
     launch(ex, light_shape(a.rows, product.lanes, sizeof(table_memory<Word, false>)),
            count_kernel<Word>, factor_rows<Word>(a, b), product.leaders, product.lanes,
            reinterpret_cast<Word*>(product.sizes), reinterpret_cast<Word*>(product.heavy_rows),
-           status);
+           product.vast ? vast_length(b) : no_vast_rows, status);
   });
 }
 

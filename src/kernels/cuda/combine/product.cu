@@ -10,7 +10,8 @@ constexpr int survey_batch = 4;
 
 /// Returns this thread's share of the falls. Counting every one, less those from one row to the
 /// next, needs no entry to know its row.
-__device__ int64_t survey(const csr_pattern& a, bool& invalid) {
+__device__ int64_t survey(const csr_pattern& a, int64_t vast_terms, uint32_t& obstacles) {
+  bool invalid = false;
   int64_t falls = 0;
   for (int64_t first = thread_in_grid(); first < a.stored;
        first += survey_batch * threads_in_grid()) {
@@ -28,23 +29,27 @@ __device__ int64_t survey(const csr_pattern& a, bool& invalid) {
     const int64_t first = a.starts()[row];
     const int64_t last = a.starts()[row + 1];
     invalid |= last < first || (row == 0 && first != 0) || (row == a.rows - 1 && last != a.stored);
+    obstacles |= !invalid && last - first >= vast_terms ? product_status::vast_row : 0;
     if (first > 0 && first < smaller(last, a.stored)) {
       falls -= a.column(first) <= a.column(first - 1) ? 1 : 0;
     }
   }
+  obstacles |= invalid ? product_status::invalid : 0;
   return falls;
 }
 
 /// The second layer of the grid, if any, takes A, which may be in any order.
 __global__ void __launch_bounds__(survey_threads)
-    survey_kernel(csr_pattern a, csr_pattern b, product_status* status) {
+    survey_kernel(csr_pattern a, csr_pattern b, int64_t vast_terms, product_status* status) {
   __shared__ block_scan<int64_t, survey_threads> scan;
   admit_next_kernel();
   await_previous_kernel();
-  bool invalid = false;
-  const int64_t falls = scan(survey(blockIdx.y == 0 ? b : a, invalid)).total;
-  if (invalid) {
-    status->invalid = 1;
+  uint32_t obstacles = 0;
+  const bool takes_a = blockIdx.y + 1 == gridDim.y;
+  const int64_t falls =
+      scan(survey(blockIdx.y == 0 ? b : a, takes_a ? vast_terms : no_vast_rows, obstacles)).total;
+  if (obstacles != 0) {
+    atomicOr(&status->obstacles, obstacles);
   }
   if (threadIdx.x == 0 && blockIdx.y == 0 && falls != 0) {
     atomicAdd(&status->falls, static_cast<counter>(falls));
@@ -168,6 +173,31 @@ const gpu_product& counted_in(const outline& any) {
   return planned != nullptr ? *planned->counted : static_cast<const gpu_product&>(any);
 }
 
+/// Stops at a row of A that has `vast_terms`. Waits.
+void count_rows(cuda_executor& ex, gpu_product& product, const csr_pattern& a, const csr_pattern& b,
+                int64_t vast_terms) {
+  auto* const status = ex.scratch<product_status>(scratch_area::counters, 1);
+  const int64_t steps = larger(larger(a.stored, b.stored) / survey_batch, larger(a.rows, b.rows));
+  launch(
+      ex,
+      {.blocks = smaller<int64_t>(ceil_div<int64_t>(steps, survey_threads), 8 * ex.multiprocessors),
+       .threads = survey_threads,
+       .early = true,
+       .layers = share_arrays(a, b) ? 1U : 2U},
+      survey_kernel, a, b, vast_terms, status);
+  if (product.leaders != nullptr) {
+    list_leaders(ex, product, a, b, status);
+  }
+  count_light_rows(ex, product, a, b, status);
+  count_heavy_rows(ex, product, a, b, status);
+  with_product_word(a, b, [&]<class Word>(Word /*word*/) {
+    const size_tiles<Word> tiles(product, a.rows);
+    launch(ex, tiles.shape(), tally_kernel<Word>, tiles, product.listed, status,
+           &ex.on_device()->arrivals, report_on_host<product_status>(ex));
+  });
+  product.found = await_report<product_status>(ex);
+}
+
 }  // namespace
 
 shared_outline outline_product(cuda_executor& ex, const csr_pattern& a, const csr_pattern& b) {
@@ -176,36 +206,24 @@ shared_outline outline_product(cuda_executor& ex, const csr_pattern& a, const cs
   product->lanes = lanes_for(a, b);
   product->tile_rows =
       round_up<int64_t>(ceil_div(a.rows, most_tiles), survey_batch * survey_threads);
-  auto* const status = ex.scratch<product_status>(scratch_area::counters, 1);
-  with_product_word(a, b, [&]<class Word>(Word /*word*/) {
-    const int64_t word_bytes = a.rows * static_cast<int64_t>(sizeof(Word));
-    const bool has_leaders = sizeof(Word) == sizeof(int32_t) && product->lanes > 1;
-    product->storage = allocate_together(
-        ex, std::pair{&product->sizes, word_bytes}, std::pair{&product->heavy_rows, word_bytes},
-        std::pair{&product->tile_sizes, ceil_div(a.rows, product->tile_rows)},
-        std::pair{&product->listed, int64_t{2}},
-        std::pair{&product->leaders, has_leaders ? a.rows : 0},
-        std::pair{&product->like_b, has_leaders ? b.rows : 0});
-    const int64_t steps = larger(larger(a.stored, b.stored) / survey_batch, larger(a.rows, b.rows));
-    launch(ex,
-           {.blocks =
-                smaller<int64_t>(ceil_div<int64_t>(steps, survey_threads), 8 * ex.multiprocessors),
-            .threads = survey_threads,
-            .early = true,
-            .layers = share_arrays(a, b) ? 1U : 2U},
-           survey_kernel, a, b, status);
-    if (has_leaders) {
-      list_leaders(ex, *product, a, b, status);
-    } else {
-      product->leaders = nullptr;
+  const bool wide = !has_narrow_words(a, b);
+  const int64_t word_bytes = a.rows * static_cast<int64_t>(index_bytes(wide));
+  const bool has_leaders = !wide && product->lanes > 1;
+  product->storage = allocate_together(
+      ex, std::pair{&product->sizes, word_bytes}, std::pair{&product->heavy_rows, word_bytes},
+      std::pair{&product->tile_sizes, ceil_div(a.rows, product->tile_rows)},
+      std::pair{&product->listed, int64_t{2}},
+      std::pair{&product->leaders, has_leaders ? a.rows : 0},
+      std::pair{&product->like_b, has_leaders ? b.rows : 0});
+  product->leaders = has_leaders ? product->leaders : nullptr;
+  count_rows(ex, *product, a, b, vast_length(b));
+  if (product->found.falls == 0 && product->found.obstacles == product_status::vast_row) {
+    product->vast = list_vast_rows(ex, a, b);
+    if (product->vast) {
+      write_vast_sizes(ex, *product->vast, {product->sizes, wide});
     }
-    count_light_rows(ex, *product, a, b, status);
-    count_heavy_rows(ex, *product, a, b, status);
-    const size_tiles<Word> tiles(*product, a.rows);
-    launch(ex, tiles.shape(), tally_kernel<Word>, tiles, product->listed, status,
-           &ex.on_device()->arrivals, report_on_host<product_status>(ex));
-  });
-  product->found = await_report<product_status>(ex);
+    count_rows(ex, *product, a, b, no_vast_rows);
+  }
   if (product->found.refuses()) {
     return nullptr;
   }
@@ -223,6 +241,9 @@ void write_product_pattern(cuda_executor& ex, const outline& counted, const patt
   if (p.c.columns.data != nullptr) {
     write_light_columns(ex, product, p);
     write_heavy_columns(ex, product, p);
+    if (product.vast) {
+      write_vast_columns(ex, *product.vast, p.c);
+    }
   }
 }
 
@@ -233,7 +254,8 @@ shared_outline plan_product_values(cuda_executor& ex, const shared_outline& coun
   plan->counted = std::static_pointer_cast<const gpu_product>(counted);
   const auto kept =
       static_cast<int64_t>(plan->counted->storage.bytes() + plan->counted->pieces.bytes());
-  if (auto listed = list_terms(ex, plan->counted, p, spare_bytes - kept)) {
+  // With far more rows than entries there is nothing to spare, and a list adds little.
+  if (auto listed = list_terms(ex, plan->counted, p, larger(spare_bytes - kept, kept / 2))) {
     return listed;
   }
   plan->places = find_places(ex, *plan->counted, p, spare_bytes - kept);
@@ -241,7 +263,8 @@ shared_outline plan_product_values(cuda_executor& ex, const shared_outline& coun
 }
 
 int64_t product_room(cuda_executor& /*ex*/, const outline& counted) {
-  return counted_in(counted).room;
+  const gpu_product& product = counted_in(counted);
+  return larger(product.room, product.vast ? product.vast->room() : 0);
 }
 
 template <class T>
@@ -257,6 +280,9 @@ void write_product_values(cuda_executor& ex, const outline& counted, const patte
     write_light_values(ex, product, planned != nullptr ? &planned->places : nullptr, p, values);
   }
   write_heavy_values(ex, pieces, p, values, product.room > 0 ? room : nullptr);
+  if (product.vast) {
+    write_vast_values(ex, *product.vast, p.c, values, room);
+  }
 }
 
 #define INSTANTIATE(T)                                                                      \

@@ -5,6 +5,7 @@
 
 #include "kernels/combine.hpp"
 #include "kernels/cuda/combine/counting.cuh"
+#include "kernels/cuda/combine/vast.cuh"
 #include "portable/combine/likeness.hpp"
 
 namespace stipple::detail {
@@ -52,7 +53,8 @@ struct alignas(8) leading_row {
 struct product_status {
   /// Columns of B that do not exceed the one before them in their row.
   counter falls;
-  uint32_t invalid;
+  /// The bits below. Either ends the count.
+  uint32_t obstacles;
   int32_t longest_light;
   counter entries;
   counter heavy_rows;
@@ -63,7 +65,10 @@ struct product_status {
   counter long_entries;
   counter long_pieces;
 
-  [[nodiscard]] STIPPLE_SHARED bool refuses() const { return falls != 0 || invalid != 0; }
+  static constexpr uint32_t invalid = 1;
+  static constexpr uint32_t vast_row = 2;
+
+  [[nodiscard]] STIPPLE_SHARED bool refuses() const { return falls != 0 || obstacles != 0; }
 };
 
 template <class Word>
@@ -142,6 +147,9 @@ struct gpu_product : outline {
   /// Bounds on those two.
   int64_t most_pieces = 0;
   int64_t room = 0;
+
+  /// Null if rows of any length are heavy.
+  std::unique_ptr<vast_rows> vast;
 
   [[nodiscard]] piece_list all_pieces() const { return {pieces.data(), listed, most_pieces}; }
 };

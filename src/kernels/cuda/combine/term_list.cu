@@ -115,7 +115,7 @@ std::shared_ptr<term_plan> list_terms(cuda_executor& ex,
                                       const std::shared_ptr<const gpu_product>& product,
                                       const pattern_triple& p, int64_t most_bytes) {
   const int64_t entries = product->entries;
-  if (!has_narrow_words(p.a, p.b) || entries == 0 || entries > narrow_max) {
+  if (!has_narrow_words(p.a, p.b) || entries == 0 || entries > narrow_max || product->vast) {
     return nullptr;
   }
   const auto fits = [&](int64_t terms, int64_t code_bytes) {

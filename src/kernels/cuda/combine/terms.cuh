@@ -70,7 +70,8 @@ struct term_plan : outline {
 void record_light_terms(cuda_executor& ex, const gpu_product& product, const pattern_triple& p,
                         const term_recorder& record);
 
-/// Null if the plan would take more than `most_bytes`, or its codes more than 32 bits. Waits.
+/// Null if the plan would take more than `most_bytes`, or its codes more than 32 bits, or if rows
+/// are vast. Waits.
 std::shared_ptr<term_plan> list_terms(cuda_executor& ex,
                                       const std::shared_ptr<const gpu_product>& product,
                                       const pattern_triple& p, int64_t most_bytes);

@@ -1,0 +1,48 @@
+// Rows of A with very many entries, in a product with very many columns. Each piece of such a row
+// would visit all its entries, so its partial products are listed and sorted instead.
+#pragma once
+
+#include "kernels/combine.hpp"
+#include "kernels/spmv.hpp"
+#include "portable/rows/rows.hpp"
+
+namespace stipple::detail {
+
+inline constexpr int64_t no_vast_rows = std::numeric_limits<int64_t>::max();
+
+/// The fewest entries of a vast row.
+inline int64_t vast_length(const csr_pattern& b) {
+  return b.cols >= 1 << 16 ? 1 << 13 : no_vast_rows;
+}
+
+struct vast_rows {
+  /// The result, with all other rows left empty.
+  row_order result;
+  /// The positions in A of the rows' entries.
+  index_buffer in_a;
+  /// A row for each entry of `result`, a column for each of `in_a`, and an entry for each partial
+  /// product, whose source is in B. The values are its product with those of A.
+  row_order terms;
+  csr_tiles tiles;
+
+  /// In values.
+  [[nodiscard]] int64_t room() const {
+    return terms.pattern.rows + terms.pattern.cols + terms.pattern.stored;
+  }
+};
+
+/// For valid operands. Null if there are no partial products, or far more than the operands have
+/// entries: they then outweigh the visits. Waits.
+std::unique_ptr<vast_rows> list_vast_rows(cuda_executor& ex, const csr_pattern& a,
+                                          const csr_pattern& b);
+
+/// Also zeroes those of the other rows.
+void write_vast_sizes(cuda_executor& ex, const vast_rows& vast, index_writer sizes);
+
+void write_vast_columns(cuda_executor& ex, const vast_rows& vast, const csr_pattern& c);
+
+template <class T>
+void write_vast_values(cuda_executor& ex, const vast_rows& vast, const csr_pattern& c,
+                       const combined_values<T>& values, T* room);
+
+}  // namespace stipple::detail
