@@ -74,6 +74,25 @@ TEST_P(Product, LargeShapes) {
   }
 }
 
+/// A GPU's threads each take several of such rows.
+TEST_P(Product, ManyShortRows) {
+  sparsity a{"", 300'001, 5000};
+  for (int64_t row = 0; row < a.rows; ++row) {
+    for (int64_t slot = 0; slot < row * row % 7 % 4; ++slot) {
+      a.entries.push_back({row, row % 1000 + 1000 * slot});
+    }
+  }
+  const auto values = random_values<double>(a.nnz(), 1);
+  const auto csr = as_csr(ctx(), a, values, 1);
+  const auto ell = st::convert<st::ell_matrix>(ctx(), csr);
+  const auto pitched = st::convert<st::pitched_ell_matrix>(ctx(), csr);
+  const auto hyb = st::convert<st::hyb_matrix>(ctx(), csr);
+  check_forms<double>(ctx(), a, values,
+                      {{"ell", {st::conjugated(ell)}},
+                       {"pitched", {st::conjugated(pitched)}},
+                       {"hyb", {st::conjugated(hyb)}}});
+}
+
 TEST_P(Product, RealMatrices) {
   const char* const folder = std::getenv("STIPPLE_MATRICES");
   if (folder == nullptr) {

@@ -8,6 +8,7 @@ namespace {
 
 /// Slots for each thread at a time.
 constexpr int loads = 8;
+constexpr int narrow_rows = 4;
 
 template <class A, class I, class X, class Y>
 __global__ void __launch_bounds__(ell_threads, sizeof(A) + sizeof(I) > 12 ? 4 : 8)
@@ -43,12 +44,78 @@ __global__ void __launch_bounds__(ell_threads, sizeof(A) + sizeof(I) > 12 ? 4 : 
   }
 }
 
+/// For rows so short that a block of one to a thread would end as fast as the next can start.
+template <class A, class I, class X, class Y>
+__global__ void __launch_bounds__(ell_threads)
+    narrow_ell_kernel(ell_pattern a, const A* values, product<X, Y> p) {
+  admit_next_kernel();
+  await_previous_kernel();
+  const epilogue<Y> ending = p.ending();
+  if (finish_without_matrix(ending, p.y_size)) {
+    return;
+  }
+  const X* const x = in_register(p.x - a.base);
+  const int64_t first = int64_t{blockIdx.x} * (narrow_rows * ell_threads) + threadIdx.x;
+  int slots[narrow_rows];
+#pragma unroll
+  for (int i = 0; i < narrow_rows; ++i) {
+    const int64_t row = first + i * ell_threads;
+    slots[i] = static_cast<int>(row >= a.rows ? 0
+                                : a.counted   ? index_reader{a.lengths}[row]
+                                              : a.width);
+  }
+  Y sums[narrow_rows]{};
+#pragma unroll 1
+  for (int slot = 0; slot < a.width; ++slot) {
+    const int64_t position = slot * a.pitch + first;
+    I column[narrow_rows];
+    A value[narrow_rows];
+    X factor[narrow_rows];
+#pragma unroll
+    for (int i = 0; i < narrow_rows; ++i) {
+      column[i] = slot < slots[i] ? load_streaming(static_cast<const I*>(a.columns.data) + position,
+                                                   i * ell_threads)
+                                  : I{ell_padding};
+    }
+#pragma unroll
+    for (int i = 0; i < narrow_rows; ++i) {
+      const bool is_entry = is_inside(column[i], a.base, a.cols);
+      value[i] = is_entry ? load_streaming(values + position, i * ell_threads) : A{};
+      factor[i] = is_entry ? load_cached(x, column[i]) : X{};
+      slots[i] = is_entry ? slots[i] : 0;
+    }
+#pragma unroll
+    for (int i = 0; i < narrow_rows; ++i) {
+      sums[i] = multiply_add(sums[i], conjugate_if(p.conjugate, value[i]), factor[i]);
+    }
+  }
+#pragma unroll
+  for (int i = 0; i < narrow_rows; ++i) {
+    if (first + i * ell_threads < a.rows) {
+      ending.finish(first + i * ell_threads, sums[i]);
+    }
+  }
+}
+
+bool is_narrow(const cuda_executor& ex, const ell_pattern& a) {
+  constexpr int64_t most_slots = 6;
+  return !a.sliced && a.width <= most_slots && a.rows >= int64_t{ex.multiprocessors} * 2048;
+}
+
 }  // namespace
 
 template <class A, class X, class Y>
 void multiply_ell(cuda_executor& ex, const ell_pattern& a, const A* values,
                   const product<X, Y>& p) {
   with_typed(a.columns, [&]<class I>(const I* /*columns*/) {
+    if (is_narrow(ex, a)) {
+      launch(ex,
+             {.blocks = ceil_div<int64_t>(a.rows, narrow_rows * ell_threads),
+              .threads = ell_threads,
+              .early = true},
+             narrow_ell_kernel<A, I, X, Y>, a, values, p);
+      return;
+    }
     const auto arrays = arrays_of<A, I>(ex, a, values);
     Y* const part_sums = reinterpret_cast<Y*>(reserve_parts(ex, a.rows, arrays.parts, sizeof(Y)));
     launch(ex, arrays.shape(), ell_kernel<A, I, X, Y>, arrays, p, part_sums);

@@ -21,7 +21,8 @@ __global__ void __launch_bounds__(tile_threads)
   const int64_t row = thread_in_grid() >> lane_bits;
   const auto member = static_cast<int>(low_bits(threadIdx.x, lane_bits));
   Y sum{};
-  for (int part = member; row < p.y_size && part < parts; part += 1 << lane_bits) {
+#pragma unroll 8
+  for (int part = member; part < (row < p.y_size ? parts : 0); part += 1 << lane_bits) {
     sum += part_sums[row * parts + part];
   }
   sum = group_sum(sum, 1 << lane_bits);
