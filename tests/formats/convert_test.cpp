@@ -199,7 +199,9 @@ TEST_P(Convert, IntoATargetUsesItsArraysAgain) {
 }
 
 TEST_P(Convert, RowIndicesAndOffsets) {
-  for (const sparsity& a : awkward_shapes()) {
+  std::vector<sparsity> shapes = awkward_shapes();
+  shapes.push_back({"mostly empty", 70'001, 2, {{5, 0}, {5, 1}, {32, 0}, {999, 1}, {70'000, 0}}});
+  for (const sparsity& a : shapes) {
     const auto csr = as_csr<double, int32_t, int64_t>(ctx(), a, doubles(a.nnz()), 1);
     const auto coo = as_coo(ctx(), a, doubles(a.nnz()), 1);
     st::vector<int64_t> offsets(ctx(), a.rows + 1, -1);
@@ -212,10 +214,10 @@ TEST_P(Convert, RowIndicesAndOffsets) {
 }
 
 TEST_P(Convert, BadRowIndicesAndOffsetsAreThrownByTheNextWait) {
-  const auto compressing = [&](const indices& rows, int base = 0) {
+  const auto compressing = [&](const indices& rows, int base = 0, int64_t height = 3) {
     return [=, this] {
       const st::vector<int32_t> own(ctx(), rows);
-      st::vector<int32_t> offsets(ctx(), 4);
+      st::vector<int32_t> offsets(ctx(), height + 1);
       st::compress_rows(ctx(), own, offsets, base);
       ctx().synchronize();
     };
@@ -223,6 +225,8 @@ TEST_P(Convert, BadRowIndicesAndOffsetsAreThrownByTheNextWait) {
   EXPECT_TRUE(fails_with(errc::invalid_matrix, "position 2", compressing({0, 2, 1})));
   EXPECT_TRUE(fails_with(errc::invalid_matrix, "position 1", compressing({0, 3, 3})));
   EXPECT_TRUE(fails_with(errc::invalid_matrix, "position 0", compressing({0, 1}, 1)));
+  EXPECT_TRUE(fails_with(errc::invalid_matrix, "position 2", compressing({0, 99, 1}, 0, 70'000)));
+  EXPECT_TRUE(fails_with(errc::invalid_matrix, "position 1", compressing({0, 70'000}, 0, 70'000)));
   EXPECT_TRUE(fails_with(errc::invalid_argument, "base is 2", compressing({2}, 2)));
   EXPECT_TRUE(fails_with(errc::invalid_matrix, "offset at position 2", [&] {
     const st::vector<int32_t> offsets(ctx(), {0, 2, 1, 3});

@@ -101,6 +101,37 @@ void write_offsets_of(this_executor& ex, const coo_pattern& a, const I* indices,
   });
 }
 
+/// Where most rows are empty, a GPU must write their offsets side by side. So each searches for its
+/// own, between two that were found first.
+template <class Word>
+void search_offsets(this_executor& ex, const coo_pattern& a, index_writer offsets) {
+  constexpr Word stride = 32;
+  const fault_log log = ex.faults();
+  const auto rows = static_cast<Word>(a.rows);
+  const auto entries = static_cast<Word>(a.stored);
+  const auto spacing = static_cast<Word>(a.step);
+  const word_reader<Word> indices{{a.row_indices, a.base}};
+  const auto search = [=] STIPPLE_SHARED(Word row, Word first, Word last) {
+    offsets.set(row, partition_point<Word>(first, last,
+                                           [&](Word i) { return indices[i * spacing] < row; }));
+  };
+  const Word marks = ceil_div(rows, stride) + 1;
+  for_each(ex, marks + a.stored, [=] STIPPLE_WORKER(int64_t step) {
+    if (const int64_t i = step - marks; i < 0) {
+      search(smaller(static_cast<Word>(step) * stride, rows), 0, entries);
+    } else if (!is_inside(a.row(i), 0, a.rows) || a.row(i) < a.row(i > 0 ? i - 1 : i)) {
+      record(log, fault_kind::row_index, i);
+    }
+  });
+  const word_reader<Word> found{{{offsets.data, offsets.wide}, offsets.base}};
+  for_each(ex, rows, [=] STIPPLE_WORKER(int64_t step) {
+    const auto row = static_cast<Word>(step);
+    if (const Word mark = row & -stride; mark != row) {
+      search(row, found[mark], found[smaller(mark + stride, rows)]);
+    }
+  });
+}
+
 }  // namespace
 
 template <class Executor>
@@ -108,6 +139,9 @@ void write_offsets(Executor& ex, const coo_pattern& a, index_writer offsets) {
   with_typed(a.row_indices, [&](const auto* indices) {
     if constexpr (Executor::is_serial) {
       write_offsets_of<16>(ex, a, indices, {offsets});
+    } else if (a.rows > larger<int64_t>(a.stored, 1 << 16)) {
+      with_word(a.rows * a.step,
+                [&]<class Word>(Word /*word*/) { search_offsets<Word>(ex, a, offsets); });
     } else if (a.stored < int64_t{ex.multiprocessors} << 14U) {
       // In one or two waves of threads, the time is that of the thread with the most rows.
       write_offsets_of<4>(ex, a, indices, {offsets});
