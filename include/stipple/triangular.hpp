@@ -15,6 +15,17 @@ struct prepared_triangle {
   const triangle_plan* plan = nullptr;
   const void* values = nullptr;
   const triangle_values* packed = nullptr;
+  /// In place of all those, the triangle_view of a single call.
+  const void* bare = nullptr;
+};
+
+template <value T>
+struct bare_triangle {
+  using value_type = T;
+
+  [[nodiscard]] prepared_triangle prepared() const noexcept { return {.bare = &view}; }
+
+  triangle_view<T> view;
 };
 
 struct packed_triangle {
@@ -149,10 +160,10 @@ void solve_triangular(context& ctx, const A& a, const B& b, X&& x) {
   detail::solve_matrix<T>(ctx, a.prepared(), detail::as_term<T, detail::operand>(b), output);
 }
 
-/// For one call: inspects the triangle first, and so waits.
+/// For one call: checks the triangle as `inspect` does, and so waits.
 template <value T, class B, class X>
 void solve_triangular(context& ctx, const triangle_view<T>& a, const B& b, X&& x) {
-  solve_triangular(ctx, inspect(ctx, a), b, std::forward<X>(x));
+  solve_triangular(ctx, detail::bare_triangle<T>{a}, b, std::forward<X>(x));
 }
 
 }  // namespace stipple

@@ -142,7 +142,8 @@ class torch_arrays final : public array_kind {
  public:
   torch_arrays(nb::handle torch, nb::dict types)
       : types_(std::move(types)),
-        exchange_(exchange_table_of(torch.attr("Tensor"))),
+        tensor_(torch.attr("Tensor")),
+        exchange_(exchange_table_of(tensor_)),
         torch_(nb::borrow(torch)),
         strided_(torch.attr("strided")),
         duals_(torch.attr("autograd").attr("forward_ad")),
@@ -205,8 +206,10 @@ class torch_arrays final : public array_kind {
 
   [[nodiscard]] nb::object new_beside(nb::handle x, int device, nb::handle shape,
                                       nb::handle type) const override {
+    // A subclass decides what its results are.
     const nb::handle make = device == cpu ? new_on_cpu_ : new_on_gpu_;
-    if (make.is_none() || (device != cpu && device != nb::cast<int>(current_device_()))) {
+    if (make.is_none() || !x.type().is(tensor_) ||
+        (device != cpu && device != nb::cast<int>(current_device_()))) {
       return x.attr("new_empty")(shape);
     }
     return make(shape, nb::len(shape) == 1 ? unit_step_ : nb::make_tuple(shape[1], 1),
@@ -237,6 +240,7 @@ class torch_arrays final : public array_kind {
   }
 
   nb::dict types_;
+  nb::object tensor_;
   const exchange_table* exchange_;
   nb::object torch_;
   nb::object strided_;

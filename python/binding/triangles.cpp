@@ -23,6 +23,15 @@ triangle_view<T> triangle_of(const any_pattern& a, address values, bool is_lower
           unit ? diagonal::unit : diagonal::stored};
 }
 
+void solve_once(place where, char type, const any_pattern& a, address values, bool is_lower,
+                bool unit, const dense_argument& b, const dense_argument& x) {
+  run(where, type, [&]<class T>(context& ctx) {
+    with_sides<T>(ctx, b, x, [&](auto right, auto result) {
+      solve_triangular(ctx, triangle_of<T>(a, values, is_lower, unit), right, result);
+    });
+  });
+}
+
 /// A plan, and the values for one solve with it.
 template <class T>
 struct planned_triangle {
@@ -152,6 +161,7 @@ class any_factors {
 }  // namespace
 
 void bind_triangles(nb::module_& module) {
+  module.def("solve_once", &solve_once);
   nb::class_<triangle_analysis>(module, "TrianglePlan")
       .def(nb::init<place, char, const any_pattern&, address, bool, bool>())
       .def("solve", &triangle_analysis::solve);

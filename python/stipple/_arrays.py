@@ -43,6 +43,10 @@ class NumPy(_core.Framework):
     def empty(self, shape: int | tuple[int, ...], dtype: DType, device: int) -> Array:
         return np.empty(shape, dtype)
 
+    def result_for(self, x: Array, shape: tuple[int, ...], dtype: DType) -> Array:
+        """Unwritten, for an operation on x."""
+        return self.empty(shape, dtype, self.device(x))
+
     def from_host(self, x: Array, device: int) -> Array:
         return x
 
@@ -143,6 +147,10 @@ class Torch(NumPy):
 
     def empty(self, shape: int | tuple[int, ...], dtype: DType, device: int) -> Array:
         return self.xp.empty(shape, dtype=self.own_types[dtype], device=self._devices(device))
+
+    def result_for(self, x: Array, shape: tuple[int, ...], dtype: DType) -> Array:
+        # A subclass decides what its results are.
+        return x.new_empty(shape, dtype=self.own_types[dtype])
 
     def from_host(self, x: Array, device: int) -> Array:
         shared = self.xp.from_numpy(x if x.flags.writeable else x.copy())

@@ -129,6 +129,18 @@ class Assembler:
     def assemble(self, place: _Place, to: Target, freezes: bool, /) -> Made: ...
     def refill(self, place: _Place, values: _Vector | None, to: _Vector, /) -> None: ...
 
+def solve_once(
+    place: _Place,
+    type: str,
+    a: Pattern,
+    values: int,
+    lower: bool,
+    unit: bool,
+    b: Layout,
+    x: Layout,
+    /,
+) -> None: ...
+
 class TrianglePlan:
     def __init__(
         self, place: _Place, type: str, a: Pattern, values: int, lower: bool, unit: bool, /

@@ -58,7 +58,7 @@ def _substituted(
     framework, b = located(b, "b", device)
     check_rows(b.shape if b.ndim <= 2 else (), a.shape, a.shape[0])
     dtype = promoted(a.dtype, framework.dtype(b))
-    x = framework.empty(b.shape, dtype, device)
+    x = framework.result_for(b, b.shape, dtype)
     _kept, layout = laid_out(framework, b, dtype)
     with a._structure.beside(framework) as place:
         substitute(place, dtype, layout, layout_of(framework.address(x), b.shape))
@@ -93,15 +93,18 @@ class Triangle(_Substitution):
 
 
 def solve_triangular(a: Any, b: Array, *, lower: bool = True, unit_diagonal: bool = False) -> Array:
-    """A `Matrix` keeps the analysis of its pattern. A `Triangle` is quicker for many calls."""
+    """A `Matrix` keeps any analysis of its pattern. A `Triangle` is quicker for many calls."""
     whole = matrix(a)._plain()
     framework, b = located(b, "b", whole._structure.device)
     whole = whole.astype(promoted(whole.dtype, framework.dtype(b)))
 
     def substitute(place: Place, dtype: DType, b: Layout, to: Layout) -> None:
-        _, address = whole._values.held()
-        plan = whole._structure.triangle(dtype.char, address, bool(lower), bool(unit_diagonal))
-        plan.solve(place, address, b, to)
+        structure, (_, address) = whole._structure, whole._values.held()
+        part = (bool(lower), bool(unit_diagonal))
+        if (plan := structure.triangle(dtype.char, address, *part)) is not None:
+            plan.solve(place, address, b, to)
+        else:
+            _core.solve_once(place, dtype.char, structure.pattern, address, *part, b, to)
 
     return _substituted(whole, b, substitute)
 

@@ -45,7 +45,7 @@ def multiply(
     if not is_real:
         dtype = promoted(dtype, np.dtype(np.complex64))
     if out is None:
-        out = framework.empty(shape, dtype, device)
+        out = framework.result_for(x, shape, dtype)
     else:
         dtype = _checked_output(framework, out, shape, dtype, device)
         framework.mark_written(out)

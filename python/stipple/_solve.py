@@ -274,7 +274,7 @@ class Preconditioner(_Prepared):
             framework, x = located(x, "b")
             device = framework.device(x)
             columns = framework.plain(x.T if x.ndim == 2 else x[None], setup.dtype)
-            result = framework.empty(columns.shape, setup.dtype, device)
+            result = framework.result_for(x, columns.shape, setup.dtype)
             place = framework.place(device)
             for column, to in zip(columns, result, strict=True):
                 setup.core.precondition(place, framework.vector(column), framework.vector(to))

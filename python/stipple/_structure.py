@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -42,6 +42,13 @@ class Target:
             return make(replace(self, wide=True))
 
 
+@contextmanager
+def _between_waits(own: Place, other: Place) -> Iterator[Place]:
+    _core.synchronize(own)
+    yield other
+    _core.synchronize(other)
+
+
 class Structure:
     """The arrays' lengths are checked here, and their contents by the first plan."""
 
@@ -77,22 +84,16 @@ class Structure:
             pattern = _core.Pattern(self.header, vectors, self.size, self.device)
         self.pattern = pattern
         self._plans: dict[tuple[str, bool], _core.Multiplier] = {}
-        self._triangles: dict[tuple[str, bool, bool], _core.TrianglePlan] = {}
+        self._triangles: dict[tuple[str, bool, bool], _core.TrianglePlan | None] = {}
         self._addresses = [*map(framework.address, self.movable)]
 
     def place(self) -> Place:
         return self.framework.place(self.device)
 
-    @contextmanager
-    def beside(self, framework: Framework) -> Iterator[Place]:
+    def beside(self, framework: Framework) -> AbstractContextManager[Place]:
         """For work on another framework's operands, whose stream may not be the matrix's."""
         own, place = self.place(), framework.place(self.device)
-        if own == place:
-            yield place
-            return
-        _core.synchronize(own)
-        yield place
-        _core.synchronize(place)
+        return nullcontext(place) if own == place else _between_waits(own, place)
 
     def array(self, name: str) -> Array:
         if name in self.arrays:
@@ -113,12 +114,18 @@ class Structure:
             )
         return self._plans[char, both_ways]
 
-    def triangle(self, char: str, values: int, lower: bool, unit: bool) -> _core.TrianglePlan:
-        if (char, lower, unit) not in self._triangles:
-            self._triangles[char, lower, unit] = _core.TrianglePlan(
+    def triangle(
+        self, char: str, values: int, lower: bool, unit: bool
+    ) -> _core.TrianglePlan | None:
+        """None at the first call on the CPU, where a single solve is quicker without a plan."""
+        key = (char, lower, unit)
+        if key not in self._triangles and self.device == CPU:
+            self._triangles[key] = None
+        elif self._triangles.get(key) is None:
+            self._triangles[key] = _core.TrianglePlan(
                 self.place(), char, self.pattern, values, lower, unit
             )
-        return self._triangles[char, lower, unit]
+        return self._triangles[key]
 
     @cached_property
     def transposed(self) -> "Structure":

@@ -140,6 +140,23 @@ def test_a_result_is_an_ordinary_tensor(torch_home, tail):
         assert (a @ x).is_inference()
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_a_subclass_of_tensor_comes_back_as_in_pytorch(torch_home, dtype):
+    class Tagged(torch_home.kind):
+        pass
+
+    a, x = torch_home.matrix(M), torch_home.array(dense(4).astype(dtype))
+    square, tagged = a.T @ a, x.as_subclass(Tagged)
+    for y in (
+        a @ tagged,
+        tagged @ a.T,
+        stipple.solve_triangular(square, tagged, unit_diagonal=True),
+    ):
+        assert type(y) is Tagged
+    assert_same(torch_home.host(a @ tagged), torch_home.host(a @ x))
+    assert type(a @ torch_home.xp.nn.Parameter(x, requires_grad=False)) is torch_home.kind
+
+
 @pytest.mark.parametrize("tail", [(), (2,)])
 def test_autograd_sees_plain_operands(torch_home, tail):
     a, x = torch_home.matrix(M), torch_home.array(dense((4, *tail)))

@@ -53,6 +53,15 @@ def test_single_solves_share_a_pattern_and_nothing_else(home):
                 assert_close(home.host(found), x)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.complex128])
+@pytest.mark.parametrize("tail", [(), (5,), (9,)])
+def test_a_solve_has_the_same_bits_before_and_after_the_analysis(home, dtype, tail):
+    a, b = home.matrix(dominant(60).astype(dtype) / 7), home.array(dense((60, *tail)).astype(dtype))
+    for lower in (True, False):
+        first, second = (stipple.solve_triangular(a, b, lower=lower) for _ in range(2))
+        np.testing.assert_array_equal(home.host(first), home.host(second))
+
+
 @pytest.mark.parametrize("pivot", [0, np.nan])
 def test_each_single_solve_finds_a_bad_pivot(home, pivot):
     a, b = home.matrix(L), home.array([2.0, 9, 21])

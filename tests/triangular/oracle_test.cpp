@@ -36,6 +36,7 @@ void check_triangles(st::context& ctx, const sparsity& a, const std::vector<T>& 
     const auto inspected = st::inspect(ctx, choice.of(matrix));
     const auto x = solution_of(ctx, inspected, b, alpha);
     EXPECT_TRUE(solves(a, values, choice, b, x, alpha));
+    EXPECT_TRUE(solution_of(ctx, choice.of(matrix), b, alpha) == x) << "in one call";
     st::vector<T> in_place(ctx, b);
     st::solve_triangular(ctx, st::optimize(ctx, choice.of(matrix)), in_place, in_place);
     EXPECT_TRUE(solves(a, values, choice, b, st::to_host(ctx, in_place)));

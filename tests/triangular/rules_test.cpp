@@ -1,4 +1,6 @@
 // What a triangular solve promises besides its answer.
+#include <variant>
+
 #include "support/shapes.hpp"
 #include "triangular/systems.hpp"
 
@@ -81,6 +83,50 @@ TEST_P(TriangularRules, ABadPivotIsNamedByItsRow) {
     ADD_FAILURE() << "nothing was thrown";
   } catch (const st::error& error) {
     EXPECT_EQ(error.row(), 2);
+  }
+}
+
+TEST_P(TriangularRules, OneCallRefusesABadPivotBeforeItWrites) {
+  st::vector<double> x(ctx(), numbers{2, 9, 21});
+  const auto is_refused = [&](const char* message, const st::triangle_view<double>& a) {
+    return fails_with(st::errc::bad_pivot, message, [&] { st::solve_triangular(ctx(), a, x, x); });
+  };
+  const auto holed = as_csr(ctx(), {"", 3, 3, {{0, 0}, {1, 0}, {2, 1}}}, numbers{0, 2, 3}, 1);
+  EXPECT_TRUE(is_refused("row 2 is missing", st::lower(holed)));
+  const auto a = as_csr(ctx(), three_rows, numbers{2, 1, -0.0, 5, 2, 0}, 1);
+  EXPECT_TRUE(is_refused("row 2 is zero", st::upper(a)));
+  EXPECT_TRUE(is_refused("row 2 is zero", st::transposed(st::lower(a))));
+  EXPECT_EQ(st::to_host(ctx(), x), (numbers{2, 9, 21}));
+}
+
+/// The CPU has a check of its own for one call, which must see a changed index wherever it is.
+TEST_P(TriangularRules, OneCallRefusesOrSortsAsAnAnalysisDoes) {
+  const sparsity shape = grid(4, 3);
+  const auto a = as_csr(ctx(), shape, tame_values<double>(shape, 1), 1);
+  const numbers b = random_values<double>(shape.rows, 2);
+  const auto outcome = [](const auto& solve) -> std::variant<numbers, std::string> {
+    try {
+      return solve();
+    } catch (const st::error& error) {
+      return error.what();
+    }
+  };
+  for (int64_t place = 0; place <= shape.rows + shape.nnz(); ++place) {
+    for (const int change : {-100, -1, 1, 4, 100}) {
+      auto offsets = st::to_host(ctx(), a.offsets());
+      auto columns = st::to_host(ctx(), a.columns());
+      (place <= shape.rows ? offsets[place] : columns[place - shape.rows - 1]) += change;
+      const st::vector<std::int32_t> own_offsets(ctx(), offsets);
+      const st::vector<std::int32_t> own_columns(ctx(), columns);
+      auto view = a.view();
+      view.offsets = own_offsets.data();
+      view.columns = own_columns.data();
+      for (const auto& part : {st::lower(view), st::upper(view, st::diagonal::unit)}) {
+        ASSERT_TRUE(outcome([&] { return solution_of(ctx(), part, b); }) ==
+                    outcome([&] { return solution_of(ctx(), st::inspect(ctx(), part), b); }))
+            << place << ", " << change;
+      }
+    }
   }
 }
 

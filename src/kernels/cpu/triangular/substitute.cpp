@@ -7,6 +7,7 @@
 
 #include "core/types.hpp"
 #include "exec/parallel.hpp"
+#include "kernels/cpu/triangular/row.hpp"
 #include "kernels/triangular.hpp"
 
 namespace stipple::detail {
@@ -58,57 +59,6 @@ class earlier_ranges {
 /// Where the values of a row lie.
 enum class reading : std::uint8_t { laid_out, up_to_anchor, down_to_anchor };
 
-/// What is left of a real right side after a row's terms. A row's time goes to the latency of its
-/// additions, so they go in four chains, and those of the nearest unknowns last.
-template <class T, class Value, class Unknown>
-[[gnu::always_inline]] inline T rest_of(T rest, int64_t count, Value value, Unknown unknown) {
-  using pair [[gnu::vector_size(2 * sizeof(T))]] = T;
-  const auto terms = [&](int64_t i) {
-    return pair{value(i), value(i + 1)} * pair{*unknown(i), *unknown(i + 1)};
-  };
-  int64_t k = 0;
-  if (count >= 4) {
-    pair first = terms(0);
-    pair second = terms(2);
-    for (k = 4; k + 4 <= count; k += 4) {
-      first += terms(k);
-      second += terms(k + 2);
-    }
-    first += second;
-    rest -= first[0] + first[1];
-  }
-  if ((count & 2) != 0) {
-    rest -= value(k) * *unknown(k);
-    rest -= value(k + 1) * *unknown(k + 1);
-  }
-  return (count & 1) != 0 ? rest - value(count - 1) * *unknown(count - 1) : rest;
-}
-
-/// The same for any Width neighbouring columns, in two chains each.
-template <int Width, class T, class Value, class Unknowns>
-[[gnu::always_inline]] inline void find_rests(const T* sides, int64_t count, Value value,
-                                              Unknowns unknowns, T (&rests)[Width]) {
-  T sums[2][Width]{};
-  const auto add = [&](T* to, int64_t k) {
-    const T factor = value(k);
-    const T* const given = unknowns(k);
-    for (int c = 0; c < Width; ++c) {
-      to[c] = multiply_add(to[c], factor, given[c]);
-    }
-  };
-  int64_t k = 0;
-  for (; k + 1 < count; k += 2) {
-    add(sums[0], k);
-    add(sums[1], k + 1);
-  }
-  if (k < count) {
-    add(sums[0], k);
-  }
-  for (int c = 0; c < Width; ++c) {
-    rests[c] = sides[c] - (sums[0][c] + sums[1][c]);
-  }
-}
-
 /// Solves some places for Width neighbouring columns.
 template <int Width, reading Reading, class T, class Pitch>
 void solve_places(const solve_order order, const solve_values<T> a, int64_t first, int64_t last,
@@ -141,66 +91,23 @@ void solve_places(const solve_order order, const solve_values<T> a, int64_t firs
       }
     }
     offset += count;
-    T* const own = x + order.rows[place] * pitch;
-    T rests[Width];
-    const auto value = [&](int64_t k) { return conjugate_if(a.conjugated, values[step * k]); };
-    const auto unknowns = [&](int64_t k) -> const T* { return x + needs[k] * pitch; };
-    if constexpr (Width == 1 && !is_complex<T>) {
-      rests[0] = rest_of(*own, count, value, unknowns);
-    } else {
-      find_rests(own, count, value, unknowns, rests);
+    const T* diagonal = a.unit ? nullptr : a.values + diagonal_position;
+    if (!a.unit && !is_sound(*diagonal)) [[unlikely]] {
+      record(faults, diagonal_fault(*diagonal), int64_t{order.rows[place]} + order.base);
+      diagonal = nullptr;
     }
-    if (a.unit) {
-      std::copy_n(rests, Width, own);
-    } else if (const T diagonal = a[diagonal_position]; !is_sound(diagonal)) [[unlikely]] {
-      record(faults, diagonal_fault(diagonal), int64_t{order.rows[place]} + order.base);
-      std::copy_n(rests, Width, own);
-    } else {
-      for (int c = 0; c < Width; ++c) {
-        own[c] = divided(rests[c], diagonal);
-      }
-    }
+    solve_row<Width>(
+        x + order.rows[place] * pitch, count, [&](int64_t k) { return values[step * k]; },
+        [&](int64_t k) -> const T* { return x + needs[k] * pitch; }, diagonal, a.conjugated);
   }
 }
 
 template <reading Reading, class T>
 void solve_step(const solve_order& order, const solve_values<T>& values, int64_t first,
                 int64_t last, const solve_sides<T>& sides, fault_log faults) {
-  constexpr int wide = cache_line / sizeof(T) / 2;
-  int64_t column = 0;
-  for (; sides.steps.column == 1 && column + wide <= sides.width; column += wide) {
-    solve_places<wide, Reading>(order, values, first, last, sides.x + column, sides.steps.row,
-                                faults);
-  }
-  for (; column < sides.width; ++column) {
-    T* const x = sides.x + sides.steps(0, 0, column);
-    if (sides.steps.row == 1) {
-      solve_places<1, Reading>(order, values, first, last, x, std::integral_constant<int, 1>{},
-                               faults);
-    } else {
-      solve_places<1, Reading>(order, values, first, last, x, sides.steps.row, faults);
-    }
-  }
-}
-
-template <class T>
-void copy_right_sides(const solve_sides<T> sides, T alpha, int64_t first_row, int64_t last_row) {
-  const auto copy = [&](int64_t row, int64_t column) {
-    sides.x[sides.steps(0, row, column)] = sides.right_side(alpha, row, column);
-  };
-  if (sides.steps.row == 1 || sides.width == 1) {
-    for (int64_t column = 0; column < sides.width; ++column) {
-      for (int64_t row = first_row; row < last_row; ++row) {
-        copy(row, column);
-      }
-    }
-    return;
-  }
-  for (int64_t row = first_row; row < last_row; ++row) {
-    for (int64_t column = 0; column < sides.width; ++column) {
-      copy(row, column);
-    }
-  }
+  for_each_column_group(sides, [&]<int Width>(T* x, auto pitch) {
+    solve_places<Width, Reading>(order, values, first, last, x, pitch, faults);
+  });
 }
 
 int64_t ranges_of(const solve_order& order) { return ceil_div(order.count, order.range_places); }
