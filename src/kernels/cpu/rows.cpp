@@ -76,6 +76,10 @@ HWY_INLINE bool is_ragged(const O* offsets) {
   if (offsets[block_rows] - offsets[0] > most_ragged_entries) {
     return false;
   }
+  // Among mostly empty rows, a loop over each would also keep the loads of x apart.
+  if (offsets[block_rows] - offsets[0] < block_rows) {
+    return true;
+  }
   int changes = 0;
   for (int i = 1; i < block_rows; ++i) {
     changes += offsets[i + 1] - offsets[i] != offsets[i] - offsets[i - 1] ? 1 : 0;
@@ -125,7 +129,7 @@ HWY_NOINLINE void sum_ragged_block(const Entries entries, const O* offsets, int 
   }
 }
 
-constexpr int longest_even = 2;
+constexpr int longest_even = 4;
 
 /// The length that all the rows have, if that is so short that a loop over each is mostly overhead;
 /// else -1.
@@ -142,16 +146,30 @@ HWY_INLINE int even_length(const O* offsets) {
   return differences == 0 ? static_cast<int>(length) : -1;
 }
 
+template <std::ptrdiff_t Length, class T>
+HWY_NOINLINE void sum_even_rows(const T* __restrict products, T* __restrict sums) {
+  for (std::ptrdiff_t i = 0; i < block_rows; ++i) {
+    T sum = products[Length * i];
+    for (std::ptrdiff_t k = 1; k < Length; ++k) {
+      sum += products[Length * i + k];
+    }
+    sums[i] = sum;
+  }
+}
+
 template <class Entries, class T>
 HWY_NOINLINE void sum_even_block(const Entries entries, int64_t position, int length, T* sums) {
   HWY_ALIGN T products[longest_even * block_rows];
   entries.form_products(position, position + int64_t{length} * block_rows,
                         length == 1 ? sums : products);
-  for (int i = 0; length == 0 && i < block_rows; ++i) {
-    sums[i] = T{};
-  }
-  for (std::ptrdiff_t i = 0; length == 2 && i < block_rows; ++i) {
-    sums[i] = products[2 * i] + products[2 * i + 1];
+  if (length == 0) {
+    std::fill_n(sums, block_rows, T{});
+  } else if (length == 2) {
+    sum_even_rows<2>(products, sums);
+  } else if (length == 3) {
+    sum_even_rows<3>(products, sums);
+  } else if (length == longest_even) {
+    sum_even_rows<longest_even>(products, sums);
   }
 }
 
@@ -164,11 +182,24 @@ HWY_NOINLINE void sum_block(const Entries entries, const O* offsets, int base, i
   }
 }
 
+/// Up to a block of rows, in the way that suits their lengths.
+template <class Entries, class T, class O>
+HWY_INLINE void sum_any_block(const Entries& entries, const O* offsets, int base, int rows,
+                              int64_t rows_of_thread, T* sums) {
+  // A branch predictor learns the lengths of fewer rows than this from one call to the next.
+  constexpr int64_t learnt_rows = 20'000;
+  if (const int length = rows == block_rows ? even_length(offsets) : -1; length >= 0) {
+    sum_even_block(entries, offsets[0] - base, length, sums);
+  } else if (rows == block_rows && rows_of_thread > learnt_rows && is_ragged(offsets)) {
+    sum_ragged_block(entries, offsets, base, sums);
+  } else {
+    sum_block(entries, offsets, base, rows, sums);
+  }
+}
+
 template <bool Streams, class T, class I, class O>
 void csr_tile(const O* offsets, const I* columns, const T* values, int base, tile_start from,
               tile_start to, const product<T, T>& p, row_piece<T>* pieces) {
-  // A branch predictor learns the lengths of fewer rows than this from one call to the next.
-  constexpr int64_t learnt_rows = 20'000;
   const entry_arrays<Streams, T, I> entries{columns, values, p.x - base, p.conjugate};
   int64_t row = from.row;
   pieces[0] = pieces[1] = {};
@@ -179,13 +210,7 @@ void csr_tile(const O* offsets, const I* columns, const T* values, int base, til
   for (; row < to.row; row += block_rows) {
     const auto rows = static_cast<int>(smaller<int64_t>(block_rows, to.row - row));
     HWY_ALIGN T sums[block_rows];
-    if (const int length = rows == block_rows ? even_length(offsets + row) : -1; length >= 0) {
-      sum_even_block(entries, offsets[row] - base, length, sums);
-    } else if (rows == block_rows && to.row - from.row > learnt_rows && is_ragged(offsets + row)) {
-      sum_ragged_block(entries, offsets + row, base, sums);
-    } else {
-      sum_block(entries, offsets + row, base, rows, sums);
-    }
+    sum_any_block(entries, offsets + row, base, rows, to.row - from.row, sums);
     finish_rows(p.ending(), row, rows, sums);
   }
   if (to.cuts_row()) {
@@ -194,33 +219,101 @@ void csr_tile(const O* offsets, const I* columns, const T* values, int base, til
   }
 }
 
-/// Takes the entries from `first` up to `last`, and the empty rows before each of their rows.
+/// For each byte, the numbers of its bits that are set. Highway's Compress copies its like table at
+/// every call.
+template <class I>
+alignas(64) inline constexpr auto set_bits = [] {
+  std::array<std::array<I, 8>, 256> table{};
+  for (uint32_t byte = 0; byte < table.size(); ++byte) {
+    for (uint32_t left = byte, n = 0; left != 0; left &= left - 1) {
+      table[byte][n++] = std::countr_zero(left);
+    }
+  }
+  return table;
+}();
+
+/// Lists where rows end, from `position` on, until there are `block_rows` such ends or `end` is the
+/// last. Returns how many there are, up to that. `ends` has room for a vector more.
+template <int Step, class I>
+HWY_INLINE int find_row_ends(const I* row_indices, I position, I end, I* ends) {
+  constexpr hn::CappedTag<I, 8> d;
+  constexpr auto lanes = static_cast<I>(hn::MaxLanes(d));
+  constexpr int ahead = 512;
+  std::size_t count = 0;
+  for (; Step == 1 && count < block_rows && position + lanes <= end; position += lanes) {
+    __builtin_prefetch(row_indices + position + ahead);
+    const auto changes =
+        hn::LoadU(d, row_indices + position) != hn::LoadU(d, row_indices + position + 1);
+    uint8_t bits[8];
+    hn::StoreMaskBits(d, changes, bits);
+    hn::StoreU(hn::Load(d, set_bits<I>[bits[0]].data()) + hn::Set(d, position + 1), d,
+               ends + count);
+    count += std::popcount(bits[0]);
+  }
+  for (; count < block_rows && position < end; ++position) {
+    ends[count] = position + 1;
+    const I* const own = row_indices + int64_t{position} * Step;
+    count += own[0] != own[Step] ? 1 : 0;
+  }
+  return static_cast<int>(smaller<std::size_t>(count, block_rows));
+}
+
+/// Takes the entries from `first` up to `last`, at most 2^30, and the empty rows before each of
+/// their rows. Blocks of rows are given offsets, and summed as CSR.
 template <int Step, class T, class I>
 void coo_range(const I* row_indices, const I* columns, const T* values, int base, int64_t first,
                int64_t last, const product<T, T>& p, row_piece<T>* pieces) {
-  const entry_arrays<true, T, I, Step> entries{columns, values, p.x - base, p.conjugate};
+  const entry_arrays<true, T, I, Step> entries{columns + first * Step, values + first, p.x - base,
+                                               p.conjugate};
+  const I* const own_rows = row_indices + first * Step;
+  const auto row_at = [=](int64_t position) { return int64_t{own_rows[position * Step]} - base; };
   const epilogue<T> ending = p.ending();
-  const bool ends_empty_rows = !ending.keeps_empty_rows();
-  const auto row_at = [=](int64_t position) {
-    return int64_t{row_indices[position * Step]} - base;
-  };
-  pieces[0] = pieces[1] = {};
-  int64_t next_row = first == 0 ? 0 : row_at(first - 1) + 1;
-  for (int64_t position = first, end = first; position < last; position = end) {
-    const int64_t row = row_at(position);
-    while (end < last && row_at(end) == row) {
-      ++end;
-    }
-    for (; ends_empty_rows && next_row < row; ++next_row) {
-      ending.start(next_row);
+  int64_t next_row = first == 0 ? 0 : row_at(-1) + 1;
+  const auto reach = [&, writes = !ending.keeps_empty_rows()](int64_t row) {
+    for (int64_t empty = next_row; writes && empty < row; ++empty) {
+      ending.start(empty);
     }
     next_row = row + 1;
-    const T sum = entries.dot(position, end);
-    if (position == first || end == last) {
-      pieces[position == first ? 0 : 1] = {row, sum};
+    return row;
+  };
+  pieces[0] = pieces[1] = {};
+  const auto count = static_cast<I>(last - first);
+  if (count == 0) {
+    return;
+  }
+  const auto sum_between = [&](I from, I to) HWY_ATTR {
+    const I offsets[] = {from, to};
+    T sum;
+    sum_block(entries, offsets, 0, 1, &sum);
+    return sum;
+  };
+  const int64_t first_row = row_at(0);
+  const int64_t last_row = row_at(count - 1);
+  I position = partition_point<I>(0, count, [&](I i) { return row_at(i) == first_row; });
+  const I end = partition_point<I>(position, count, [&](I i) { return row_at(i) < last_row; });
+  pieces[0] = {reach(first_row), sum_between(0, position)};
+  while (position < end) {
+    I offsets[1 + block_rows + 8];
+    HWY_ALIGN T sums[block_rows];
+    offsets[0] = position;
+    const int rows = find_row_ends<Step>(own_rows, position, end, offsets + 1);
+    if constexpr (Step == 1) {
+      sum_any_block(entries, offsets, 0, rows, last_row - first_row, sums);
     } else {
-      ending.finish(row, sum);
+      sum_block(entries, offsets, 0, rows, sums);
     }
+    if (const int64_t row = row_at(position); row_at(offsets[rows - 1]) - row == rows - 1) {
+      finish_rows(ending, reach(row), rows, sums);
+      next_row = row + rows;
+    } else {
+      for (int i = 0; i < rows; ++i) {
+        ending.finish(reach(row_at(offsets[i])), sums[i]);
+      }
+    }
+    position = offsets[rows];
+  }
+  if (end < count) {
+    pieces[1] = {reach(last_row), sum_between(end, count)};
   }
 }
 
@@ -260,7 +353,7 @@ void multiply_csr(cpu_executor& ex, const csr_pattern& a, const csr_tiles* /*til
 template <class A, class X, class Y>
 void multiply_sorted_coo(cpu_executor& ex, const coo_pattern& a, const A* values,
                          const product<X, Y>& p) {
-  const int parts = ex.parts_for(a.stored);
+  const int parts = larger(ex.parts_for(a.stored), static_cast<int>(a.stored >> 30U) + 1);
   const auto pieces = reserve_pieces<Y>(ex, int64_t{2} * parts);
   with_typed(a.columns, [&]<class I>(const I* columns) {
     const auto multiply_range = a.step == 1 ? STIPPLE_BEST_BUILD(coo_range<1, A, I>)
