@@ -5,35 +5,18 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/combine/merge_count.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "kernels/cpu/combine/comparers-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace stipple::detail::HWY_NAMESPACE {
 
-inline constexpr uint8_t in_a = 1;
-inline constexpr uint8_t in_b = 2;
-
-inline void pack_places(const uint8_t* places, int64_t count, merge_word* to) {
-  constexpr uint64_t lowest_bits = 0x0101010101010101;
-  constexpr uint64_t gathering = 0x0102040810204080;
-  for (int64_t first = 0; first < count; first += merge_word::places) {
-    merge_word word{};
-    for (uint32_t i = 0; i < merge_word::places; i += sizeof(uint64_t)) {
-      uint64_t bytes = 0;
-      std::memcpy(&bytes, places + first + i, sizeof bytes);
-      word.a |= static_cast<uint32_t>((bytes & lowest_bits) * gathering >> 56U) << i;
-      word.b |= static_cast<uint32_t>((bytes >> 1U & lowest_bits) * gathering >> 56U) << i;
-    }
-    *to++ = word;
-  }
-}
-
 /// Returns the entries of the result, or -1 if the tile is invalid or out of order.
-template <class Reader>
-int64_t compare_tile(const csr_pattern& left, const csr_pattern& right, const merge_script& script,
+template <class Comparer>
+int64_t compare_rows(const csr_pattern& left, const csr_pattern& right, const merge_script& script,
                      int64_t tile) {
-  const rows_of<Reader> a(left);
-  const rows_of<Reader> b(right);
+  const typename Comparer::reader starts_a(left.starts());
+  const typename Comparer::reader starts_b(right.starts());
   const merge_cut<int64_t> from = script.cuts.data()[tile];
   const merge_cut<int64_t> to = script.cuts.data()[tile + 1];
   if (to.row < from.row || to.a < from.a || to.b < from.b) {
@@ -41,52 +24,39 @@ int64_t compare_tile(const csr_pattern& left, const csr_pattern& right, const me
   }
   std::uint16_t* const row_ends = script.row_ends.data();
   const bool intersects = script.intersects;
-  const int64_t cols = left.cols;
-  uint8_t places[merge_script::tile_items + 2 * merge_word::places];
+  typename Comparer::memory memory;
+  Comparer comparer(left, right, memory);
   int64_t i = from.a;
   int64_t j = from.b;
   int64_t count = 0;
   const auto entries = [&] { return intersects ? (i - from.a) + (j - from.b) - count : count; };
-  bool is_bad = false;
   for (int64_t row = from.row; row <= to.row; ++row) {
-    const int64_t end_a = row < to.row ? a.starts[row + 1] : to.a;
-    const int64_t end_b = row < to.row ? b.starts[row + 1] : to.b;
+    const int64_t end_a = row < to.row ? starts_a[row + 1] : to.a;
+    const int64_t end_b = row < to.row ? starts_b[row + 1] : to.b;
     if (end_a < i || end_a > to.a || end_b < j || end_b > to.b) {
       return -1;
     }
-    int64_t previous = -1;
-    const auto note = [&](int64_t column, int place) {
-      is_bad |= column <= previous;
-      previous = column;
-      places[count++] = static_cast<uint8_t>(place);
-    };
-    while (i < end_a && j < end_b) {
-      const int64_t column_a = a.columns[i];
-      const int64_t column_b = b.columns[j];
-      const int takes_a = column_a <= column_b ? 1 : 0;
-      const int takes_b = column_b <= column_a ? 1 : 0;
-      note(smaller(column_a, column_b), takes_a * in_a + takes_b * in_b);
-      i += takes_a;
-      j += takes_b;
-    }
-    for (; i < end_a; ++i) {
-      note(a.columns[i], in_a);
-    }
-    for (; j < end_b; ++j) {
-      note(b.columns[j], in_b);
-    }
-    is_bad |= previous >= cols;
+    count = comparer.compare(i, end_a, j, end_b);
+    i = end_a;
+    j = end_b;
     if (row < to.row) {
       row_ends[row] = static_cast<std::uint16_t>(entries());
     }
   }
-  if (is_bad) {
-    return -1;
-  }
-  std::fill_n(places + count, merge_word::places, 0);
-  pack_places(places, count, script.words.data() + tile * merge_script::tile_words);
   script.places.data()[tile] = static_cast<std::uint16_t>(count);
-  return entries();
+  return comparer.finish(script.words.data() + tile * merge_script::tile_words) ? entries() : -1;
+}
+
+template <class Reader>
+int64_t compare_tile(const csr_pattern& a, const csr_pattern& b, const merge_script& script,
+                     int64_t tile) {
+#if HWY_MAX_BYTES >= 32
+  if (std::same_as<Reader, ranking_comparer::reader> &&
+      ranking_comparer::suits(a, b, script.cuts.data()[tile + 1])) {
+    return compare_rows<ranking_comparer>(a, b, script, tile);
+  }
+#endif
+  return compare_rows<stepping_comparer<Reader>>(a, b, script, tile);
 }
 
 }  // namespace stipple::detail::HWY_NAMESPACE
