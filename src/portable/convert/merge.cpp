@@ -143,6 +143,26 @@ grouped_keys drop_repeats(this_executor& ex, const key_runs& runs, const Key* ke
 
 #ifndef __CUDACC__
 
+/// Merges two neighbouring runs of distinct keys, from their ends and with no branch on a key.
+/// Returns false, with nothing done, if the second is long.
+template <class Key>
+bool merge_short(Key* first, Key* middle, Key* last) {
+  constexpr int64_t longest = 512;
+  if (last - middle > longest) {
+    return false;
+  }
+  Key second[longest];
+  const Key* right = std::copy(middle, last, second);
+  for (const Key* left = middle; left != first && right != second;) {
+    const int takes_left = left[-1] > right[-1] ? 1 : 0;
+    *--last = larger(left[-1], right[-1]);
+    left -= takes_left;
+    right -= 1 - takes_left;
+  }
+  std::copy<const Key*>(second, right, first);
+  return true;
+}
+
 /// Moves a group's distinct keys to `to`, which is not past them, and returns where they end.
 template <class Key>
 Key* unite_group(const key_runs runs, int64_t group, const Key* keys, std::uint8_t* seen, Key* to) {
@@ -156,7 +176,10 @@ Key* unite_group(const key_runs runs, int64_t group, const Key* keys, std::uint8
       *to = key;
       to += 1 - std::exchange(seen[key - runs.lowest], 1);
     }
-    ascends = ascends && (added == first || added == to || added[-1] < *added);
+    // Merging run by run would be quadratic in a large group.
+    constexpr int64_t few_runs = 8;
+    ascends = ascends && (added == first || added == to || added[-1] < *added ||
+                          (runs.fan_in <= few_runs && merge_short(first, added, to)));
   }
   std::for_each(first, to, [&](Key key) { seen[key - runs.lowest] = 0; });
   if (!ascends) {

@@ -170,6 +170,63 @@ void copy_blocks(this_executor& ex, const block_pattern& a, const target_outline
       });
 }
 
+#ifndef __CUDACC__
+
+/// Whether CSR goes to BSR, and each thread can have a table with every block column.
+bool suits_tables(const cpu_executor& ex, const block_pattern& a, const block_pattern& to) {
+  return a.compressed && a.height * a.breadth == 1 && to.compressed && a.cols <= narrow_max &&
+         to.block_cols() <= 2 * a.stored / ex.parts_for(to.stored);
+}
+
+/// `origins` gets, for each block of the row at hand, where column zero would lie if the block
+/// reached that far. An entry then needs neither a search nor a branch.
+template <class I, class Mover>
+void place_block_rows(const block_pattern a, const I* columns, const target_outline& outline,
+                      const block_pattern to, int64_t first, int64_t last, int64_t* origins,
+                      const Mover mover) {
+  const index_reader starts = outline.offsets.reader();
+  const index_reader keys = outline.keys.reader();
+  const divider by_breadth(to.breadth);
+  const int64_t size = to.height * to.breadth;
+  for (int64_t block_row = first; block_row < last; ++block_row) {
+    const int64_t first_block = starts[block_row];
+    const int64_t last_block = starts[block_row + 1];
+    for (int64_t block = first_block; block < last_block; ++block) {
+      origins[keys[block]] = block * size - keys[block] * to.breadth * to.column_step;
+    }
+    for (int64_t i = first_block * size; i < last_block * size; ++i) {
+      mover.store(i, mover.padding());
+    }
+    const int64_t top = block_row * to.height;
+    for (int64_t row = top; row < smaller(top + to.height, a.rows); ++row) {
+      const int64_t shift = (row - top) * to.row_step;
+      for (int64_t i = a.start_of(row), end = a.start_of(row + 1); i < end; ++i) {
+        const auto column = static_cast<int>(columns[i] - a.base);
+        mover.store(origins[by_breadth(column)] + shift + column * to.column_step, mover.load(i));
+      }
+    }
+  }
+}
+
+template <class Mover>
+void place_by_tables(cpu_executor& ex, const block_pattern& a, const target_outline& outline,
+                     const block_pattern& to, Mover mover) {
+  const int parts = ex.parts_for(to.stored);
+  const auto tables = ex.allocate<int64_t>(parts * to.block_cols());
+  const auto first_block_row = [&, starts = outline.offsets.reader()](int part) {
+    const int64_t block = part_start(outline.count, part, parts);
+    return partition_point(0, outline.groups, [&](int64_t i) { return starts[i] < block; });
+  };
+  with_typed(a.columns, [&](const auto* columns) {
+    for_each_part(parts, [&](int part) {
+      place_block_rows(a, columns, outline, to, first_block_row(part), first_block_row(part + 1),
+                       tables.data() + part * to.block_cols(), mover);
+    });
+  });
+}
+
+#endif
+
 /// How many of the source's blocks one of the target's can overlap, in each direction.
 struct overlap_shape {
   int64_t tall;
@@ -361,6 +418,12 @@ void write_target(Executor& ex, const block_pattern& a, const target_outline& ou
     write_slot_columns(ex, outline, to);
     for_each(ex, to.stored, [=] STIPPLE_WORKER(int64_t i) { mover.store(i, mover.padding()); });
   }
+#ifndef __CUDACC__
+  if (suits_tables(ex, a, to)) {
+    place_by_tables(ex, a, outline, to, mover);
+    return;
+  }
+#endif
   const index_buffer block_rows = ex.indices_up_to(outline.groups, outline.count);
   write_row_indices(ex, starts, outline.groups, outline.count, block_rows.writer());
   with_word(std::max({a.stored, to.stored, a.rows, a.cols}), [&]<class Word>(Word /*word*/) {
