@@ -11,6 +11,7 @@ add_library(stipple SHARED
   exec/cpu/host_pool.cpp
   exec/cpu/primitives.cpp
   kernels/cpu/blocks.cpp
+  kernels/cpu/copy_diagonal.cpp
   kernels/cpu/diagonals.cpp
   kernels/cpu/ell.cpp
   kernels/cpu/packed.cpp
@@ -20,6 +21,7 @@ add_library(stipple SHARED
   kernels/cpu/panels/slices.cpp
   kernels/cpu/rows.cpp
   kernels/cpu/scatter.cpp
+  kernels/cpu/scatter_rows.cpp
   ops/arrays.cpp
   ops/assemble.cpp
   ops/checks.cpp

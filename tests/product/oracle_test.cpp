@@ -57,6 +57,25 @@ TEST_P(Product, OneTriangleStandsForTheWholeMatrix) {
   }
 }
 
+/// A CPU's threads each own a zone of a band's y, and list the entries outside it. With many, their
+/// sample is in step with the period here, and misses them, so that the lists fill.
+TEST_P(Product, ABandWithStrayEntries) {
+  constexpr int64_t period = 256;
+  for (const bool many : {false, true}) {
+    sparsity a{"strays", 255 * period, 70000, {}};
+    for (int64_t row = 0; row < a.rows; ++row) {
+      const bool strays = many ? row % period > 200 : row % 97 == 0;
+      const int64_t column = row * a.cols / a.rows + (strays ? a.cols / 2 : 0);
+      for (int64_t k = 0; k < (many ? 1 : row * row % 7 % 4); ++k) {
+        a.entries.push_back({row, (column + k) % a.cols});
+      }
+    }
+    const auto values = random_values<double>(a.nnz(), 1);
+    const auto csr = as_csr(ctx(), a, values, 1);
+    check_forms<double>(ctx(), a, values, {{"csr", {st::conjugated(csr)}}});
+  }
+}
+
 /// Past the sizes at which kernels change their shape.
 TEST_P(Product, LargeShapes) {
   for (const sparsity& a : {grid(1000, 820), skewed(150000)}) {

@@ -1,8 +1,8 @@
-// Products that add each entry's share to y. Every thread but the first adds to a copy of its own,
-// and the copies are summed in order, so the result repeats.
+// Products that add each entry's share to y.
+#include "kernels/cpu/scatter.hpp"
+
 #include "core/packed_lane.hpp"
 #include "core/types.hpp"
-#include "kernels/spmv.hpp"
 #include "portable/entries.hpp"
 
 namespace stipple::detail {
@@ -12,32 +12,16 @@ namespace {
 template <class X, class Y, class Visit>
 void scatter_ranges(cpu_executor& ex, int64_t items, int64_t entries, orientation form,
                     const product<X, Y>& p, const Visit& visit) {
-  // The copies must not cost more than the entries.
-  const auto parts =
-      static_cast<int>(smaller<int64_t>(ex.parts_for(entries), 1 + entries / (2 * p.y_size)));
-  Y* const copies = ex.scratch<Y>(scratch_area::partial_sums, (parts - 1) * p.y_size);
-  for_each_part(parts, [&](int part) {
-    Y* const target = part == 0 ? p.y : copies + (part - 1) * p.y_size;
-    std::fill_n(target, part == 0 ? 0 : p.y_size, Y{});
+  add_to_copies(ex, items, entries, p, [&](int64_t first, int64_t last, Y* target) {
     const auto add = [target, alpha = p.alpha.get(), x = p.x, conjugate = p.conjugate](
                          int64_t to, auto value, int64_t from) {
       target[to] += alpha * multiply_add(Y{}, conjugate_if(conjugate, value), x[from]);
     };
-    const int64_t first = part_start(items, part, parts);
-    const int64_t last = part_start(items, part + 1, parts);
     if (form.kind == structure::general && form.transposed) {
       visit(first, last, [=](int64_t row, int64_t column, auto value) { add(column, value, row); });
     } else {
       visit(first, last,
             [=](int64_t row, int64_t column, auto value) { form.spread(row, column, value, add); });
-    }
-  });
-  for_each_range(ex, p.y_size, (parts - 1) * p.y_size, [&](int64_t first, int64_t last) {
-    for (int part = 1; part < parts; ++part) {
-      const Y* const copy = copies + (part - 1) * p.y_size;
-      for (int64_t i = first; i < last; ++i) {
-        p.y[i] += copy[i];
-      }
     }
   });
 }
@@ -143,6 +127,11 @@ void start_rows(cpu_executor& ex, const product<X, Y>& p) {
 template <class A, class X, class Y>
 void scatter(cpu_executor& ex, const pattern& a, bool transposed, const A* values,
              const product<X, Y>& p) {
+  if (const auto* const csr = std::get_if<csr_pattern>(&a);
+      csr != nullptr && transposed && csr->structure == structure::general) {
+    scatter_rows(ex, *csr, values, p);
+    return;
+  }
   start_rows(ex, p);
   std::visit([&](const auto& format) { scatter_entries(ex, format, transposed, values, p); }, a);
 }

@@ -5,6 +5,7 @@
 #include <stipple/edit.hpp>
 
 #include "exec/dispatch.hpp"
+#include "kernels/cpu/copy_diagonal.hpp"
 #include "ops/checks.hpp"
 #include "ops/convert/job.hpp"
 #include "ops/prepared.hpp"
@@ -221,7 +222,14 @@ void editor<T>::diagonal(context& ctx, const any_view<T>& a, int64_t offset, vec
   check_apart("the diagonal", bytes_of(to), check_header(a, a.values, sizeof(T)));
   const pattern source = plan != nullptr ? plan->source : validated(ctx, a, a.values);
   const int64_t stored = stored_offset(layout_of(source), offset);
-  dispatch(ctx, [&](auto& ex) {
+  dispatch(ctx, [&]<class Executor>(Executor& ex) {
+    if constexpr (Executor::is_serial) {
+      if (const auto* const csr = std::get_if<csr_pattern>(&source);
+          csr != nullptr && has_plain_rows(source)) {
+        copy_diagonal(ex, *csr, stored, to.size, native(a.values), native(to.data));
+        return;
+      }
+    }
     if (plan != nullptr && has_plain_rows(source) && !plan->rows[0]->tiles.cuts_rows) {
       write_diagonal(ex, plan->rows[0]->order, stored, to.size, native(a.values), native(to.data));
       return;
