@@ -1,4 +1,5 @@
-set(sources call logging multiplier operands stages substitution ${STIPPLE_C_FAMILIES})
+set(sources call combination_stages conversion_stages logging multiplier operands stages
+  substitution ${STIPPLE_C_FAMILIES})
 list(TRANSFORM sources APPEND .cpp)
 target_sources(stipple PRIVATE ${sources})
 target_include_directories(stipple

@@ -1,5 +1,5 @@
 // Sums and products with a sparse result.
-#include "c_api/stages.hpp"
+#include "c_api/combination_stages.hpp"
 
 namespace stipple::detail::c_api {
 namespace {

@@ -1,8 +1,8 @@
 // Conversions between sparse formats.
 #include <stipple/scale.hpp>
 
+#include "c_api/conversion_stages.hpp"
 #include "c_api/logging.hpp"
-#include "c_api/stages.hpp"
 #include "exec/dispatch.hpp"
 #include "portable/validate.hpp"
 

@@ -1,6 +1,6 @@
 // Conversions to and from dense matrices.
+#include "c_api/conversion_stages.hpp"
 #include "c_api/logging.hpp"
-#include "c_api/stages.hpp"
 
 namespace stipple::detail::c_api {
 namespace {

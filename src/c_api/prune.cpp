@@ -1,5 +1,5 @@
 // Dropping small entries.
-#include "c_api/stages.hpp"
+#include "c_api/conversion_stages.hpp"
 #include "exec/dispatch.hpp"
 #include "portable/integers.hpp"
 

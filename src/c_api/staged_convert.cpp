@@ -1,6 +1,6 @@
 // Conversions between descriptors.
+#include "c_api/conversion_stages.hpp"
 #include "c_api/logging.hpp"
-#include "c_api/stages.hpp"
 
 namespace stipple::detail::c_api {
 namespace {

@@ -2,9 +2,9 @@
 // it up. Any other fill counts again, and checks that the caller's arrays have room.
 #pragma once
 
+#include <stipple/convert.hpp>
+
 #include "c_api/operands.hpp"
-#include "ops/combine/job.hpp"
-#include "ops/convert/job.hpp"
 
 namespace stipple::detail::c_api {
 
@@ -29,125 +29,48 @@ inline any_pattern typed_header(format kind, int base, block_shape block = {}) {
 
 destination destination_of(const call& c, const sparse_matrix_descr& descr);
 
-/// Which entries a conversion keeps.
-struct selection {
-  enum class kind : std::uint8_t { all, above, percentage, lower, upper };
-
-  kind rule = kind::all;
-  /// The threshold, the percentage, or the triangle's outermost diagonal.
-  double amount = 0;
-
-  bool operator==(const selection&) const = default;
-};
-
-struct conversion_source {
-  stored matrix;
-  c_api::selection selection{};
-  /// For a matrix whose offsets alone tell how many entries it has.
-  std::optional<entry_arrays> unmeasured{};
-};
-
-/// CSR, CSC or BSR, for routines that are not told the number of entries.
-conversion_source unmeasured_source(call& c, format kind, extents grid, const entry_arrays& arrays,
-                                    int base, block_shape block = {});
-
-/// Reads the last offset if that is needed, and only then can check the other arrays.
-stored measured(call& c, const conversion_source& from);
-
 /// The call that made a count.
 struct counting_call {
   const memory_pool* pool;
   std::uint64_t number;
 };
 
-struct counted_conversion {
-  counting_call origin;
-  conversion_source from;
-  any_pattern asked;
-  conversion_job job;
-  /// A dense source as CSR, if entries are selected from it.
-  conversion_job listing;
-  storage listed;
-};
+/// What a count depends on, of a result's header.
+any_pattern asked_by(const destination& to);
 
-using conversion_slot = std::shared_ptr<counted_conversion>;
+inline any_format format_in(const any_pattern& a) {
+  return {a.format, a.wide_indices, a.wide_offsets};
+}
 
-/// Writes the offsets, if the result has any and `to` has their array. Returns the header. Waits.
-any_pattern count_conversion(call& c, conversion_slot& slot, const conversion_source& from,
-                             const destination& to);
+counting_call running(call& c);
 
-/// Waits.
-void fill_conversion(call& c, conversion_slot& slot, const conversion_source& from,
-                     const destination& to, stipple_action action = stipple_action_numeric);
-
-// The two stages of a typed routine, whose result has offsets unless it has no `rows`.
-void count_typed(call& c, const conversion_source& from, int64_t rows, const any_pattern& header,
-                 array offsets, result total);
-void fill_typed(call& c, const char* bench_case, const conversion_source& from, int64_t rows,
-                const any_pattern& header, const entry_arrays& to);
-
-// The same where the count gives the length of each of some rows or columns.
-void count_lengths(call& c, const conversion_source& from, const any_pattern& header, int64_t lines,
-                   array lengths, result total);
-void fill_by_lengths(call& c, const char* bench_case, const conversion_source& from,
-                     const any_pattern& header, int64_t lines, array lengths,
-                     const entry_arrays& to);
-
-struct summand {
-  stored matrix;
-  stipple_operation op = stipple_operation_none;
-
-  bool operator==(const summand&) const = default;
-};
-
-/// A, B and any D.
-class summands {
- public:
-  summands(std::initializer_list<summand> given = {}) {
-    for (const summand& term : given) {
-      add(term);
-    }
+/// If the fill ran on the count's stream, freeing the count need not wait for the device.
+template <class Counted>
+void discard(call& c, std::shared_ptr<Counted>& used_up) {
+  memory_pool& pool = *c.ready().state().pool;
+  if (used_up->origin.pool == &pool) {
+    const memory_pool::call_scope resumed(pool, used_up->origin.number);
+    used_up = nullptr;
   }
+}
 
-  void add(const summand& term) { terms_[count_++] = term; }
-  [[nodiscard]] int size() const { return count_; }
-  [[nodiscard]] const summand* begin() const { return terms_.data(); }
-  [[nodiscard]] const summand* end() const { return begin() + count_; }
-  const summand& operator[](int number) const { return terms_[number]; }
-  bool operator==(const summands& other) const { return std::ranges::equal(*this, other); }
+void write_offsets_to(call& c, const destination& to, const any_pattern& counted,
+                      index_reader offsets);
+
+/// `offsets` are those of a count that the caller has not seen, if there is one.
+void need_room(call& c, const destination& to, const any_pattern& counted,
+               index_reader offsets = {});
+
+/// The caller's arrays, but for offsets that must not be written.
+class filled_arrays {
+ public:
+  filled_arrays(call& c, const destination& to, any_pattern counted, std::size_t value_bytes);
+
+  array_ranges ranges;
 
  private:
-  std::array<summand, 3> terms_;
-  int count_ = 0;
+  index_buffer spare_offsets_;
 };
-
-struct formula {
-  combining kind = combining::sum;
-  summands terms;
-  coefficient alpha{};
-  coefficient beta{};
-};
-
-struct counted_combination {
-  counting_call origin;
-  combining kind;
-  summands terms;
-  any_pattern asked;
-  combination_job job;
-  /// From the symbolic stage on, it takes the job's place.
-  std::shared_ptr<const combination_steps> plan;
-};
-
-using combination_slot = std::shared_ptr<counted_combination>;
-
-/// Writes the offsets, and returns the header. Waits.
-any_pattern count_combination(call& c, combination_slot& slot, const formula& f,
-                              const destination& to);
-
-/// These write the columns and values, the columns, and the values. All but the last wait.
-void fill_combination(call& c, combination_slot& slot, const formula& f, const destination& to);
-void fill_symbolic(call& c, combination_slot& slot, const formula& f, const destination& to);
-void fill_numeric(call& c, combination_slot& slot, const formula& f, const destination& to);
 
 /// The entries or blocks of a result, or the width of ELL.
 int64_t count_in(const any_pattern& counted);
