@@ -106,7 +106,7 @@ if(STIPPLE_HAS_FORTRAN)
 endif()
 
 if(STIPPLE_HAS_MPI)
-  add_executable(stipple-bench-mpi mpi/main.cpp)
+  add_executable(stipple-bench-mpi mpi/beside_petsc.cpp mpi/main.cpp mpi/scaling.cpp)
   target_link_libraries(stipple-bench-mpi PRIVATE stipple_bench_parts stipple::mpi)
   if(PETSC_FOUND)
     target_sources(stipple-bench-mpi PRIVATE mpi/petsc_peer.cpp)
