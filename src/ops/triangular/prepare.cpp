@@ -42,6 +42,29 @@ buffer<std::byte> lay_out_checked(Executor& ex, const solve_schedule& schedule, 
   return laid_out;
 }
 
+/// Sorted CSR is used where it is, and any other matrix is validated and listed.
+template <class Executor, class T>
+std::pair<row_order, split_rows> find_rows(context& ctx, Executor& ex, const triangle_view<T>& a,
+                                           const listing& given, bool upper) {
+  const bool unit = a.diagonal == diagonal::unit;
+  const auto* const csr = std::get_if<csr_pattern>(&given.source);
+  if (csr != nullptr && csr->structure == structure::general && !given.transposed &&
+      csr->stored > 0) {
+    row_order rows = as_rows(ex, given.source);
+    if (auto surveyed = survey_rows(ex, rows.pattern, !unit)) {
+      return {std::move(rows), std::move(surveyed->split)};
+    }
+  }
+  const listing listed = listing_for(validated(ctx, a.whole, a.whole.values), a, upper);
+  row_order rows = distinct_rows(ex, listed.source, listed.transposed);
+  split_rows split = split_at_diagonal(ex, rows.pattern);
+  if (!unit && split.first_without_diagonal < a.whole.rows) {
+    throw_pivot_fault(pivot_call::triangular_solve, pivot_problem::missing,
+                      split.first_without_diagonal + a.whole.base);
+  }
+  return {std::move(rows), std::move(split)};
+}
+
 template <class T>
 std::shared_ptr<triangle_plan> analyse(context& ctx, const triangle_view<T>& a, bool keeps_values) {
   check_triangle(a);
@@ -51,24 +74,22 @@ std::shared_ptr<triangle_plan> analyse(context& ctx, const triangle_view<T>& a, 
     fail(errc::over_limit, "a triangular solve takes up to 2^31 - 1 rows, not {}", a.whole.rows);
   }
   const bool upper = (a.part == triangle::upper) != a.transposed;
-  const bool unit = a.diagonal == diagonal::unit;
-  const listing listed = listing_for(validated(ctx, a.whole, a.whole.values), a, upper);
   if (a.whole.rows == 0) {
+    validate(ctx, a.whole, a.whole.values);
     return plan;
   }
+  check_header(a.whole, a.whole.values, 1);
+  check_space(ctx, "the matrix", a.whole.space);
+  const listing listed = listing_for(resolve(a.whole), a, upper);
   // A position for each value makes the fastest gather, which a solve on the caller's values
   // repeats. But beside a copy of them, or beside floats, it would make too large a plan.
   const block_steps blocks = keeps_values || sizeof(T) == sizeof(int32_t)
                                  ? block_steps::of(listed.source, listed.transposed)
                                  : block_steps{};
   dispatch(ctx, [&](auto& ex) {
-    const row_order rows = distinct_rows(ex, listed.source, listed.transposed);
-    const split_rows split = split_at_diagonal(ex, rows.pattern);
-    if (!unit && split.first_without_diagonal < a.whole.rows) {
-      throw_pivot_fault(pivot_call::triangular_solve, pivot_problem::missing,
-                        split.first_without_diagonal + a.whole.base);
-    }
-    plan->schedule = schedule_solve(ex, rows, split.triangle(upper), unit, blocks);
+    const auto [rows, split] = find_rows(ctx, ex, a, listed, upper);
+    plan->schedule =
+        schedule_solve(ex, rows, split.triangle(upper), a.diagonal == diagonal::unit, blocks);
     plan->schedule.order.base = a.whole.base;
     reserve_substitution(ex, plan->schedule.order, sizeof(T));
   });
