@@ -91,6 +91,20 @@ TEST_P(Edit, ExtractsTrianglesAndDiagonalsInEveryLayout) {
   });
 }
 
+TEST_P(Edit, ADiagonalAddsRepeatsThatLieFarApart) {
+  sparsity a{"", 3, 9000, {{1, 1}}};
+  for (int64_t column = 0; column < a.cols; ++column) {
+    a.entries.push_back({1, a.cols - 1 - column});
+  }
+  a.entries.push_back({2, 2});
+  std::vector<double> values(a.nnz(), 1);
+  values.front() = 2;
+  const auto coo = as_coo(ctx(), a, values);
+  const std::vector<double> expected{0, 3, 1};
+  EXPECT_EQ(st::to_host(ctx(), st::extract_diagonal(ctx(), coo)), expected);
+  EXPECT_EQ(st::to_host(ctx(), st::extract_diagonal(ctx(), as_csr(ctx(), a, values))), expected);
+}
+
 TEST_P(Edit, ExtractsRowsAndWindowsInEveryLayout) {
   for_each_sample<number>(ctx(), [&](const sample& a, const elements& whole) {
     const int base = a.view().base;

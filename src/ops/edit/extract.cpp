@@ -146,18 +146,17 @@ struct entry_chooser {
   }
 };
 
-/// Short rows that hold the diagonal at a stored offset.
+/// Rows that hold the diagonal at a stored offset.
 template <class Executor>
 row_order entries_on_diagonal(Executor& ex, const pattern& a, int64_t offset) {
   row_order rows = as_rows(ex, a);
-  if (const structure kind = layout_of(a).structure; kind != structure::general) {
-    // Mirroring sorts, so it gets only the one diagonal that matters.
-    const int64_t stored = place_entry(kind, false, 0, offset).direct ? offset : -offset;
-    rows = order_rows(ex, keep_region(ex, rows, {stored, stored}), kind, false);
-  } else if (longest_row(ex, rows.pattern) <= 4096) {
+  const structure kind = layout_of(a).structure;
+  if (kind == structure::general) {
     return rows;
   }
-  return merge_repeats(ex, keep_region(ex, rows, {offset, offset}), true);
+  // Mirroring sorts, so it gets only the one diagonal that matters.
+  const int64_t stored = place_entry(kind, false, 0, offset).direct ? offset : -offset;
+  return order_rows(ex, keep_region(ex, rows, {stored, stored}), kind, false);
 }
 
 }  // namespace
@@ -230,12 +229,13 @@ void editor<T>::diagonal(context& ctx, const any_view<T>& a, int64_t offset, vec
         return;
       }
     }
-    if (plan != nullptr && has_plain_rows(source) && !plan->rows[0]->tiles.cuts_rows) {
-      write_diagonal(ex, plan->rows[0]->order, stored, to.size, native(a.values), native(to.data));
+    if (plan != nullptr && has_plain_rows(source)) {
+      write_diagonal(ex, plan->rows[0]->order, stored, to.size, !plan->rows[0]->tiles.cuts_rows,
+                     native(a.values), native(to.data));
       return;
     }
-    write_diagonal(ex, entries_on_diagonal(ex, source, stored), stored, to.size, native(a.values),
-                   native(to.data));
+    write_diagonal(ex, entries_on_diagonal(ex, source, stored), stored, to.size, false,
+                   native(a.values), native(to.data));
     ex.synchronize();
   });
 }

@@ -41,15 +41,31 @@ void write_sorted(Executor& ex, const row_order& sorted, const coo_pattern& to,
 
 template <class Executor, class T>
 void write_diagonal(Executor& ex, const row_order& rows, int64_t offset, int64_t count,
-                    const T* values, T* to) {
+                    bool has_short_rows, const T* values, T* to) {
   const csr_pattern a = rows.pattern;
   const summed_source<T> from = rows.values_from(values);
+  const int64_t top = larger<int64_t>(0, -offset);
+  // For each element: how far its first entry is from the end of all, and where its last ends.
+  const auto found = ex.template allocate<uint64_t>(has_short_rows ? 0 : 2 * count);
+  uint64_t* const bounds = found.data();
+  if (bounds != nullptr) {
+    ex.clear(bounds, found.bytes());
+    for_each_in_rows(ex, a.starts(), a.rows, a.stored, [=] STIPPLE_WORKER(int64_t row, int64_t i) {
+      if (a.column(i) == row + offset) {
+        raise_to(bounds[2 * (row - top)], a.stored - i);
+        raise_to(bounds[2 * (row - top) + 1], i + 1);
+      }
+    });
+  }
   for_each(ex, count, [=] STIPPLE_WORKER(int64_t i) {
-    const int64_t row = i + larger<int64_t>(0, -offset);
-    const int64_t end = a.starts()[row + 1];
+    const int64_t row = top + i;
+    const int64_t first =
+        bounds != nullptr ? a.stored - static_cast<int64_t>(bounds[2 * i]) : a.starts()[row];
+    const int64_t end =
+        bounds != nullptr ? static_cast<int64_t>(bounds[2 * i + 1]) : a.starts()[row + 1];
     T sum{};
     bool is_first = true;
-    for (int64_t entry = a.starts()[row]; entry < end; ++entry) {
+    for (int64_t entry = first; entry < end; ++entry) {
       if (a.column(entry) == row + offset) {
         // Adding to zero would lose the sign of a zero.
         sum = is_first ? from[entry] : sum + from[entry];
@@ -98,12 +114,12 @@ void pad_corner_blocks(Executor& ex, const block_pattern& a, int64_t first, T di
 
 template void write_sorted(this_executor&, const row_order&, const coo_pattern&, index_writer);
 template int64_t first_corner_block(this_executor&, const block_pattern&);
-#define INSTANTIATE(T)                                                                       \
-  template void write_diagonal(this_executor&, const row_order&, int64_t, int64_t, const T*, \
-                               std::add_pointer_t<T>);                                       \
-  template void scale_entries(this_executor&, const pattern&, scale_factors<T>,              \
-                              std::add_pointer_t<T>);                                        \
-  template void pad_corner_blocks(this_executor&, const block_pattern&, int64_t, T,          \
+#define INSTANTIATE(T)                                                                             \
+  template void write_diagonal(this_executor&, const row_order&, int64_t, int64_t, bool, const T*, \
+                               std::add_pointer_t<T>);                                             \
+  template void scale_entries(this_executor&, const pattern&, scale_factors<T>,                    \
+                              std::add_pointer_t<T>);                                              \
+  template void pad_corner_blocks(this_executor&, const block_pattern&, int64_t, T,                \
                                   std::add_pointer_t<T>);
 STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
 

@@ -11,10 +11,11 @@ template <class Executor>
 void write_sorted(Executor& ex, const row_order& sorted, const coo_pattern& to,
                   index_writer permutation);
 
-/// The `count` elements of the diagonal at an offset, with repeats added. A thread reads a row.
+/// The `count` elements of the diagonal at an offset, with repeats added.
+/// Unless rows are known to be short, a first pass over all entries finds where they hold it.
 template <class Executor, class T>
 void write_diagonal(Executor& ex, const row_order& rows, int64_t offset, int64_t count,
-                    const T* values, T* to);
+                    bool has_short_rows, const T* values, T* to);
 
 /// For the rows and columns as they are stored. One of the two may be null.
 template <class T>
