@@ -142,6 +142,7 @@ void* device_pool::take_kept(std::size_t bytes) noexcept {
   void* const block = found->start;
   std::shift_left(found, end, 1);
   --kept_count_;
+  kept_bytes_ -= bytes;
   return block;
 }
 
@@ -150,14 +151,17 @@ void device_pool::keep_or_free(sized_block block, cudaStream_t after) noexcept {
     cudaFreeAsync(block.start, after);
     return;
   }
+  kept_bytes_ += block.bytes;
   keep_at_most(kept_.size() - 1, after);
   std::shift_right(kept_.begin(), kept_.begin() + ++kept_count_, 1);
   kept_.front() = block;
 }
 
 void device_pool::keep_at_most(std::size_t count, cudaStream_t after) noexcept {
-  while (kept_count_ > count) {
-    cudaFreeAsync(kept_[--kept_count_].start, after);
+  while (kept_count_ > count || kept_bytes_ > most_kept_bytes) {
+    const sized_block oldest = kept_[--kept_count_];
+    kept_bytes_ -= oldest.bytes;
+    cudaFreeAsync(oldest.start, after);
   }
 }
 

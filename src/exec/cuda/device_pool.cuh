@@ -48,7 +48,8 @@ class device_pool final : public memory_pool {
     std::size_t bytes;
   };
 
-  static constexpr std::size_t largest_kept = std::size_t{2} << 20U;
+  static constexpr std::size_t largest_kept = std::size_t{8} << 20U;
+  static constexpr std::size_t most_kept_bytes = std::size_t{64} << 20U;
 
   void* acquire(std::size_t bytes) override;
   void release(void* block, std::size_t bytes, bool temporary) noexcept override;
@@ -75,6 +76,7 @@ class device_pool final : public memory_pool {
   /// The latest first. CUDA's own pool would take a fifth of the time of a small analysis.
   std::array<sized_block, 32> kept_{};
   std::size_t kept_count_ = 0;
+  std::size_t kept_bytes_ = 0;
   /// Whether the next work on `stream` follows every use of them.
   bool kept_are_ordered_ = true;
   bool keeps_ = true;

@@ -357,8 +357,8 @@ value_encoder<T> encoder_for(const encoded_pattern& pattern, value_source<T> val
 
 struct tile_sample {
   int plain_words;
+  /// With a table, or if that was not chosen, the plain ones.
   int words;
-  bool has_table;
 };
 
 /// Drafts some tiles from all over the matrix. Waits.
@@ -372,8 +372,8 @@ std::vector<tile_sample> sample_tiles(this_executor& ex, int64_t tile_count,
       ex, count, [=] STIPPLE_WORKER(const this_team& team, value_draft<T>& d, int64_t i) {
         encoder.prepare(team, d, i * tile_count / count);
         team.for_each(1, [&](int /*only*/) {
-          samples[i] = {encoder.plain_words(d.slot_count), d.words,
-                        d.tile.coding == value_coding::table};
+          const int plain = encoder.plain_words(d.slot_count);
+          samples[i] = {plain, d.tile.coding == value_coding::table ? d.words : plain};
         });
       });
   std::vector<tile_sample> result(count);
@@ -385,9 +385,9 @@ std::vector<tile_sample> sample_tiles(this_executor& ex, int64_t tile_count,
 int64_t percent_left(const std::vector<tile_sample>& samples, int table_percent) {
   int64_t plain = 0;
   int64_t left = 0;
-  for (const auto& [plain_words, words, has_table] : samples) {
+  for (const auto& [plain_words, words] : samples) {
     plain += plain_words;
-    left += has_table && 100 * words <= table_percent * plain_words ? words : plain_words;
+    left += 100 * words <= table_percent * plain_words ? words : plain_words;
   }
   return 100 * left / plain;
 }
