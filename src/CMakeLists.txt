@@ -102,6 +102,7 @@ if(STIPPLE_HAS_CUDA)
   target_sources(stipple PRIVATE
     exec/cuda/device_pool.cu
     exec/cuda/executor.cu
+    exec/cuda/kept_blocks.cu
     exec/cuda/sort.cu
     kernels/cuda/coo.cu
     kernels/cuda/csr.cu

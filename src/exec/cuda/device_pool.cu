@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <map>
 
 #include "exec/cuda/device_pool.cuh"
@@ -58,14 +57,9 @@ void device_pool::stop_keeping() noexcept {
   const device_scope scope(device_);
   const std::scoped_lock lock(guard_);
   keeps_ = false;
-  if (kept_count_ > 0 || !retired_.empty()) {
+  if (!kept_.is_empty() || !retired_.empty()) {
     free_retired();
   }
-}
-
-void device_pool::lose_order() {
-  const std::scoped_lock lock(guard_);
-  kept_are_ordered_ = kept_count_ == 0;
 }
 
 void device_pool::refuse_capture() const {
@@ -81,14 +75,12 @@ void* device_pool::acquire(std::size_t bytes) {
   refuse_capture();
   std::forward_list<sized_block> place(1);
   const std::scoped_lock lock(guard_);
-  // Scratch is taken on a stream of its own.
-  const bool is_ordered = kept_are_ordered_ && stream != own_stream.get();
-  void* block = is_ordered ? take_kept(bytes) : nullptr;
+  void* block = kept_.take(bytes, stream);
   if (block == nullptr) {
     block = fresh(bytes);
   }
-  if (block == nullptr && is_ordered && kept_count_ > 0) {
-    keep_at_most(0, stream);
+  if (block == nullptr) {
+    kept_.free_all(stream);
     block = fresh(bytes);
   }
   if (block != nullptr) {
@@ -113,7 +105,7 @@ void device_pool::release(void* block, std::size_t bytes, bool temporary) noexce
   const std::scoped_lock lock(guard_);
   if (temporary) {
     places_.pop_front();
-    keep_or_free({block, bytes}, stream);
+    kept_.add(block, bytes, stream);
     return;
   }
   retired_.splice_after(retired_.before_begin(), places_, places_.before_begin());
@@ -126,42 +118,13 @@ void device_pool::free_retired() noexcept {
     cudaGetLastError();
     return;
   }
-  kept_are_ordered_ = true;
-  keep_at_most(keeps_ ? kept_.size() : 0, own_stream.get());
+  kept_.mark_idle();
   for (; !retired_.empty(); retired_.pop_front()) {
-    keep_or_free(retired_.front(), own_stream.get());
+    kept_.add(retired_.front().start, retired_.front().bytes, own_stream.get());
   }
-}
-
-void* device_pool::take_kept(std::size_t bytes) noexcept {
-  const auto end = kept_.begin() + kept_count_;
-  const auto found = std::ranges::find(kept_.begin(), end, bytes, &sized_block::bytes);
-  if (found == end) {
-    return nullptr;
-  }
-  void* const block = found->start;
-  std::shift_left(found, end, 1);
-  --kept_count_;
-  kept_bytes_ -= bytes;
-  return block;
-}
-
-void device_pool::keep_or_free(sized_block block, cudaStream_t after) noexcept {
-  if (!keeps_ || !kept_are_ordered_ || block.bytes > largest_kept) {
-    cudaFreeAsync(block.start, after);
-    return;
-  }
-  kept_bytes_ += block.bytes;
-  keep_at_most(kept_.size() - 1, after);
-  std::shift_right(kept_.begin(), kept_.begin() + ++kept_count_, 1);
-  kept_.front() = block;
-}
-
-void device_pool::keep_at_most(std::size_t count, cudaStream_t after) noexcept {
-  while (kept_count_ > count || kept_bytes_ > most_kept_bytes) {
-    const sized_block oldest = kept_[--kept_count_];
-    kept_bytes_ -= oldest.bytes;
-    cudaFreeAsync(oldest.start, after);
+  kept_.mark_idle();
+  if (!keeps_) {
+    kept_.free_all(own_stream.get());
   }
 }
 

@@ -124,8 +124,6 @@ void cuda_executor::set_stream(void* stream) {
     const owned<cudaEvent_t> done(handle, cudaEventDestroy);
     check(cudaEventRecord(handle, previous));
     check(cudaStreamWaitEvent(next, handle));
-  } else if (next != previous) {
-    gpu_pool().lose_order();
   }
   gpu_pool().stream = next;
 }
