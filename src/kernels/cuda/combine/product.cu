@@ -252,8 +252,9 @@ shared_outline plan_product_values(cuda_executor& ex, const shared_outline& coun
   auto plan = std::make_shared<planned_product>();
   plan->entries = counted->entries;
   plan->counted = std::static_pointer_cast<const gpu_product>(counted);
-  const auto kept =
-      static_cast<int64_t>(plan->counted->storage.bytes() + plan->counted->pieces.bytes());
+  const gpu_product& product = *plan->counted;
+  const auto kept = static_cast<int64_t>(product.storage.bytes() + product.pieces.bytes() +
+                                         (product.vast ? product.vast->bytes() : 0));
   // With far more rows than entries there is nothing to spare, and a list adds little.
   if (auto listed = list_terms(ex, plan->counted, p, larger(spare_bytes - kept, kept / 2))) {
     return listed;

@@ -25,6 +25,12 @@ struct vast_rows {
   row_order terms;
   csr_tiles tiles;
 
+  [[nodiscard]] std::size_t bytes() const {
+    return result.offsets.storage.bytes() + result.columns.storage.bytes() + in_a.storage.bytes() +
+           terms.offsets.storage.bytes() + terms.columns.storage.bytes() +
+           terms.sources.storage.bytes() + tiles.starts.bytes();
+  }
+
   /// In values.
   [[nodiscard]] int64_t room() const {
     return terms.pattern.rows + terms.pattern.cols + terms.pattern.stored;
