@@ -197,9 +197,11 @@ bool transpose_by_mirror(cuda_executor& ex, const csr_pattern& a, mirror_finder<
   const int64_t rows = a.rows;
   const int64_t stride = a.stored / samples;
   if (!none(ex, samples, [=] __device__(int64_t i) {
+        // Even steps could meet the same place in every row.
+        const int64_t position = i * stride + (stride > 0 ? i * (i + 1) / 2 % stride : 0);
         const int64_t row =
-            partition_point(0, rows, [&](int64_t r) { return starts[r + 1] <= i * stride; });
-        return mirror_of.confirm(row, mirror_of.guess(row, i * stride)) < 0;
+            partition_point(0, rows, [&](int64_t r) { return starts[r + 1] <= position; });
+        return mirror_of.confirm(row, mirror_of.guess(row, position)) < 0;
       })) {
     return false;
   }
