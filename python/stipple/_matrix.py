@@ -146,8 +146,7 @@ class Matrix(Operator):
         if axis not in (None, 0, 1, -1, -2):
             raise np.exceptions.AxisError(axis, 2)
         a = self.T if axis in (0, -2) else self
-        ones = self._structure.framework.empty(a.shape[1], self.dtype, self._structure.device)
-        ones[...] = 1
+        ones = self._structure.ones(a.shape[1], self.dtype)
         return a @ ones if axis is not None else (a @ ones).sum()
 
     def diagonal(self, offset: int = 0) -> Array:

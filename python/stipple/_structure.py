@@ -71,6 +71,7 @@ class Structure:
         self.wide: bool = header["wide_indices"] or header["wide_offsets"]
         self.may_move = framework.moves_arrays and device == CPU
         self.movable = tuple(arrays.values()) if self.may_move else ()
+        self._ones: dict[tuple[int, DType], Array] = {}
         self._locate(pattern)
 
     def find_arrays(self) -> None:
@@ -99,6 +100,16 @@ class Structure:
         if name in self.arrays:
             return self.arrays[name]
         return self.framework.empty(0, INT64 if self.wide else INT32, self.device)
+
+    def ones(self, count: int, dtype: DType) -> Array:
+        """For sums. The CPU keeps them, since passing new ones between its cores is slow."""
+        ones = self._ones.get((count, dtype))
+        if ones is None:
+            ones = self.framework.empty(count, dtype, self.device)
+            ones[...] = 1
+            if self.device == CPU:
+                self._ones[count, dtype] = ones
+        return ones
 
     def plan(self, char: str, values: int, transposed: bool, is_dense: bool) -> _core.Multiplier:
         """For products with a vector, or with a dense matrix."""
