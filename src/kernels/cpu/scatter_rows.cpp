@@ -21,7 +21,7 @@ bool is_ragged(const csr_pattern& a, int64_t row) {
       starts[row + samples] - starts[row] > longest * samples) {
     return false;
   }
-  int changes = 0;
+  int64_t changes = 0;
   for (int64_t i = row + 1; i <= row + samples; ++i) {
     changes += starts[i + 1] - starts[i] != starts[i] - starts[i - 1] ? 1 : 0;
   }
@@ -98,13 +98,13 @@ struct column_zones {
     constexpr int least_samples = 256;
     // Keeps the samples out of step with rows of one length.
     constexpr int jitter = 61;
-    const int samples = larger(8, least_samples / parts);
+    const int64_t samples = larger(8, least_samples / parts);
     const int64_t entries = a.stored / parts;
-    int strays = 0;
+    int64_t strays = 0;
     for (int part = 0; part < parts && 20 * strays <= samples * parts; ++part) {
       const int64_t low = first_column(part);
       const int64_t count = first_column(part + 1) - low;
-      for (int i = 0; i < samples; ++i) {
+      for (int64_t i = 0; i < samples; ++i) {
         const int64_t position = first_entry(part) + (entries / samples * i + i % jitter) % entries;
         strays += is_inside(a.column(position) - low, 0, count) ? 0 : 1;
       }
