@@ -103,6 +103,7 @@ if(STIPPLE_HAS_CUDA)
     exec/cuda/device_pool.cu
     exec/cuda/executor.cu
     exec/cuda/kept_blocks.cu
+    exec/cuda/launch.cu
     exec/cuda/sort.cu
     kernels/cuda/coo.cu
     kernels/cuda/csr.cu

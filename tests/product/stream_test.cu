@@ -321,6 +321,19 @@ TEST_F(Stream, WorkOnANewStreamFollowsTheOld) {
   EXPECT_EQ(st::to_host(ctx(), y), row_sums(3));
 }
 
+TEST_F(Stream, AContextMovesToAThreadThatHasNotUsedTheGpu) {
+  const auto packed = st::optimize(ctx(), as_csr(ctx(), a, ones));
+  st::vector<double> y(ctx(), a.rows);
+  double value = 1;
+  for (const cudaStream_t next : {stream, cudaStream_t{}}) {
+    ctx().set_stream(next);
+    const st::vector<double> x(ctx(), a.cols, ++value);
+    st::multiply(ctx(), st::scaled(2.0, packed), x, y);
+    std::jthread([&] { EXPECT_NO_THROW(st::multiply(ctx(), packed, x, y)); }).join();
+    EXPECT_EQ(st::to_host(ctx(), y), row_sums(value));
+  }
+}
+
 TEST_F(Stream, APreparedMatrixStaysOnItsDevice) {
   const auto packed = st::optimize(ctx(), as_csr(ctx(), a, ones));
   auto cpu = st::context::cpu();

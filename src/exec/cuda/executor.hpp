@@ -40,6 +40,18 @@ struct host_words {
   std::array<std::byte, 64> copied;
 };
 
+/// The driver's handles of the kernels that were launched last, by a hash of their addresses.
+struct kernel_handles {
+  struct entry {
+    const void* kernel = nullptr;
+    void* handle = nullptr;
+  };
+
+  /// Handles are valid in one context of the driver.
+  void* driver_context = nullptr;
+  std::array<entry, 256> entries;
+};
+
 class cuda_executor final : public executor {
  public:
   static constexpr bool is_serial = false;
@@ -73,6 +85,7 @@ class cuda_executor final : public executor {
   int most_shared_bytes = 0;
   /// Whether a kernel can start before the previous one has ended.
   bool launches_early = false;
+  kernel_handles kernels;
 
  private:
   [[nodiscard]] device_pool& gpu_pool() const noexcept;

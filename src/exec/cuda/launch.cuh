@@ -32,39 +32,15 @@ struct launch_shape {
   bool cooperative = false;
 };
 
-template <class... Parameters, class... Arguments>
+/// `arguments` has the address of a value for each parameter.
+void launch_erased(cuda_executor& ex, const launch_shape& shape, const void* kernel,
+                   void** arguments);
+
+template <class... Parameters>
 void launch(cuda_executor& ex, const launch_shape& shape, void (*kernel)(Parameters...),
-            const Arguments&... arguments) {
-  if (shape.blocks == 0) {
-    return;
-  }
-  if (shape.blocks > narrow_max) {
-    throw error(errc::over_limit, "the operands need more blocks than a GPU grid can have");
-  }
-  // Limits count static shared memory too. Other threads and graphs share the kernel's limit, so
-  // it is only ever set to one value.
-  constexpr int static_room = 1 << 10;
-  constexpr int default_limit = 48 << 10;
-  if (shape.shared_bytes > default_limit - static_room) {
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               ex.most_shared_bytes - static_room));
-  }
-  cudaLaunchAttribute manner{};
-  if (shape.cooperative) {
-    manner.id = cudaLaunchAttributeCooperative;
-    manner.val.cooperative = 1;
-  } else {
-    manner.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    manner.val.programmaticStreamSerializationAllowed = 1;
-  }
-  cudaLaunchConfig_t config{};
-  config.gridDim = {static_cast<unsigned>(shape.blocks), shape.layers};
-  config.blockDim = static_cast<unsigned>(shape.threads);
-  config.dynamicSmemBytes = shape.shared_bytes;
-  config.stream = stream_of(ex);
-  config.attrs = &manner;
-  config.numAttrs = shape.cooperative || (shape.early && ex.launches_early) ? 1 : 0;
-  check(cudaLaunchKernelEx(&config, kernel, arguments...));
+            std::type_identity_t<Parameters>... arguments) {
+  void* addresses[] = {&arguments...};
+  launch_erased(ex, shape, reinterpret_cast<const void*>(kernel), addresses);
 }
 
 /// Lets the next early kernel start once every block of this one has said so.
