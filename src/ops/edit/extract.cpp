@@ -230,8 +230,9 @@ void editor<T>::diagonal(context& ctx, const any_view<T>& a, int64_t offset, vec
       }
     }
     if (plan != nullptr && has_plain_rows(source)) {
-      write_diagonal(ex, plan->rows[0]->order, stored, to.size, !plan->rows[0]->tiles.cuts_rows,
-                     native(a.values), native(to.data));
+      const auto& [rows, tiles] = *plan->rows[0];
+      const bool has_short_rows = !tiles.cuts_rows && rows.pattern.stored <= 32 * rows.pattern.rows;
+      write_diagonal(ex, rows, stored, to.size, has_short_rows, native(a.values), native(to.data));
       return;
     }
     write_diagonal(ex, entries_on_diagonal(ex, source, stored), stored, to.size, false,

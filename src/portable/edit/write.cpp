@@ -59,10 +59,23 @@ void write_diagonal(Executor& ex, const row_order& rows, int64_t offset, int64_t
   }
   for_each(ex, count, [=] STIPPLE_WORKER(int64_t i) {
     const int64_t row = top + i;
-    const int64_t first =
-        bounds != nullptr ? a.stored - static_cast<int64_t>(bounds[2 * i]) : a.starts()[row];
-    const int64_t end =
-        bounds != nullptr ? static_cast<int64_t>(bounds[2 * i + 1]) : a.starts()[row + 1];
+    int64_t first = a.stored;
+    int64_t end = 0;
+    if (bounds != nullptr) {
+      first -= static_cast<int64_t>(bounds[2 * i]);
+      end = static_cast<int64_t>(bounds[2 * i + 1]);
+    }
+    // With no branch, the loads of a batch are under way together.
+    constexpr int batch = this_executor::is_serial ? 1 : 8;
+    const int64_t row_end = bounds != nullptr ? 0 : a.starts()[row + 1];
+    for (int64_t next = a.starts()[row]; next < row_end; next += batch) {
+      for (int k = 0; k < batch; ++k) {
+        const int64_t entry = smaller(next + k, row_end - 1);
+        const bool is_on = a.column(entry) == row + offset;
+        first = is_on ? smaller(first, entry) : first;
+        end = is_on ? entry + 1 : end;
+      }
+    }
     T sum{};
     bool is_first = true;
     for (int64_t entry = first; entry < end; ++entry) {
