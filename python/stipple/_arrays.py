@@ -154,7 +154,7 @@ class Torch(NumPy):
 
     def from_host(self, x: Array, device: int) -> Array:
         shared = self.xp.from_numpy(x if x.flags.writeable else x.copy())
-        return shared.to(self._devices(device))
+        return shared if device == CPU else shared.to(self._devices(device))
 
     def to_host(self, x: Array) -> Array:
         return x.numpy(force=True)

@@ -279,6 +279,8 @@ class Matrix(Operator):
         return Matrix(Values(a._structure.transposed, a._values.held()[0]))
 
     def _by_number(self, number: Any, operate: Callable[[Array, Any], Array]) -> "Matrix":
+        if type(number) in (int, float):
+            return self._with(operate(self.values, number))
         if not isinstance(number, Number) and getattr(number, "shape", None) != ():
             return NotImplemented  # type: ignore[no-any-return]
         if hasattr(number, "dtype"):

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from . import _core
 from ._arrays import CPU, FRAMEWORKS, INT32, INT64, Array, DType, Framework, Place, moved
 
@@ -103,13 +105,14 @@ class Structure:
 
     def ones(self, count: int, dtype: DType) -> Array:
         """For sums. The CPU keeps them, since passing new ones between its cores is slow."""
-        ones = self._ones.get((count, dtype))
-        if ones is None:
+        if self.device != CPU or count > self.size:
             ones = self.framework.empty(count, dtype, self.device)
             ones[...] = 1
-            if self.device == CPU:
-                self._ones[count, dtype] = ones
-        return ones
+            return ones
+        # A tensor that was made while PyTorch traced would not serve a later call.
+        if (count, dtype) not in self._ones:
+            self._ones[count, dtype] = np.ones(count, dtype)
+        return self.framework.from_host(self._ones[count, dtype], CPU)
 
     def plan(self, char: str, values: int, transposed: bool, is_dense: bool) -> _core.Multiplier:
         """For products with a vector, or with a dense matrix."""
@@ -128,9 +131,9 @@ class Structure:
     def triangle(
         self, char: str, values: int, lower: bool, unit: bool
     ) -> _core.TrianglePlan | None:
-        """None at the first call on the CPU, where a single solve is quicker without a plan."""
+        """None at the first call for CSR on the CPU, where one solve is quicker without a plan."""
         key = (char, lower, unit)
-        if key not in self._triangles and self.device == CPU:
+        if key not in self._triangles and self.device == CPU and self.format == "csr":
             self._triangles[key] = None
         elif self._triangles.get(key) is None:
             self._triangles[key] = _core.TrianglePlan(

@@ -1,5 +1,7 @@
 """stipple.torch."""
 
+import contextlib
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -116,3 +118,10 @@ def test_single_precision_is_content_with_what_it_can_reach(torch_home):
         stipple.Solver(ours) @ torch_home.array(b),
     ):
         assert_close(torch_home.host(x), wanted, 1e-4)
+
+
+def test_a_sum_under_a_fake_mode_spoils_no_later_one():
+    a = stipple.matrix(torch.eye(3, dtype=torch.float64).to_sparse_csr())
+    with torch._subclasses.FakeTensorMode(), contextlib.suppress(Exception):
+        a.sum(axis=1)
+    assert a.sum(axis=1).tolist() == [1, 1, 1]
