@@ -2,6 +2,7 @@
 #include "core/types.hpp"
 #include "exec/parallel.hpp"
 #include "kernels/cpu/pieces.hpp"
+#include "kernels/cpu/ragged.hpp"
 #include "kernels/cpu/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -80,11 +81,7 @@ HWY_INLINE bool is_ragged(const O* offsets) {
   if (offsets[block_rows] - offsets[0] < block_rows) {
     return true;
   }
-  int changes = 0;
-  for (int i = 1; i < block_rows; ++i) {
-    changes += offsets[i + 1] - offsets[i] != offsets[i] - offsets[i - 1] ? 1 : 0;
-  }
-  return 2 * changes > block_rows;
+  return lengths_change(offsets, 0, block_rows);
 }
 
 /// Sums a vector of rows side by side, so that no branch depends on the length of a single one.
@@ -186,8 +183,6 @@ HWY_NOINLINE void sum_block(const Entries entries, const O* offsets, int base, i
 template <class Entries, class T, class O>
 HWY_INLINE void sum_any_block(const Entries& entries, const O* offsets, int base, int rows,
                               int64_t rows_of_thread, T* sums) {
-  // A branch predictor learns the lengths of fewer rows than this from one call to the next.
-  constexpr int64_t learnt_rows = 20'000;
   if (const int length = rows == block_rows ? even_length(offsets) : -1; length >= 0) {
     sum_even_block(entries, offsets[0] - base, length, sums);
   } else if (rows == block_rows && rows_of_thread > learnt_rows && is_ragged(offsets)) {

@@ -1,5 +1,6 @@
 // The transposed product of CSR, and so the plain one of CSC.
 #include "core/types.hpp"
+#include "kernels/cpu/ragged.hpp"
 #include "kernels/cpu/scatter.hpp"
 
 namespace stipple::detail {
@@ -14,18 +15,10 @@ int64_t row_at(const csr_pattern& a, int64_t position) {
 bool is_ragged(const csr_pattern& a, int64_t row) {
   constexpr int64_t samples = 16;
   constexpr int64_t longest = 8;
-  // A branch predictor learns the lengths of fewer rows than this from one call to the next.
-  constexpr int64_t learnt_rows = 20'000;
   const index_reader starts = a.starts();
-  if (a.rows < learnt_rows || row + samples >= a.rows ||
-      starts[row + samples] - starts[row] > longest * samples) {
-    return false;
-  }
-  int64_t changes = 0;
-  for (int64_t i = row + 1; i <= row + samples; ++i) {
-    changes += starts[i + 1] - starts[i] != starts[i] - starts[i - 1] ? 1 : 0;
-  }
-  return 2 * changes > samples;
+  return a.rows >= learnt_rows && row + samples < a.rows &&
+         starts[row + samples] - starts[row] <= longest * samples &&
+         lengths_change(starts, row, samples + 1);
 }
 
 /// Calls add(column with its base, share) for the entries from `first` up to `last`. Ragged rows
@@ -124,7 +117,7 @@ void scatter_in_zones(cpu_executor& ex, const column_zones& zones, int64_t room,
     T share;
   };
   const csr_pattern& a = zones.a;
-  // A list begins with how far its part got, and ends in a negative row.
+  // A list begins with how far its part got, and ends in a negative index.
   const int64_t pitch = room + 2;
   auto* const lists = ex.scratch<stray>(scratch_area::partial_sums, zones.parts * pitch);
   for_each_part(zones.parts, [&](int part) {
