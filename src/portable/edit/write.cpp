@@ -46,10 +46,10 @@ void write_diagonal(Executor& ex, const row_order& rows, int64_t offset, int64_t
   const summed_source<T> from = rows.values_from(values);
   const int64_t top = larger<int64_t>(0, -offset);
   // For each element: how far its first entry is from the end of all, and where its last ends.
-  const auto found = ex.template allocate<uint64_t>(has_short_rows ? 0 : 2 * count);
-  uint64_t* const bounds = found.data();
+  uint64_t* const bounds = has_short_rows || count == 0
+                               ? nullptr
+                               : ex.template scratch<uint64_t>(scratch_area::counters, 2 * count);
   if (bounds != nullptr) {
-    ex.clear(bounds, found.bytes());
     for_each_in_rows(ex, a.starts(), a.rows, a.stored, [=] STIPPLE_WORKER(int64_t row, int64_t i) {
       if (a.column(i) == row + offset) {
         raise_to(bounds[2 * (row - top)], a.stored - i);
@@ -64,6 +64,7 @@ void write_diagonal(Executor& ex, const row_order& rows, int64_t offset, int64_t
     if (bounds != nullptr) {
       first -= static_cast<int64_t>(bounds[2 * i]);
       end = static_cast<int64_t>(bounds[2 * i + 1]);
+      bounds[2 * i] = bounds[2 * i + 1] = 0;
     }
     // With no branch, the loads of a batch are under way together.
     constexpr int batch = this_executor::is_serial ? 1 : 8;
