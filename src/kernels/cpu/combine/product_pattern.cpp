@@ -217,7 +217,7 @@ shared_outline outline_product(cpu_executor& ex, const csr_pattern& a, const csr
         const auto count = STIPPLE_BEST_BUILD(count_rows<Reader>);
         for_each_range(ex, b.rows, b.stored,
                        [&](int64_t first, int64_t last) { survey(b, *found, first, last); });
-        row_queue queue(a.rows, found->parts);
+        row_queue queue(a, found->parts);
         try_each_part(found->parts,
                       [&](int part) { raise_to(widest, count(ex, a, b, *found, queue, part)); });
       },
@@ -241,7 +241,7 @@ void write_product_pattern(cpu_executor& ex, const outline& counted, const patte
   const auto write = p.c.columns.wide ? STIPPLE_BEST_BUILD(write_rows<int64_t>)
                                       : STIPPLE_BEST_BUILD(write_rows<int32_t>);
   // In the runs that were counted, whose first rows depend on no other.
-  row_queue queue(p.c.rows, found.parts);
+  row_queue queue(p.a, found.parts);
   try_each_part(smaller(found.parts, ex.threads),
                 [&](int /*part*/) { write(ex, p, found, queue); });
   writer_of(p.c.offsets, p.c.base).set(p.c.rows, found.entries);

@@ -184,7 +184,7 @@ void write_product_values(cpu_executor& ex, const outline& counted, const patter
   const int parts = ex.parts_for(found.work);
   const int64_t size = window_size(found, parts);
   const likeness* const like_b = found.like_b->data();
-  row_queue queue(p.c.rows, parts);
+  row_queue queue(p.a, parts);
   with_reader(
       [&]<class Reader>(std::type_identity<Reader>) {
         const auto multiply = found.joins_rows

@@ -51,11 +51,15 @@ void with_reader(const Body& body, const Pattern&... a) {
   }
 }
 
-/// Hands out equal runs of rows, whose cost is not known, to whichever thread is free.
+/// Hands out runs of A's rows, whose cost is not known, to whichever thread is free. They are the
+/// same runs at every use, and are cut short where rows are long.
 class row_queue {
  public:
-  row_queue(int64_t rows, int parts)
-      : rows_(rows), step_(std::clamp<int64_t>(rows / (int64_t{32} * parts), 1, most_rows)) {}
+  row_queue(const csr_pattern& a, int parts)
+      : starts_(a.starts()),
+        rows_(a.rows),
+        step_(std::clamp<int64_t>(a.rows / (int64_t{32} * parts), 1, most_rows)),
+        most_entries_(a.stored / (int64_t{16} * parts)) {}
 
   struct run {
     int64_t first;
@@ -65,15 +69,26 @@ class row_queue {
   };
 
   run next() {
-    const int64_t first = next_.fetch_add(step_, std::memory_order_relaxed);
-    return {first, smaller(rows_, first + step_)};
+    run taken{next_.load(std::memory_order_relaxed), 0};
+    do {
+      taken.last = end_of_run(taken.first);
+    } while (!next_.compare_exchange_weak(taken.first, taken.last, std::memory_order_relaxed));
+    return taken;
   }
 
  private:
   static constexpr int64_t most_rows = 8192;
 
+  [[nodiscard]] int64_t end_of_run(int64_t first) const {
+    return partition_point(
+        smaller(rows_, first + 1), smaller(rows_, first + step_),
+        [&](int64_t row) { return starts_[row + 1] - starts_[first] <= most_entries_; });
+  }
+
+  index_reader starts_;
   int64_t rows_;
   int64_t step_;
+  int64_t most_entries_;
   std::atomic<int64_t> next_ = 0;
 };
 
