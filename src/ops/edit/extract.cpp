@@ -235,8 +235,8 @@ void editor<T>::diagonal(context& ctx, const any_view<T>& a, int64_t offset, vec
       write_diagonal(ex, rows, stored, to.size, has_short_rows, native(a.values), native(to.data));
       return;
     }
-    write_diagonal(ex, entries_on_diagonal(ex, source, stored), stored, to.size, false,
-                   native(a.values), native(to.data));
+    write_diagonal(ex, entries_on_diagonal(ex, source, stored), stored, to.size,
+                   Executor::is_serial, native(a.values), native(to.data));
     ex.synchronize();
   });
 }

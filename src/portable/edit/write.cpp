@@ -41,12 +41,12 @@ void write_sorted(Executor& ex, const row_order& sorted, const coo_pattern& to,
 
 template <class Executor, class T>
 void write_diagonal(Executor& ex, const row_order& rows, int64_t offset, int64_t count,
-                    bool has_short_rows, const T* values, T* to) {
+                    bool reads_whole_rows, const T* values, T* to) {
   const csr_pattern a = rows.pattern;
   const summed_source<T> from = rows.values_from(values);
   const int64_t top = larger<int64_t>(0, -offset);
   // For each element: how far its first entry is from the end of all, and where its last ends.
-  uint64_t* const bounds = has_short_rows || count == 0
+  uint64_t* const bounds = reads_whole_rows || count == 0
                                ? nullptr
                                : ex.template scratch<uint64_t>(scratch_area::counters, 2 * count);
   if (bounds != nullptr) {

@@ -12,10 +12,10 @@ void write_sorted(Executor& ex, const row_order& sorted, const coo_pattern& to,
                   index_writer permutation);
 
 /// The `count` elements of the diagonal at an offset, with repeats added.
-/// Unless rows are known to be short, a first pass over all entries finds where they hold it.
+/// A thread reads each row whole, or else a first pass over all entries finds where rows hold it.
 template <class Executor, class T>
 void write_diagonal(Executor& ex, const row_order& rows, int64_t offset, int64_t count,
-                    bool has_short_rows, const T* values, T* to);
+                    bool reads_whole_rows, const T* values, T* to);
 
 /// For the rows and columns as they are stored. One of the two may be null.
 template <class T>
