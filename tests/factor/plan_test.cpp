@@ -1,9 +1,9 @@
 // ILU(0) and IC(0) in the layout of their source.
 #include <cstring>
-#include <filesystem>
 #include <set>
 
 #include "factor/product_check.hpp"
+#include "support/public_matrices.hpp"
 #include "support/shapes.hpp"
 
 namespace {
@@ -83,7 +83,7 @@ TEST_P(FactorPlan, ShapesOfEveryRowLength) {
   for (const sparsity& a :
        {tangle(1, 0, 0), tangle(700, 0, 0), tangle(7000, 1, 0), tangle(7000, 5, 0),
         tangle(900, 3, 0), tangle(500, 9, 0), tangle(300, 20, 0), tangle(400, 70, 0),
-        tangle(1500, 2, 4), grid(3500, 6), grid(30, 200)}) {
+        tangle(1500, 2, 4), tangle(600, 150, 0), grid(3500, 6), grid(30, 200)}) {
     check_shape<double>(ctx(), a, 0);
   }
 }
@@ -375,29 +375,25 @@ TEST_P(FactorPlan, SweepsKeepTheirBestIterate) {
 }
 
 TEST_P(FactorPlan, RealMatrices) {
-  const char* const root = std::getenv("STIPPLE_MATRICES");
-  if (root == nullptr || *root == '\0') {
-    GTEST_SKIP() << "STIPPLE_MATRICES is not set";
+  if (public_folder().empty()) {
+    GTEST_SKIP() << no_public_matrices;
   }
-  const auto path = [&](const std::string& name) {
-    return std::filesystem::path(root) / "real" / (name + ".mtx.gz");
-  };
   for (const auto& [name, is_definite] : {std::pair{"bcsstk16", true},
                                           {"Dubcova1", true},
                                           {"G2_circuit", true},
                                           {"wang4", false},
                                           {"cage11", false}}) {
     SCOPED_TRACE(name);
-    const auto a = st::read_matrix<double>(ctx(), path(name));
+    const auto a = st::read_matrix<double>(ctx(), real_matrix(name));
     check_factors(ctx(), st::as_any(a), false);
     if (is_definite) {
       check_factors(ctx(), st::as_any(a), true);
     }
   }
-  const auto gun = st::read_matrix<std::complex<double>>(ctx(), path("nlevp_gun"));
+  const auto gun = st::read_matrix<std::complex<double>>(ctx(), real_matrix("nlevp_gun"));
   check_factors(ctx(), st::as_any(gun), false);
 
-  const auto stiff = st::read_matrix<double>(ctx(), path("bcsstk28"));
+  const auto stiff = st::read_matrix<double>(ctx(), real_matrix("bcsstk28"));
   EXPECT_TRUE(fails_with(st::errc::bad_pivot, "is negative",
                          [&] { factored(ctx(), st::as_any(stiff), true); }));
   check_factors(ctx(), st::as_any(stiff), true, 0.1);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "io/fixture.hpp"
+#include "support/public_matrices.hpp"
 
 namespace stipple::test {
 namespace {
@@ -28,11 +29,10 @@ struct indexed_file {
 class PublicFiles : public file_test {
  protected:
   void SetUp() override {
-    const char* const named = std::getenv("STIPPLE_MATRICES");
-    if (named == nullptr || *named == '\0') {
-      GTEST_SKIP() << "STIPPLE_MATRICES is not set";
+    root = public_folder();
+    if (root.empty()) {
+      GTEST_SKIP() << no_public_matrices;
     }
-    root = named;
     std::ifstream index(root / "INDEX.tsv");
     std::string line;
     std::getline(index, line);

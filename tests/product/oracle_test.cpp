@@ -3,6 +3,7 @@
 
 #include "support/backends.hpp"
 #include "support/forms.hpp"
+#include "support/public_matrices.hpp"
 #include "support/shapes.hpp"
 
 namespace {
@@ -78,7 +79,13 @@ TEST_P(Product, ABandWithStrayEntries) {
 
 /// Past the sizes at which kernels change their shape.
 TEST_P(Product, LargeShapes) {
-  for (const sparsity& a : {grid(1000, 820), skewed(150000)}) {
+  sparsity wide{"wide", 7, 1'100'000};
+  for (int64_t row = 0; row < wide.rows; ++row) {
+    for (int64_t column = row; column < (row == 3 ? 9 : wide.cols); column += 15 + row) {
+      wide.entries.push_back({row, column});
+    }
+  }
+  for (const sparsity& a : {grid(1000, 820), skewed(150000), wide}) {
     auto values = random_values<double>(a.nnz(), 1);
     std::fill_n(values.begin(), values.size() / 3, 0.5);
     const auto csr = as_csr(ctx(), a, values);
@@ -113,12 +120,11 @@ TEST_P(Product, ManyShortRows) {
 }
 
 TEST_P(Product, RealMatrices) {
-  const char* const folder = std::getenv("STIPPLE_MATRICES");
-  if (folder == nullptr) {
-    GTEST_SKIP() << "STIPPLE_MATRICES is not set";
+  if (public_folder().empty()) {
+    GTEST_SKIP() << no_public_matrices;
   }
   int checked = 0;
-  for (const auto& file : std::filesystem::directory_iterator(std::string(folder) + "/real")) {
+  for (const auto& file : std::filesystem::directory_iterator(public_folder() / "real")) {
     if (file.path().extension() != ".gz") {
       continue;
     }

@@ -1,8 +1,8 @@
 // Each method on the kind of system that it is for.
-#include <filesystem>
 #include <numbers>
 
 #include "solvers/problems.hpp"
+#include "support/public_matrices.hpp"
 
 namespace {
 
@@ -150,15 +150,14 @@ class on_real_matrices : public on_each_backend {
  protected:
   void SetUp() override {
     on_each_backend::SetUp();
-    if (folder_ == nullptr) {
-      GTEST_SKIP() << "STIPPLE_MATRICES is not set";
+    if (public_folder().empty()) {
+      GTEST_SKIP() << no_public_matrices;
     }
   }
 
   template <class T = double>
   void check(const std::string& name) {
-    const auto a =
-        st::read_matrix<T>(ctx(), std::filesystem::path(folder_) / "real" / (name + ".mtx.gz"));
+    const auto a = st::read_matrix<T>(ctx(), real_matrix(name));
     const std::vector<T> ones(a.rows(), T{1});
     const auto [report, x] = solved(ctx(), a, ones);
     EXPECT_STREQ(name_of(report.outcome), "converged") << name;
@@ -168,9 +167,6 @@ class on_real_matrices : public on_each_backend {
     }
     EXPECT_LE(std::sqrt(squares / a.rows()), 1.1e-8) << name;
   }
-
- private:
-  const char* folder_ = std::getenv("STIPPLE_MATRICES");
 };
 
 ON_EACH_BACKEND_WITH(DefaultSolve, on_real_matrices);

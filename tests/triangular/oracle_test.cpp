@@ -1,7 +1,7 @@
 // Solutions against their backward error.
-#include <filesystem>
 
 #include "support/layouts.hpp"
+#include "support/public_matrices.hpp"
 #include "support/shapes.hpp"
 #include "triangular/systems.hpp"
 
@@ -187,13 +187,11 @@ TEST_P(TriangularOracle, ManyRightHandSides) {
 }
 
 TEST_P(TriangularOracle, RealMatricesWithTheirOwnValues) {
-  const char* const folder = std::getenv("STIPPLE_MATRICES");
-  if (folder == nullptr) {
-    GTEST_SKIP() << "STIPPLE_MATRICES is not set";
+  if (public_folder().empty()) {
+    GTEST_SKIP() << no_public_matrices;
   }
   for (const std::string name : {"bcsstk16", "bcsstk28", "wang4", "cage11", "G2_circuit"}) {
-    const auto matrix =
-        st::read_matrix<double>(ctx(), std::filesystem::path(folder) / "real" / (name + ".mtx.gz"));
+    const auto matrix = st::read_matrix<double>(ctx(), real_matrix(name));
     sparsity a{name, matrix.rows(), matrix.cols(), {}};
     for (const auto& entry : stored_entries(ctx(), st::as_any(matrix))) {
       a.entries.push_back({entry.row, entry.column});

@@ -115,8 +115,16 @@ void ell_range(const ell_pattern& a, const I* columns, const T* values, int64_t 
     const strided_run slots = a.slots_of(band);
     const I* const lengths = Counted ? static_cast<const I*>(a.lengths.data) + band : nullptr;
     const auto slot_at = [&](int64_t n) -> band_slot {
-      return {columns + slots[n], values + slots[n], lengths, n, static_cast<word>(a.base), cols,
-              p.x - a.base,       p.conjugate,       ahead};
+      const bool next_band_follows = !a.sliced && n + 1 == slots.count;
+      return {columns + slots[n],
+              values + slots[n],
+              lengths,
+              n,
+              static_cast<word>(a.base),
+              cols,
+              p.x - a.base,
+              p.conjugate,
+              next_band_follows ? rows - n * a.pitch : ahead};
     };
     std::fill_n(sums, rows, T{});
     int64_t n = 0;

@@ -146,18 +146,7 @@ void multiply_tiles(const matrix<T>& a, int64_t first, int64_t last, const produ
     const int steps = indices.slot_count;
     tile_job<T> job{
         indices, p, p.ending(), pieces, streams, {a.pattern, tile, steps}, {a.values, tile, steps}};
-    const value_sections<T> sections{values.headers(), values.stream(), values.whole_words()};
-    if (values.coding == value_coding::plain) {
-      multiply_tile(job, plain_values<T>{sections});
-    } else if (values.coding == value_coding::raw) {
-      multiply_tile(job, raw_values<T>{sections});
-    } else if (values.coding == value_coding::uniform) {
-      multiply_tile(job, uniform_values<T>{sections});
-    } else if (table_header{values.headers()[0]}.width() == 8) {
-      multiply_tile(job, table_values<T, std::uint8_t>{sections});
-    } else {
-      multiply_tile(job, table_values<T, std::uint16_t>{sections});
-    }
+    with_slot_values<T>(values, [&](const auto& coded) HWY_ATTR { multiply_tile(job, coded); });
   }
 }
 
@@ -166,6 +155,33 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace stipple::detail {
+
+namespace {
+
+struct placed_tile {
+  /// How far along its row the tile begins, if that row is cut.
+  double progress;
+  int64_t number;
+
+  auto operator<=>(const placed_tile&) const = default;
+};
+
+/// An order in which cut rows advance together, so that they find in the cache what the others have
+/// read of x.
+std::span<const placed_tile> tiles_by_progress(cpu_executor& ex, const packed::tile_array& pattern,
+                                               int64_t count, const packed::piece_range* rows) {
+  const std::span tiles(ex.scratch<placed_tile>(scratch_area::indices, count), count);
+  for_each(ex, count, [&](int64_t tile) {
+    const auto& indices = pattern.at<packed::pattern_tile>(tile);
+    const uint32_t piece = indices.slice_count > 0 ? indices.slices()->piece : 0;
+    const packed::piece_range row = piece > 0 ? rows[piece - 1] : packed::piece_range{0, 1};
+    tiles[tile] = {static_cast<double>(piece - row.first) / row.count, tile};
+  });
+  std::ranges::sort(tiles);
+  return tiles;
+}
+
+}  // namespace
 
 packed::shape packing_shape(cpu_executor& /*ex*/, const csr_pattern& a, std::size_t value_bytes) {
   // Decoding values pays only when they come from memory and not from a cache.
@@ -185,10 +201,19 @@ void multiply_packed(cpu_executor& ex, const packed::matrix<A>& a, const product
       return a.pattern.starts[tile] + a.values.starts[tile] < units;
     });
   };
-  for_each_chunk(ex, a.total_units, a.slot_count * packed::lanes + p.y_size,
-                 [&](int64_t first, int64_t last) {
-                   multiply_range(a, tile_at(first), tile_at(last), p, pieces.data());
-                 });
+  const int64_t work = a.slot_count * packed::lanes + p.y_size;
+  if (a.piece_count > a.tile_count && p.x_size * sizeof(X) > cached_bytes / 4) {
+    const auto tiles = tiles_by_progress(ex, a.pattern, a.tile_count, a.pieces);
+    for_each_chunk(ex, a.tile_count, work, [&](int64_t first, int64_t last) {
+      for (const placed_tile& tile : tiles.subspan(first, last - first)) {
+        multiply_range(a, tile.number, tile.number + 1, p, pieces.data());
+      }
+    });
+  } else {
+    for_each_chunk(ex, a.total_units, work, [&](int64_t first, int64_t last) {
+      multiply_range(a, tile_at(first), tile_at(last), p, pieces.data());
+    });
+  }
   finish_pieces(pieces, p.ending());
 }
 

@@ -208,6 +208,23 @@ struct raw_values : value_sections<T> {
   }
 };
 
+/// Calls `body` with the class that suits the tile.
+template <class T, class Body>
+HWY_INLINE void with_slot_values(const value_tile& values, const Body& body) {
+  const value_sections<T> sections{values.headers(), values.stream(), values.whole_words()};
+  if (values.coding == value_coding::plain) {
+    body(plain_values<T>{sections});
+  } else if (values.coding == value_coding::raw) {
+    body(raw_values<T>{sections});
+  } else if (values.coding == value_coding::uniform) {
+    body(uniform_values<T>{sections});
+  } else if (table_header{values.headers()[0]}.width() == 8) {
+    body(table_values<T, std::uint8_t>{sections});
+  } else {
+    body(table_values<T, std::uint16_t>{sections});
+  }
+}
+
 }  // namespace stipple::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -179,6 +179,25 @@ HWY_NOINLINE void sum_block(const Entries entries, const O* offsets, int base, i
   }
 }
 
+/// The mean length of the pieces in which long rows take turns.
+constexpr int64_t turn_entries = 2048;
+
+/// Long rows advance together, so that they find in the cache what the others have read of x.
+template <class Entries, class T, class O>
+HWY_NOINLINE void sum_long_block(const Entries entries, const O* offsets, int base, int rows,
+                                 int64_t turns, T* sums) {
+  std::fill_n(sums, rows, T{});
+  for (int64_t turn = 0; turn < turns; ++turn) {
+    for (int i = 0; i < rows; ++i) {
+      const int64_t length = offsets[i + 1] - offsets[i];
+      const int64_t step = ceil_div(length, turns);
+      const int64_t start = offsets[i] - base;
+      sums[i] += entries.dot(start + smaller(turn * step, length),
+                             start + smaller((turn + 1) * step, length));
+    }
+  }
+}
+
 /// Up to a block of rows, in the way that suits their lengths.
 template <class Entries, class T, class O>
 HWY_INLINE void sum_any_block(const Entries& entries, const O* offsets, int base, int rows,
@@ -187,6 +206,8 @@ HWY_INLINE void sum_any_block(const Entries& entries, const O* offsets, int base
     sum_even_block(entries, offsets[0] - base, length, sums);
   } else if (rows == block_rows && rows_of_thread > learnt_rows && is_ragged(offsets)) {
     sum_ragged_block(entries, offsets, base, sums);
+  } else if (const int64_t count = offsets[rows] - offsets[0]; count >= 4 * turn_entries * rows) {
+    sum_long_block(entries, offsets, base, rows, count / (turn_entries * rows), sums);
   } else {
     sum_block(entries, offsets, base, rows, sums);
   }

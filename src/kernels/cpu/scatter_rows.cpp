@@ -65,9 +65,17 @@ template <class T, class I, class Add>
 template <class T>
 void add_range(const csr_pattern& a, const T* values, const product<T, T>& p, int64_t first,
                int64_t last, T* target) {
-  with_typed(a.columns, [&](const auto* columns) {
-    add_shares(a, columns, values, p, first, last,
-               [y = target - a.base](int64_t column, T share) { y[column] += share; });
+  T* const y = target - a.base;
+  with_typed(a.columns, [&]<class I>(const I* columns) {
+    // Misses in a large y overlap only if they are asked for early.
+    constexpr int64_t ahead = 32;
+    const bool is_large = p.y_size * sizeof(T) > cached_bytes / 2;
+    const int64_t middle = is_large ? larger(first, last - ahead) : first;
+    add_shares(a, columns, values, p, first, middle, [y](const I& column, T share) {
+      __builtin_prefetch(y + (&column)[ahead], 1);
+      y[column] += share;
+    });
+    add_shares(a, columns, values, p, middle, last, [y](I column, T share) { y[column] += share; });
   });
 }
 

@@ -55,23 +55,6 @@ void find_factors(const pattern_tile& tile, const slice& in, const char* x, int6
   }
 }
 
-/// Calls `body` with the class that suits the tile.
-template <class T, class Body>
-HWY_INLINE void with_slot_values(const value_tile& values, const Body& body) {
-  const value_sections<T> sections{values.headers(), values.stream(), values.whole_words()};
-  if (values.coding == value_coding::plain) {
-    body(plain_values<T>{sections});
-  } else if (values.coding == value_coding::raw) {
-    body(raw_values<T>{sections});
-  } else if (values.coding == value_coding::uniform) {
-    body(uniform_values<T>{sections});
-  } else if (table_header{values.headers()[0]}.width() == 8) {
-    body(table_values<T, std::uint8_t>{sections});
-  } else {
-    body(table_values<T, std::uint16_t>{sections});
-  }
-}
-
 /// Returns the slice's values, which are in `room` unless they are plain.
 template <class T>
 const T* find_values(const value_tile& tile, const slice& in, T* room) {
