@@ -7,7 +7,16 @@ namespace {
 
 template <class I>
 std::shared_ptr<void> matrix_of(const product& job) {
-  return mkl_csr<I>(job.type, job.base, job.rows, job.cols, job.offsets, job.columns, job.values);
+  if (job.format == format::csr) {
+    return mkl_csr<I>(job.type, job.base, job.rows, job.cols, job.offsets, job.columns, job.values);
+  }
+  using create = int(void**, int, I, I, I, const void*, const void*, const void*);
+  void* handle = nullptr;
+  check_mkl(sparse_function<create, I>(job.type + std::string("_create_coo"))(
+                &handle, job.base, static_cast<I>(job.rows), static_cast<I>(job.cols),
+                static_cast<I>(job.nnz), job.row_indices, job.columns, job.values),
+            "mkl_sparse_create_coo");
+  return mkl_owner<I>(handle);
 }
 
 template <class T, class I>
@@ -62,6 +71,9 @@ std::vector<peer> both_ways(const Job& job, int threads) {
               });
             }};
   };
+  if (job.format == format::coo) {
+    return {with("mkl_coo", false)};
+  }
   return {with("mkl_optimized", true), with("mkl_plain", false)};
 }
 

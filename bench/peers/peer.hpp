@@ -29,7 +29,7 @@ struct product {
   int base = 0;
   std::int64_t rows = 0;
   std::int64_t cols = 0;
-  /// CSR, or for cuSPARSE also CSC, sorted COO or BSR, with the arrays that the format has.
+  /// CSR or sorted COO, or for cuSPARSE also CSC or BSR, with the arrays that the format has.
   stipple::format format = format::csr;
   block_shape block;
   /// In BSR, the blocks.

@@ -13,7 +13,9 @@ std::vector<peer> peers_on(machine& device, const product& job) {
   }
   const int threads = device.ctx().threads();
   auto peers = mkl_peers(job, threads);
-  peers.push_back(eigen_peer(job, threads));
+  if (job.format == format::csr) {
+    peers.push_back(eigen_peer(job, threads));
+  }
   return peers;
 }
 
@@ -35,6 +37,9 @@ void product_peers::record_for(const any_pattern& a, const void* values, row& re
     record_peer(same_arrays_timing(a, values), result);
   } else {
     record_csr(result);
+    if (bench_.chosen.peers && a.format == format::coo) {
+      record_further_peer(same_arrays_timing(a, values), result);
+    }
   }
 }
 

@@ -12,7 +12,8 @@ class product_peers {
 
   /// cuSPARSE's CSR product on a GPU; the faster of MKL and Eigen on a CPU.
   void record_csr(row& result);
-  /// cuSPARSE in the format of `a` where it has that product, and else the CSR peers.
+  /// cuSPARSE in the format of `a` where it has that product, and else the CSR peers. On a CPU,
+  /// MKL's COO is a further peer.
   void record_for(const any_pattern& a, const void* values, row& result);
   /// cuSPARSE's sliced ELL as a further peer, for the plain product on a GPU.
   void record_sliced_ell(row& result);
