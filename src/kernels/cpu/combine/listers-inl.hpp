@@ -102,6 +102,9 @@ class ranking_lister {
       const int64_t k = a_.columns[i];
       const int64_t first = b_.starts[k];
       const int64_t length = b_.starts[k + 1] - first;
+      if (length == 0) {
+        continue;
+      }
       if (((step - length) | (most - count - length) | (last_load_ - first)) < 0) {
         return;
       }

@@ -90,6 +90,10 @@ int64_t count_with(Lister lister, const csr_pattern& left, const csr_pattern& ri
   while (const auto run = queue.next()) {
     row_count count{};
     for (int64_t row = run.first; row < run.last; ++row) {
+      if (a.starts[row] == a.starts[row + 1]) {
+        found.offsets.data()[row] = 0;
+        continue;
+      }
       const likeness like = row == run.first ? likeness::none : likeness_of_result(row);
       found.like.data()[row] = like;
       if (like == likeness::none) {
@@ -148,9 +152,12 @@ void write_rows(cpu_executor& ex, const pattern_triple& p, const listed_product&
   while (const auto run = queue.next()) {
     for (int64_t row = run.first; row < run.last; ++row) {
       const int64_t count = offsets[row + 1] - offsets[row];
+      to_offsets.set(row, offsets[row]);
+      if (count == 0) {
+        continue;
+      }
       const likeness like = found.like.data()[row];
       I* const to = columns + offsets[row];
-      to_offsets.set(row, offsets[row]);
       if (like != likeness::none) {
         copy_columns(to - count, count, like == likeness::shifted ? 1 : 0, to);
       } else if (const int32_t* const kept = found.listed.data()[row]) {

@@ -9,6 +9,9 @@
 
 namespace stipple::detail {
 
+/// Fewer terms are subtracted one by one.
+inline constexpr int64_t least_paired_terms = 4;
+
 /// What is left of a real right side after a row's terms. A row's time goes to the latency of its
 /// additions, so they go in four chains, and those of the nearest unknowns last.
 template <class T, class Value, class Unknown>
@@ -18,7 +21,7 @@ template <class T, class Value, class Unknown>
     return pair{value(i), value(i + 1)} * pair{*unknown(i), *unknown(i + 1)};
   };
   int64_t k = 0;
-  if (count >= 4) {
+  if (count >= least_paired_terms) {
     pair first = terms(0);
     pair second = terms(2);
     for (k = 4; k + 4 <= count; k += 4) {

@@ -72,6 +72,7 @@ void solve_places(const solve_order order, const solve_values<T> a, int64_t firs
   const index_reader need_starts{order.need_starts.array};
   const index_reader anchors{a.anchors};
   int64_t offset = offsets[first];
+  T latest{};
   for (int64_t place = first; place < last; ++place) {
     const int64_t count = offsets[place + 1] - offset;
     const int32_t* const needs = order.needs + need_starts[place];
@@ -96,9 +97,20 @@ void solve_places(const solve_order order, const solve_values<T> a, int64_t firs
       record(faults, diagonal_fault(*diagonal), int64_t{order.rows[place]} + order.base);
       diagonal = nullptr;
     }
-    solve_row<Width>(
-        x + order.rows[place] * pitch, count, [&](int64_t k) { return values[step * k]; },
-        [&](int64_t k) -> const T* { return x + needs[k] * pitch; }, diagonal, a.conjugated);
+    T* const own = x + order.rows[place] * pitch;
+    const auto value = [&](int64_t k) { return values[step * k]; };
+    const auto unknown = [&](int64_t k) -> const T* { return x + needs[k] * pitch; };
+    if constexpr (Width == 1 && !is_complex<T>) {
+      // In a chain, the unknown that was just found need not pass through memory.
+      if (place > first && count > 0 && count < least_paired_terms &&
+          needs[count - 1] == order.rows[place - 1]) {
+        const T rest = rest_of(*own, count - 1, value, unknown) - value(count - 1) * latest;
+        *own = latest = diagonal == nullptr ? rest : rest / *diagonal;
+        continue;
+      }
+    }
+    solve_row<Width>(own, count, value, unknown, diagonal, a.conjugated);
+    latest = *own;
   }
 }
 
