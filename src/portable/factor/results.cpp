@@ -51,18 +51,23 @@ void close_tally(Executor& ex, pivot_tally* tally, pivot_call call, int base, pi
 
 template <class Executor>
 bool is_upper_only(Executor& ex, const csr_pattern& a, int64_t side) {
-  const auto keeps_to_one_side = [&](int64_t rows, bool left) {
-    return none(ex, rows, [=] STIPPLE_WORKER(int64_t from_end) {
+  constexpr int64_t only_right = 1;
+  constexpr int64_t some_left = 2;
+  const auto sides_of_last = [&](int64_t rows) {
+    return largest(ex, rows, [=] STIPPLE_WORKER(int64_t from_end) -> int64_t {
       const int64_t row = a.rows - 1 - from_end;
       const int64_t start = a.starts()[row];
       const int64_t end = a.starts()[row + 1];
-      return start < end &&
-             (left ? a.column(end - 1) / side > row / side : a.column(start) / side < row / side);
+      const int64_t left = side == 1 ? row : row - row % side;
+      if (start == end) {
+        return 0;
+      }
+      return a.column(start) < left ? some_left : a.column(end - 1) >= left + side ? only_right : 0;
     });
   };
   // The last few rows nearly always decide.
-  return keeps_to_one_side(smaller<int64_t>(a.rows, 256), false) &&
-         keeps_to_one_side(a.rows, false) && !keeps_to_one_side(a.rows, true);
+  return sides_of_last(smaller<int64_t>(a.rows, 256)) != some_left &&
+         sides_of_last(a.rows) == only_right;
 }
 
 template <class Executor, class T>
