@@ -102,6 +102,58 @@ TEST_P(Convert, LargeShapes) {
   }
 }
 
+/// Whole blocks need no scan, and a GPU flags the new ones only if few are possible.
+TEST_P(Convert, BetweenBlocksThatDivideTheMatrixOrNot) {
+  for (const sparsity& a : {grid(6, 4), grid(60, 40)}) {
+    const auto values = summable_values<double>(a.nnz(), 1);
+    const auto expected = elements_of(a, values);
+    auto link = st::convert(ctx(), as_csr(ctx(), a, values), {st::format::csr});
+    std::uint64_t variant = 0;
+    for (const st::block_shape block : {st::block_shape{3, 2}, {8, 8}, {33, 33}, {2, 5}}) {
+      link = checked_step(ctx(), link.view(), {"bsr", st::format::bsr, {.block = block}}, ++variant,
+                          expected);
+      checked_step(ctx(), link.view(), {"csr", st::format::csr}, variant / 2, expected);
+    }
+  }
+}
+
+/// A conversion to or from blocks validates in the pass that looks at the order of the columns.
+TEST_P(Convert, BlocksRefuseWhatValidationRefuses) {
+  const auto csr = as_csr(ctx(), grid(3, 2), doubles(grid(3, 2).nnz(), 1), 1);
+  const st::vector<double> values(ctx(), doubles(4 * csr.nnz(), 1));
+  std::mt19937_64 random(1);
+  for (int trial = 0; trial < 200; ++trial) {
+    indices offsets = st::to_host(ctx(), csr.offsets());
+    indices columns = st::to_host(ctx(), csr.columns());
+    indices& spoiled = trial % 2 == 0 ? offsets : columns;
+    int32_t& index = spoiled[random() % spoiled.size()];
+    index = std::array{index - 1, index + 1, 0, 7, 15, INT32_MIN, INT32_MAX}[random() % 7];
+    const st::vector<int32_t> own_offsets(ctx(), offsets);
+    const st::vector<int32_t> own_columns(ctx(), columns);
+    st::any_view<double> a = st::as_any(csr);
+    a.offsets = own_offsets.data();
+    a.columns = own_columns.data();
+    a.values = values.data();
+    if (trial % 4 > 1) {
+      a.format = st::format::bsr;
+      a.blocks = csr.nnz();
+      a.block = {2, 2};
+      a.rows = a.cols = 12;
+    }
+    const auto complaint_of = [](const auto& call) -> std::string {
+      try {
+        call();
+      } catch (const st::error& fault) {
+        return fault.what();
+      }
+      return {};
+    };
+    EXPECT_EQ(complaint_of([&] { st::convert(ctx(), a, {st::format::bsr}, {.block = {2, 3}}); }),
+              complaint_of([&] { st::validate(ctx(), a); }))
+        << trial;
+  }
+}
+
 TEST_P(Convert, EveryBitOfAValueSurvives) {
   const doubles values{-0.0, 5e-324, std::bit_cast<double>(0x7ff8000000000123), -HUGE_VAL};
   const auto bits = [](double value) { return std::bit_cast<std::uint64_t>(value); };

@@ -5,6 +5,7 @@
 #include "ops/checks.hpp"
 #include "ops/convert/job.hpp"
 #include "ops/validate.hpp"
+#include "portable/rows/ascent.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -17,7 +18,7 @@ bool is_any(const pattern& a) {
 /// The target as it would be without entries.
 any_pattern empty_target(const any_pattern& a, const conversion_request& request,
                          int64_t pitch_step) {
-  const auto& [kind, options, least_width, least_pitch] = request;
+  const auto& [kind, options, least_width, least_pitch, ascends, needs_offsets] = request;
   check_enumerator("repeats", options.repeats, repeats::refuse);
   check_enumerator("zeros", options.zeros, zeros::drop);
   if (options.order != order::by_row && kind.format != format::dense &&
@@ -72,6 +73,19 @@ void check_padding(const conversion_job& job, int64_t entries, std::size_t limit
   }
 }
 
+/// The compressed indices of a source, if its route depends on their order.
+std::optional<csr_pattern> indices_to_order(const pattern& source, format target) {
+  if (const auto* const blocks = std::get_if<block_pattern>(&source);
+      blocks != nullptr && blocks->compressed) {
+    return pattern_of_blocks(*blocks);
+  }
+  const auto* const csr = std::get_if<csr_pattern>(&source);
+  if (csr != nullptr && target == (csr->by_columns ? format::bsc : format::bsr)) {
+    return *csr;
+  }
+  return {};
+}
+
 template <class Executor>
 class counter {
  public:
@@ -103,6 +117,10 @@ class counter {
            !is_any<block_pattern, diagonal_pattern, dense_pattern>(shape_);
   }
 
+  bool source_ascends(const csr_pattern& indices) {
+    return request_.ascends ? *request_.ascends : columns_ascend(ex_, indices, true);
+  }
+
   /// Routes that list no entries.
   bool count_directly() {
     if (flips_ || expands_ || source().stored == 0) {
@@ -117,10 +135,13 @@ class counter {
     }
     const auto* const blocks = std::get_if<block_pattern>(&job_.source);
     if (blocks != nullptr && blocks->compressed && is_any<block_pattern, csr_pattern>(shape_) &&
-        columns_ascend(ex_, pattern_of_blocks(*blocks), true)) {
+        source_ascends(pattern_of_blocks(*blocks))) {
       job_.route = route::blocks;
       if (const auto* const target = std::get_if<block_pattern>(&shape_)) {
         outline_blocks(*target, *blocks);
+      } else if (!request_.needs_offsets && blocks->rows % blocks->height == 0 &&
+                 blocks->cols % blocks->breadth == 0) {
+        job_.target.nnz = blocks->stored;
       } else {
         job_.outline = outline_rows(ex_, *blocks);
         job_.target.nnz = job_.outline.count;
@@ -148,7 +169,9 @@ class counter {
       if (flips_ && !expands_ && keeps_repeats() && is_any<csr_pattern>(shape_)) {
         job_.route = route::transposed_rows;
       } else if (!flips_ && !expands_ && !keeps_repeats() &&
-                 (is_ordered || columns_ascend(ex_, rows.pattern, true))) {
+                 (is_ordered || (some || !is_any<csr_pattern>(job_.source)
+                                     ? columns_ascend(ex_, rows.pattern, true)
+                                     : source_ascends(rows.pattern)))) {
         return;
       } else if (flips_ || expands_ || !keeps_repeats() || coo != nullptr ||
                  (ell != nullptr && ell->counted)) {
@@ -267,8 +290,23 @@ conversion_job count_job(context& ctx, const any_view<T>& a, const pattern& sour
   return job;
 }
 
-#define INSTANTIATE(T)                                                            \
-  template conversion_job count_job(context&, const any_view<T>&, const pattern&, \
+template <value T>
+conversion_job count_job(context& ctx, const any_view<T>& a, conversion_request request) {
+  check_header(a, a.values, 1);
+  check_space(ctx, "the matrix", a.space);
+  const pattern source = resolve(a);
+  request.needs_offsets = false;
+  // One pass and one wait settle both questions, unless the source fails either.
+  if (const auto indices = indices_to_order(source, request.format.format);
+      indices && indices->stored > 0 && is_inside(indices->rows, 1, narrow_max)) {
+    request.ascends = dispatch(ctx, [&](auto& ex) { return is_valid_and_ascends(ex, *indices); });
+  }
+  return count_job(ctx, a, request.ascends == true ? source : validated(ctx, a, a.values), request);
+}
+
+#define INSTANTIATE(T)                                                                 \
+  template conversion_job count_job(context&, const any_view<T>&, conversion_request); \
+  template conversion_job count_job(context&, const any_view<T>&, const pattern&,      \
                                     const conversion_request&, std::optional<chosen_entries>);
 STIPPLE_FOR_EACH_VALUE(INSTANTIATE)
 

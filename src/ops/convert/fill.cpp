@@ -5,7 +5,6 @@
 #include "ops/checks.hpp"
 #include "ops/convert/job.hpp"
 #include "ops/owner.hpp"
-#include "ops/validate.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -146,7 +145,7 @@ template <value T>
 storage converter<T>::convert(context& ctx, const any_view<T>& a, any_format target,
                               const convert_options& options) {
   const memory_pool::call_scope call(*ctx.state().pool);
-  return make_result<T>(ctx, count_job(ctx, a, validated(ctx, a, a.values), {target, options}));
+  return make_result<T>(ctx, count_job(ctx, a, {target, options}));
 }
 
 template <value T>
@@ -163,7 +162,7 @@ void converter<T>::convert_into(context& ctx, const any_view<T>& a, storage& tar
   }
   const memory_pool::call_scope call(*ctx.state().pool);
   const conversion_job job = count_job(
-      ctx, a, validated(ctx, a, a.values),
+      ctx, a,
       {{kind.format, kind.wide_indices, kind.wide_offsets}, options, kind.width, kind.pitch});
   if (can_take_result(*target, job)) {
     target->plan = nullptr;
@@ -178,8 +177,7 @@ template <value T>
 std::shared_ptr<const conversion_job> converter<T>::count(context& ctx, const any_view<T>& a,
                                                           any_format target,
                                                           const convert_options& options) {
-  return std::make_shared<const conversion_job>(
-      count_job(ctx, a, validated(ctx, a, a.values), {target, options}));
+  return std::make_shared<const conversion_job>(count_job(ctx, a, {target, options}));
 }
 
 template <value T>

@@ -43,6 +43,10 @@ struct conversion_request {
   /// For the kinds of ELL that have them.
   int64_t least_width = 0;
   int64_t least_pitch = 0;
+  /// Whether the columns of a compressed source ascend strictly, if that is known.
+  std::optional<bool> ascends;
+  /// Whether counted_offsets will be called.
+  bool needs_offsets = true;
 };
 
 /// A matrix of any size that is made of a source's entries, and is transposed if the source is.
@@ -59,6 +63,10 @@ template <value T>
 conversion_job count_job(context& ctx, const any_view<T>& a, const pattern& source,
                          const conversion_request& request,
                          std::optional<chosen_entries> chosen = {});
+
+/// Validates `a`, and waits.
+template <value T>
+conversion_job count_job(context& ctx, const any_view<T>& a, conversion_request request);
 
 /// Validates `a`, and waits.
 template <value T>

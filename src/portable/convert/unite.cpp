@@ -89,35 +89,96 @@ grouped_keys cover_columns(this_executor& ex, const block_pattern& a, const grou
   return result;
 }
 
-/// One group needs no merging, if a flag for every diagonal costs no more than the entries.
-grouped_keys mark_diagonals(this_executor& ex, const csr_pattern& a) {
-  const int64_t lowest = 1 - a.rows;
-  const int64_t count = a.cols - lowest;
-  const keep_flags flags = allocate_flags(ex, count);
-  std::uint8_t* const is_stored = flags.data();
-  ex.clear(is_stored, flags.bytes());
-  for_each_in_rows(ex, a.starts(), a.rows, a.stored, [=] STIPPLE_WORKER(int64_t row, int64_t i) {
-    raise_flag(is_stored[a.column(i) - row - lowest]);
-  });
-  const selection stored = select(ex, flags, count);
-  grouped_keys result{ex.allocate_indices(2, true),
-                      ex.indices_up_to(larger(a.rows, a.cols), stored.count), 1, stored.count};
-  const selection_view kept = stored.view();
+/// A flag for each key that each group could have.
+struct key_flags {
+  int64_t groups;
+  int64_t lowest;
+  /// Of a group.
+  int64_t range;
+  keep_flags flags;
+
+  key_flags(executor& ex, int64_t group_count, int64_t first_key, int64_t end_key)
+      : groups(group_count),
+        lowest(first_key),
+        range(end_key - first_key),
+        flags(allocate_flags(ex, groups * range)) {
+    ex.clear(flags.data(), flags.bytes());
+  }
+};
+
+grouped_keys list_flagged(this_executor& ex, const key_flags& all) {
+  const int64_t groups = all.groups;
+  const int64_t lowest = all.lowest;
+  const int64_t range = all.range;
+  const selection flagged = select(ex, all.flags, groups * range);
+  grouped_keys result{ex.indices_up_to(flagged.count, groups + 1),
+                      ex.indices_up_to(larger(1 - lowest, lowest + range), flagged.count), groups,
+                      flagged.count};
+  const selection_view kept = flagged.view();
   const index_writer offsets = result.offsets.writer();
   const index_writer keys = result.keys.writer();
-  for_each(ex, 2, [=] STIPPLE_WORKER(int64_t end) { offsets.set(end, kept.rank(end * count)); });
-  for_each(ex, count, [=] STIPPLE_WORKER(int64_t i) {
-    if (kept.has(i)) {
-      keys.set(kept.rank(i), lowest + i);
+  const auto words = ceil_div<int64_t>(groups * range, 32);
+  for_each(ex, words + groups + 1, [=] STIPPLE_WORKER(int64_t word) {
+    if (const int64_t group = word - words; group >= 0) {
+      offsets.set(group, kept.rank(group * range));
+      return;
+    }
+    int64_t place = kept.before[word];
+    for (uint32_t left = kept.masks[word]; left != 0; left &= left - 1) {
+      keys.set(place++, lowest + (32 * word + bit_width(left & -left) - 1) % range);
     }
   });
   return result;
+}
+
+/// One group needs no merging, if a flag for every diagonal costs no more than the entries.
+grouped_keys mark_diagonals(this_executor& ex, const csr_pattern& a) {
+  const int64_t lowest = 1 - a.rows;
+  const key_flags diagonals(ex, 1, lowest, a.cols);
+  std::uint8_t* const is_stored = diagonals.flags.data();
+  for_each_in_rows(ex, a.starts(), a.rows, a.stored, [=] STIPPLE_WORKER(int64_t row, int64_t i) {
+    raise_flag(is_stored[a.column(i) - row - lowest]);
+  });
+  return list_flagged(ex, diagonals);
+}
+
+/// Takes one wait and a few kernels, whatever the two shapes are.
+[[maybe_unused]] grouped_keys mark_blocks(this_executor& ex, const block_pattern& a, int64_t height,
+                                          int64_t breadth) {
+  const key_flags blocks(ex, ceil_div(a.rows, height), 0, ceil_div(a.cols, breadth));
+  std::uint8_t* const is_stored = blocks.flags.data();
+  const int64_t pitch = blocks.range;
+  const csr_pattern from = pattern_of_blocks(a);
+  const divider by_height(height);
+  const divider by_breadth(breadth);
+  for_each_in_rows(ex, from.starts(), from.rows, from.stored,
+                   [=] STIPPLE_WORKER(int64_t block_row, int64_t i) {
+                     const int64_t top = block_row * a.height;
+                     const int64_t left = from.column(i) * a.breadth;
+                     const int64_t last_row = by_height(smaller(top + a.height, a.rows) - 1);
+                     const int64_t last_column = by_breadth(smaller(left + a.breadth, a.cols) - 1);
+                     STIPPLE_NO_UNROLLING
+                     for (int64_t row = by_height(top); row <= last_row; ++row) {
+                       STIPPLE_NO_UNROLLING
+                       for (int64_t column = by_breadth(left); column <= last_column; ++column) {
+                         is_stored[row * pitch + column] = 1;
+                       }
+                     }
+                   });
+  return list_flagged(ex, blocks);
 }
 
 }  // namespace
 
 template <class Executor>
 grouped_keys unite_blocks(Executor& ex, const block_pattern& a, int64_t height, int64_t breadth) {
+  if constexpr (!Executor::is_serial) {
+    // So many flags take about the room of the source and the result, and the time of a launch.
+    const int64_t most_flags = smaller<int64_t>(10 * a.stored, 1 << 23);
+    if (a.stored > 0 && ceil_div(a.rows, height) <= most_flags / ceil_div(a.cols, breadth)) {
+      return mark_blocks(ex, a, height, breadth);
+    }
+  }
   if (breadth % a.breadth == 0) {
     return unite_columns(ex, a, height, divider(breadth / a.breadth));
   }

@@ -362,6 +362,19 @@ void gather_blocks(this_executor& ex, const block_pattern& a, const target_outli
          std::max({a.height, a.breadth, to.height, to.breadth}) <= 1024;
 }
 
+/// Where no block overhangs the matrix, every value is an entry, and rows need no counting.
+void write_offsets_of_whole(this_executor& ex, const block_pattern& a, index_writer offsets) {
+  const index_reader starts{a.offsets, a.base};
+  const divider by_height(a.height);
+  for_each(ex, a.rows + 1, [=] STIPPLE_WORKER(int64_t row) {
+    const int64_t block_row = by_height(row);
+    const int64_t down = row - block_row * a.height;
+    const int64_t first = starts[block_row];
+    const int64_t last = starts[block_row + (down > 0 ? 1 : 0)];
+    offsets.set(row, (first * a.height + (last - first) * down) * a.breadth);
+  });
+}
+
 /// Where a row's entries lie in the source.
 template <class Word>
 struct row_in_blocks {
@@ -402,7 +415,12 @@ void copy_entries(this_executor& ex, const block_pattern& a, const csr_pattern& 
 template <class Executor, class Mover>
 void write_target(Executor& ex, const block_pattern& a, const target_outline& outline,
                   const csr_pattern& to, Mover mover) {
-  copy_indices(ex, outline.offsets.reader(), a.rows + 1, writer_of(to.offsets, to.base));
+  const index_writer offsets = writer_of(to.offsets, to.base);
+  if (outline.groups == 0) {
+    write_offsets_of_whole(ex, a, offsets);
+  } else {
+    copy_indices(ex, outline.offsets.reader(), a.rows + 1, offsets);
+  }
   with_word(std::max({a.stored, a.rows, a.cols}),
             [&]<class Word>(Word /*word*/) { copy_entries<Word>(ex, a, to, mover); });
 }

@@ -1,6 +1,7 @@
 // Questions about CSR that one pass answers.
 #include "exec/parallel.hpp"
 #include "portable/batches.hpp"
+#include "portable/rows/ascent.hpp"
 #include "portable/rows/rows.hpp"
 
 namespace stipple::detail {
@@ -11,25 +12,43 @@ STIPPLE_SHARED bool same_bits(R a, R b) {
   return bits_as<bits_of<R>>(a) == bits_as<bits_of<R>>(b);
 }
 
+/// Columns that ascend are inside the matrix if the first and the last of each row are.
 template <class I>
-bool ascend_within_rows(this_executor& ex, const csr_pattern& a, const I* columns, I least_rise) {
+STIPPLE_SHARED bool has_valid_ends(const csr_pattern& a, const I* columns, int64_t row,
+                                   int64_t first, int64_t last) {
+  return is_inside(first, 0, row == 0 ? 1 : a.stored + 1) && last <= a.stored &&
+         last >= (row + 1 == a.rows ? a.stored : first) &&
+         (first == last ||
+          (columns[first] >= a.base && is_inside(columns[last - 1], a.base, a.cols)));
+}
+
+/// If it `validates`, the arrays may hold anything, and a fault makes it false.
+template <class I>
+bool ascend_within_rows(this_executor& ex, const csr_pattern& a, const I* columns, bool strictly,
+                        bool validates) {
   const index_reader offsets = a.starts();
   const int64_t count = a.stored;
   const auto batches = ceil_div<int64_t>(count, batch_size);
+  const int level = strictly ? 1 : 0;
   // Counting every fall, less those from one row to the next, needs no entry to know its row.
-  return total(ex, batches + a.rows, [=] STIPPLE_WORKER(int64_t i) {
-           if (i >= batches) {
-             const int64_t first = offsets[i - batches];
-             const bool follows = first > 0 && first < offsets[i - batches + 1];
-             return follows && columns[first] - columns[first - 1] < least_rise ? -1 : 0;
+  return total(ex, batches + a.rows, [=] STIPPLE_WORKER(int64_t i) -> int64_t {
+           const auto fall = [&](I from, I to) { return to < from ? 1 : to == from ? level : 0; };
+           if (const int64_t row = i - batches; row >= 0) {
+             const int64_t first = offsets[row];
+             const int64_t last = offsets[row + 1];
+             if (validates && !has_valid_ends(a, columns, row, first, last)) {
+               // More than the other rows can take away.
+               return a.rows;
+             }
+             return first > 0 && first < last ? -fall(columns[first - 1], columns[first]) : 0;
            }
            const int64_t first = i * batch_size;
            const auto present = static_cast<int>(smaller<int64_t>(count - first, batch_size));
            I previous = columns[i == 0 ? 0 : first - 1];
            const index_batch<I> own = load_batch(columns, first, count);
-           int falls = i == 0 ? -static_cast<int>(least_rise) : 0;
+           int falls = i == 0 ? -level : 0;
            for (int k = 0; k < batch_size; ++k) {
-             falls += k < present && own.at[k] - previous < least_rise ? 1 : 0;
+             falls += k < present ? fall(previous, own.at[k]) : 0;
              previous = own.at[k];
            }
            return falls;
@@ -43,10 +62,18 @@ bool columns_ascend(Executor& ex, const csr_pattern& a, bool strictly) {
   bool ascend = true;
   if (a.stored > 1) {
     with_typed(a.columns, [&]<class I>(const I* columns) {
-      ascend = ascend_within_rows<I>(ex, a, columns, strictly ? 1 : 0);
+      ascend = ascend_within_rows<I>(ex, a, columns, strictly, false);
     });
   }
   return ascend;
+}
+
+template <class Executor>
+bool is_valid_and_ascends(Executor& ex, const csr_pattern& a) {
+  bool holds = false;
+  with_typed(a.columns,
+             [&](const auto* columns) { holds = ascend_within_rows(ex, a, columns, true, true); });
+  return holds;
 }
 
 template <class Executor>
@@ -87,6 +114,7 @@ bool same_values(Executor& ex, value_source<T> a, value_source<T> b, int64_t cou
 }
 
 template bool columns_ascend(this_executor&, const csr_pattern&, bool);
+template bool is_valid_and_ascends(this_executor&, const csr_pattern&);
 template int64_t longest_row(this_executor&, const csr_pattern&);
 template bool same_pattern(this_executor&, const csr_pattern&, const csr_pattern&);
 #define INSTANTIATE(T) \
