@@ -62,17 +62,24 @@ STIPPLE_WORKER void fill_band_if_empty(const coo_pattern& a, const I* indices, i
 template <int Batch, class I>
 void write_offsets_of(this_executor& ex, const coo_pattern& a, const I* indices,
                       offset_filler out) {
+  // Between the indices of a step. A warp's lanes then write the offsets of short rows side by
+  // side.
+  constexpr int spacing = this_executor::is_serial ? 1 : 32;
   const fault_log log = ex.faults();
   const int64_t bands = a.rows / band_rows;
+  const int64_t first_batch = round_up<int64_t>(bands, spacing);
   // One place past the entries stands for the row past the last.
-  const int64_t batches = a.stored / Batch + 1;
+  const int64_t batches = (a.stored / (Batch * spacing) + 1) * spacing;
+  const index_bounds<I> inside(a.base, a.rows);
   const bool in_batches = a.step == 1 && reinterpret_cast<std::uintptr_t>(indices) % 16 == 0;
-  for_each(ex, bands + batches, [=] STIPPLE_WORKER(int64_t step) {
-    if (step < bands) {
-      fill_band_if_empty(a, indices, step, out);
+  for_each(ex, first_batch + batches, [=] STIPPLE_WORKER(int64_t step) {
+    if (step < first_batch) {
+      if (step < bands) {
+        fill_band_if_empty(a, indices, step, out);
+      }
       return;
     }
-    const int64_t first = (step - bands) * Batch;
+    const int64_t first = ((step - first_batch) & -spacing) * Batch + (step & (spacing - 1));
     const auto row_at = [&](int64_t position) {
       return position < a.stored ? index_reader{erase(indices), a.base}[position * a.step] : a.rows;
     };
@@ -85,17 +92,32 @@ void write_offsets_of(this_executor& ex, const coo_pattern& a, const I* indices,
     };
     // Where there is a change of row, the first index of all counting as one.
     uint32_t changes = first == 0 ? 1 : 0;
-    if (in_batches && first + Batch <= a.stored) {
+    if (spacing > 1 && in_batches && first > 0 && first + Batch * spacing <= a.stored) {
+      I previous[Batch];
+      I own[Batch];
+      for (int i = 0; i < Batch; ++i) {
+        previous[i] = indices[first + i * spacing - 1];
+        own[i] = indices[first + i * spacing];
+      }
+      for (int i = 0; i < Batch; ++i) {
+        // Most rows follow one that has entries.
+        if (inside.has(own[i]) && own[i] - 1 == previous[i]) {
+          out.offsets.set(own[i] - a.base, first + i * spacing);
+        } else if (own[i] != previous[i]) {
+          changes |= 1U << i;
+        }
+      }
+    } else if (spacing == 1 && in_batches && first + Batch <= a.stored) {
       const auto own = *reinterpret_cast<const index_batch<I, Batch>*>(indices + first);
       changes |= own.at[0] != indices[first == 0 ? 0 : first - 1] ? 1 : 0;
       for (int i = 1; i < Batch; ++i) {
         changes |= own.at[i] != own.at[i - 1] ? 1U << i : 0;
       }
     } else {
-      changes = low_bits(~0U, smaller<int64_t>(Batch, a.stored + 1 - first));
+      changes = low_bits(~0U, smaller<int64_t>(Batch, (a.stored + spacing - first) / spacing));
     }
     for (; changes != 0; changes &= changes - 1) {
-      const int64_t position = first + bit_width(changes & -changes) - 1;
+      const int64_t position = first + (bit_width(changes & -changes) - 1) * spacing;
       begin_row(position == 0 ? -1 : row_at(position - 1), row_at(position), position);
     }
   });
@@ -142,8 +164,8 @@ void write_offsets(Executor& ex, const coo_pattern& a, index_writer offsets) {
     } else if (a.rows > larger<int64_t>(a.stored, 1 << 16)) {
       with_word(a.rows * a.step,
                 [&]<class Word>(Word /*word*/) { search_offsets<Word>(ex, a, offsets); });
-    } else if (a.stored < int64_t{ex.multiprocessors} << 14U) {
-      // In one or two waves of threads, the time is that of the thread with the most rows.
+    } else if (a.stored < int64_t{ex.multiprocessors} << 13U) {
+      // In one wave of threads, the time is that of the thread with the most rows.
       write_offsets_of<4>(ex, a, indices, {offsets});
     } else {
       write_offsets_of<8>(ex, a, indices, {offsets});
