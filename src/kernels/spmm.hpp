@@ -34,6 +34,8 @@ struct row_batch {
   int64_t index_step = 0;
   /// From one entry's column to the next.
   int column_step = 1;
+  /// From one value to the next. Only a GPU takes another, and only without a map.
+  int value_spacing = 1;
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type

@@ -93,6 +93,22 @@ TEST_P(SampledProduct, LargePatterns) {
   check_sampled<double>(ctx(), st::as_any(pattern_of(ctx(), grid(700, 640))), {{2}, {5}});
 }
 
+/// A GPU forms the whole product for these.
+TEST_P(SampledProduct, FairlyDensePatterns) {
+  sparsity pruned{"pruned", 701, 450};
+  std::mt19937_64 random(1);
+  for (int64_t cell = 0; cell < pruned.rows * pruned.cols; ++cell) {
+    if (random() % 7 < 3) {
+      pruned.entries.push_back({cell / pruned.cols, cell % pruned.cols});
+    }
+  }
+  const auto a = pattern_of(ctx(), pruned);
+  const auto coo = st::convert<st::coo_matrix>(ctx(), a);
+  check_sampled<double>(ctx(), st::as_any(a), {{35}});
+  check_sampled<float>(ctx(), st::as_any(coo), {{.depth = 21, .transposed = true}});
+  check_sampled<std::complex<float>>(ctx(), st::as_any(a), {{.depth = 17, .conjugate_a = true}});
+}
+
 TEST_P(SampledProduct, PaddingWithoutColumnsReadsNothing) {
   auto c = st::empty_pitched_ell<double>(ctx(), 3, 0);
   const auto before = st::to_host(ctx(), c.values());

@@ -1,7 +1,8 @@
 // Dense products at a pattern's entries. A block lists runs of its entries that share a row, and a
 // group of lanes takes each run, with one load of that row for all. A thread takes each product
-// that is only a vector or two long.
+// that is only a vector or two long, and each entry of a product that was formed whole.
 #include "exec/parallel.hpp"
+#include "kernels/cuda/panels/every_cell.cuh"
 #include "kernels/cuda/panels/tile_table.cuh"
 
 namespace stipple::detail {
@@ -22,19 +23,6 @@ struct sampled_entries : coo_pattern {
            base;
   }
 };
-
-template <class X>
-using vector_of = lane_vector<X, lane_elements<X>>;
-
-template <class X>
-__device__ sum_of<X> add_dot(sum_of<X> sum, const sampled_panel<X>& p, vector_of<X> left,
-                             vector_of<X> right) {
-#pragma unroll
-  for (int k = 0; k < lane_elements<X>; ++k) {
-    sum = add_product(sum, conjugate_if(p.conjugate_left, left.at[k]), right.at[k]);
-  }
-  return sum;
-}
 
 template <class X>
 __device__ void finish_entry(const sampled_panel<X>& p, panel_factors<sum_of<X>> by,
@@ -173,7 +161,7 @@ __device__ sum_of<X> sum_run(const sampled_panel<X>& p, int depth, const uint32_
 #pragma unroll
     for (int i = 0; i < Lanes; ++i) {
       if (i == 0 || i < run.count) {
-        sums[i] = add_dot(sums[i], p, left, right[i]);
+        sums[i] = add_dot(sums[i], p.conjugate_left, left, right[i]);
       }
     }
   }
@@ -236,13 +224,18 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(Lanes > 4 ? 6 : 
   }
 }
 
-/// One or two vectors of each side. Its loads are unconditional, so alpha must be known.
+/// Without `cells`, from one or two vectors of each side. Their loads are unconditional, so alpha
+/// must then be known.
 template <class X>
-__device__ sum_of<X> short_dot(const sampled_panel<X>& p, uint32_t row, uint32_t column) {
+__device__ sum_of<X> sum_at(const sampled_panel<X>& p, every_cell<X> cells, uint32_t row,
+                            uint32_t column) {
+  if (cells.sums != nullptr) {
+    return cells(row, column);
+  }
   constexpr int width = lane_elements<X>;
   const int second = p.depth > width ? width : 0;
   const auto dot_from = [&](int across) {
-    return add_dot({}, p, lane_columns<X, width>(p.left, 0, across)[row],
+    return add_dot({}, p.conjugate_left, lane_columns<X, width>(p.left, 0, across)[row],
                    lane_columns<X, width>(p.right, 0, across)[column]);
   };
   if (second == 0) {
@@ -252,12 +245,13 @@ __device__ sum_of<X> short_dot(const sampled_panel<X>& p, uint32_t row, uint32_t
 }
 
 template <class X>
-void sample_by_threads(cuda_executor& ex, const sampled_entries& at, const sampled_panel<X>& p) {
+void sample_by_threads(cuda_executor& ex, const sampled_entries& at, const sampled_panel<X>& p,
+                       every_cell<X> cells = {}) {
   using sum_type = sum_of<X>;
   if (at.offsets.data != nullptr) {
     for_each_in_rows(ex, index_reader{at.offsets, at.base}, at.rows, at.stored,
                      staged{[=] __device__(int64_t row, int64_t i) -> sum_type {
-                              return short_dot(p, row, at.narrow_column(i));
+                              return sum_at(p, cells, row, at.narrow_column(i));
                             },
                             [=] __device__(int64_t /*row*/, int64_t i, sum_type sum) {
                               finish_entry(p, p.factors(), i, sum);
@@ -267,7 +261,8 @@ void sample_by_threads(cuda_executor& ex, const sampled_entries& at, const sampl
   for_each(ex, at.stored,
            staged{[=] __device__(int64_t i) -> sum_type {
                     const int64_t row = at.row(i);
-                    return short_dot(p, larger<int64_t>(row, 0), row < 0 ? 0 : at.narrow_column(i));
+                    return sum_at(p, cells, larger<int64_t>(row, 0),
+                                  row < 0 ? 0 : at.narrow_column(i));
                   },
                   [=] __device__(int64_t i, sum_type sum) {
                     if (at.row(i) >= 0) {
@@ -283,6 +278,12 @@ void sample_entries(cuda_executor& ex, sampled_entries at, const csr_tiles* plan
   if (vectors > 0 && vectors <= 2 && p.alpha.address == nullptr) {
     return sample_by_threads(ex, at, p);
   }
+  // Shorter types have fewer loads to save, for as much more arithmetic.
+  if constexpr (sizeof(X) >= 4) {
+    if (const every_cell<X> cells = sum_every_cell(ex, at, p); cells.sums != nullptr) {
+      return sample_by_threads(ex, at, p, cells);
+    }
+  }
   constexpr int64_t most_entries = 1024;
   const int64_t steps = 1 + at.stored / (int64_t{ex.multiprocessors} * 6 * tile_threads);
   at.capacity = static_cast<int>(smaller(steps * tile_threads, most_entries));
@@ -290,7 +291,9 @@ void sample_entries(cuda_executor& ex, sampled_entries at, const csr_tiles* plan
   if (at.offsets.data != nullptr) {
     at.tiles = tile_table(ex, {at, at.offsets, at.columns}, plan);
     // Else the deep rows that all blocks have in hand would not fit in the L2 cache.
-    at.part_bits = vectors > 64 ? 2 : vectors > 32 ? 1 : 0;
+    at.part_bits = vectors > 64                                             ? 2
+                   : vectors > 32 || has_room_for_twice(ex, at.tiles.count) ? 1
+                                                                            : 0;
     at.capacity = round_up(ceil_div(at.tiles.capacity(), 1 << at.part_bits), 4);
     blocks = at.tiles.count << at.part_bits;
   }

@@ -6,6 +6,11 @@
 
 namespace stipple::detail {
 
+/// Whether twice as many blocks would still all run at once.
+inline bool has_room_for_twice(const cuda_executor& ex, int64_t blocks) {
+  return 2 * blocks <= 6 * int64_t{ex.multiprocessors};
+}
+
 struct tile_table {
   row_tiling tiling;
   int64_t count = 0;

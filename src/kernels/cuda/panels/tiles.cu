@@ -9,6 +9,7 @@ struct tiled_rows {
   row_batch<A> batch;
   tile_table tiles;
   int capacity;
+  int least_team_bits;
 };
 
 /// Threads past the last entry repeat it, so that all loads are under way together.
@@ -42,8 +43,8 @@ __device__ void stage_tile(staged_entries<A> to, const row_batch<A>& a, int matr
     }
   };
   if (source.map.sources.data == nullptr) {
-    const A* const own = source.values + origin;
-    load_with([&](int at) { return load_streaming(own, at); });
+    const A* const own = source.values + origin * a.value_spacing;
+    load_with([&](int at) { return load_streaming(own, at * a.value_spacing); });
   } else {
     load_with([&](int at) { return source[origin + at]; });
   }
@@ -85,7 +86,7 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(8))
                               (matrix * a.batch.offset_step + first_whole) * halves,
                           count == 0 ? 0 : halves, static_cast<uint32_t>(origin + pattern.base),
                           larger(static_cast<int>(to.row - first_whole), 0)};
-  const int team_bits = team_bits_for(ranges.rows, plan.bits);
+  const int team_bits = team_bits_for(ranges.rows, a.least_team_bits);
   const entry_range first_range = ranges[static_cast<int>(threadIdx.x >> team_bits)];
 
   const staged_entries<A> entries(a.capacity);
@@ -128,12 +129,20 @@ void multiply_rows(cuda_executor& ex, const row_batch<A>& a, const panel<X>& p) 
   const tile_table tiles(ex, a.pattern, a.tiles, p.count, a.offset_step);
   const int64_t piece_count = a.tiles == nullptr || a.tiles->cuts_rows ? 2 * tiles.count : 0;
   const int capacity = tiles.capacity();
-  const tiled_rows<A> tiled{a, tiles, capacity};
+  const bool is_small = a.pattern.stored < 4'000'000;
+  const int64_t mean_length = a.pattern.stored / larger<int64_t>(a.pattern.rows, 1);
+  // A small matrix takes as long as its slowest block, so several groups share each long row.
+  const int sharing_bits = is_small ? bit_width(static_cast<int>(mean_length / 24) | 1) - 1 : 0;
   // With few and short rows, a warp needs two of them to have enough loads under way.
-  const bool is_light = a.pattern.stored < smaller<int64_t>(24 * a.pattern.rows, 4'000'000);
+  const bool is_light = is_small && mean_length < 24;
   const int most_lanes = is_light ? warp_size / 2 : warp_size;
   with_lane_width<A>(p, [&](auto columns) {
-    const stripes plan(p, columns, group_bits_for(p.width, columns, most_lanes));
+    stripes plan(p, columns, group_bits_for(p.width, columns, most_lanes));
+    // Narrower stripes make more blocks, down to a line of x.
+    while (plan.bits > 3 && has_room_for_twice(ex, tiles.count * plan.layers * p.count)) {
+      plan = stripes(p, columns, plan.bits - 1);
+    }
+    const tiled_rows<A> tiled{a, tiles, capacity, smaller(5, plan.bits + sharing_bits)};
     launch_shape shape = plan.shape(tiles.count, p.count);
     shape.shared_bytes = capacity * (sizeof(A) + sizeof(uint32_t));
     launch(ex, shape, tile_kernel<staged_loads<A, columns>, columns, A, X>, tiled, p, plan,
