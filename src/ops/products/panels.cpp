@@ -37,7 +37,7 @@ class panel_multiplier {
         }
       } else if constexpr (is_packable<A>) {
         // Unpacking costs about as much as so many products with a vector.
-        constexpr int64_t few_columns = 12;
+        const int64_t few_columns = scatters_ ? 12 : 5;
         if (std::holds_alternative<strips::encoded_pattern>(*direction_of(a).pattern)) {
           by_columns_ = std::same_as<A, X> && columns <= few_columns;
           if (!by_columns_) {
@@ -58,6 +58,8 @@ class panel_multiplier {
   void operator()(const panel<X>& p) const {
     if (by_columns_) {
       multiply_each_column(p);
+    } else if (pairs_.pattern.stored > 0) {
+      multiply_rows(ex_, pairs_, p);
     } else if (rows_ != nullptr) {
       if (rows_->pattern.stored == 0) {
         return finish_panel(ex_, p, nullptr);
@@ -107,23 +109,28 @@ class panel_multiplier {
     }
   }
 
+  /// Its time is that of scattered stores, so a value and its column go together where they can.
   void unpack_strips() {
     const auto& pattern = std::get<strips::encoded_pattern>(*direction_of(a_).pattern);
     const int64_t count = a_.packed->entries;
-    A* const values = reinterpret_cast<A*>(ex_.template scratch<std::byte>(
-        scratch_area::second_factor, count * int64_t{sizeof(A) + sizeof(int32_t)}));
-    auto* const columns = reinterpret_cast<int32_t*>(values + count);
-    unpack(ex_, pattern, std::get<strips::encoded_values>(*direction_of(a_).values), {columns},
-           values);
+    const int64_t bytes_each = sizeof(A) + (scatters_ ? sizeof(int32_t) : sizeof(A));
+    A* const values = reinterpret_cast<A*>(
+        ex_.template scratch<std::byte>(scratch_area::second_factor, count * bytes_each));
+    auto* const columns = reinterpret_cast<int32_t*>(values + (scatters_ ? count : 1));
+    unpack(ex_, pattern, std::get<strips::encoded_values>(*direction_of(a_).values),
+           {scatters_ ? columns : nullptr}, values);
     values_ = values;
-    sorted_.pattern = {
+    const csr_pattern rows{
         {scatters_ ? a_.cols : a_.rows, scatters_ ? a_.rows : a_.cols, count, 0, ex_.space()},
         pattern.offsets.array(),
         erase(columns)};
     if (scatters_) {
-      coordinates_ = coordinates_of(ex_, sorted_.pattern);
+      coordinates_ = coordinates_of(ex_, rows);
     } else {
-      rows_ = &sorted_;
+      pairs_ = {.pattern = rows,
+                .values = {values},
+                .column_step = 2 * sizeof(A) / sizeof(int32_t),
+                .value_spacing = 2};
     }
   }
 
@@ -197,6 +204,7 @@ class panel_multiplier {
   bool by_columns_ = false;
   row_order sorted_;
   buffer<A> unpacked_;
+  row_batch<A> pairs_;
   coo_pattern coordinates_;
 };
 

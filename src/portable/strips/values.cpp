@@ -20,6 +20,13 @@ bool all_have_same_bits(this_executor& ex, const T* values, const int32_t* sourc
   });
 }
 
+/// A value and then its column. nvcc stores it at once only if all of it is words.
+template <class T>
+struct alignas(smaller<std::size_t>(2 * sizeof(T), 16)) paired_entry {
+  packed::value_bits<T> value;
+  uint32_t column[packed::words_in<T>];
+};
+
 }  // namespace
 
 template <class Executor, class T>
@@ -54,12 +61,26 @@ void unpack(Executor& ex, const encoded_pattern& pattern, const encoded_values& 
             index_writer columns, T* to) {
   const matrix<T> a = view_of<T>(pattern, values);
   const int32_t* const sources = pattern.sources.data();
-  for_each(ex, pattern.step_count * step_size, [=] STIPPLE_WORKER(int64_t i) {
-    if (const int32_t entry = sources[i]; entry >= 0) {
-      columns.set(entry, a.column_at(i));
-      to[entry] = a.values[a.is_uniform ? 0 : i];
-    }
-  });
+  // Teams start in order and take little, so the few strips being written stay in the L2 cache.
+  constexpr int share = 256;
+  static_assert(step_size % share == 0);
+  for_each_team<std::byte>(ex, pattern.step_count * (step_size / share),
+                           [=] STIPPLE_WORKER(this_team team, std::byte& /*memory*/, int64_t n) {
+                             team.for_each(share, [&](int own) {
+                               const int64_t i = n * share + own;
+                               const int32_t entry = sources[i];
+                               const int32_t column = a.column_at(i);
+                               const T value = a.values[a.is_uniform ? 0 : i];
+                               if (entry >= 0 && columns.data == nullptr) {
+                                 reinterpret_cast<paired_entry<T>*>(to)[entry] = {
+                                     bits_as<packed::value_bits<T>>(value),
+                                     {static_cast<uint32_t>(column)}};
+                               } else if (entry >= 0) {
+                                 columns.set(entry, column);
+                                 to[entry] = value;
+                               }
+                             });
+                           });
 }
 
 #define INSTANTIATE(T)                                                                           \

@@ -133,16 +133,20 @@ template <int Count, class A, class X>
 __global__ void __launch_bounds__(tile_threads, blocks_that_fit(8))
     staged_kernel(const __grid_constant__ matrix<A> a, const __grid_constant__ panel<X> p,
                   const __grid_constant__ stripes plan,
-                  const __grid_constant__ panel_pieces<X> pieces) {
+                  const __grid_constant__ panel_pieces<X> pieces, int part_bits) {
   __shared__ batch_rows rows;
   await_previous_kernel();
   const int column = plan.column(Count);
   const staged_entries<A> entries(capacity);
-  const auto& pattern = a.pattern.template at<pattern_tile>(blockIdx.x);
+  const auto& pattern = a.pattern.template at<pattern_tile>(blockIdx.x >> part_bits);
 #pragma unroll 1
-  for (int first = 0; first < pattern.slice_count;) {
+  for (int first = 0, n = 0; first < pattern.slice_count; ++n) {
     const slice_batch batch(pattern, first);
-    stage_batch(pattern, a.values.template at<value_tile>(blockIdx.x), first, batch,
+    if (low_bits(n ^ blockIdx.x, part_bits) != 0) {
+      first += batch.count;
+      continue;
+    }
+    stage_batch(pattern, a.values.template at<value_tile>(blockIdx.x >> part_bits), first, batch,
                 !p.factors().skips_matrix(), p.conjugate, entries, rows);
     first += batch.count;
     __syncthreads();
@@ -178,10 +182,14 @@ template <class A, class X>
 void multiply_staged(cuda_executor& ex, const matrix<A>& a, const panel<X>& p) {
   constexpr int columns = lane_elements<X>;
   const stripes plan(p, columns, group_bits_for(p.width, columns, warp_size));
-  launch_shape shape = plan.shape(a.tile_count, p.count);
+  // Blocks share a tile, batch by batch. Else the rows of x that all have in hand would not fit in
+  // the L2 cache.
+  const bool is_large = a.tile_count > 24 * int64_t{ex.multiprocessors};
+  const int part_bits = !is_large || plan.bits < 3 ? 0 : plan.bits < 5 ? 1 : 2;
+  launch_shape shape = plan.shape(a.tile_count << part_bits, p.count);
   shape.shared_bytes = capacity * (sizeof(A) + sizeof(uint32_t));
   launch(ex, shape, staged_kernel<columns, A, X>, a, p, plan,
-         panel_pieces<X>(ex, plan, p.count, a.piece_count));
+         panel_pieces<X>(ex, plan, p.count, a.piece_count), part_bits);
 }
 
 #define INSTANTIATE(A, X) \
