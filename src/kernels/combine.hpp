@@ -19,9 +19,20 @@ struct outline {
   virtual ~outline() = default;
 
   int64_t entries = 0;
+  /// Whether writing values needs the arrays of the patterns, beside their sizes.
+  bool reads_patterns = true;
 };
 
 using shared_outline = std::shared_ptr<const outline>;
+
+/// What a plan that reads the patterns must keep.
+inline int64_t pattern_bytes(const pattern_triple& p) {
+  const auto bytes_of = [](const csr_pattern& a) {
+    return static_cast<int64_t>(index_bytes(a.offsets.wide)) * a.rows +
+           static_cast<int64_t>(index_bytes(a.columns.wide)) * a.stored;
+  };
+  return bytes_of(p.a) + (share_arrays(p.a, p.b) ? 0 : bytes_of(p.b)) + bytes_of(p.c);
+}
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 #define STIPPLE_DECLARE_COMBINE(Executor)                                                         \

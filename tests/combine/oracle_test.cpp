@@ -152,6 +152,28 @@ TEST_P(CombineOracle, SquaresShareTheirOperand) {
   EXPECT_EQ(st::to_host(ctx(), c.values()), values_for(expected, 2.0, values, 0.0, values));
 }
 
+TEST_P(CombineOracle, LongRowsAreConjugated) {
+  using T = std::complex<double>;
+  const auto conjugates = [](std::vector<T> values) {
+    std::ranges::transform(values, values.begin(), [](T value) { return std::conj(value); });
+    return values;
+  };
+  for (const char* name : {"long rows of A", "vast rows"}) {
+    const auto& pair = *std::ranges::find(product_pairs(), name, &pattern_pair::name);
+    const expected_result expected = expect_product(pair.a, pair.b);
+    const auto a_values = small_values<T>(pair.a.nnz(), 1);
+    const auto b_values = small_values<T>(pair.b.nnz(), 2);
+    const auto a = as_csr(ctx(), pair.a, a_values);
+    const auto b = as_csr(ctx(), pair.b, b_values);
+    const auto left = st::multiply(ctx(), st::conjugated(a), b);
+    EXPECT_TRUE(st::to_host(ctx(), left.values()) ==
+                values_for(expected, T{1}, conjugates(a_values), T{}, b_values));
+    const auto right = st::multiply(ctx(), a, st::conjugated(b));
+    EXPECT_TRUE(st::to_host(ctx(), right.values()) ==
+                values_for(expected, T{1}, a_values, T{}, conjugates(b_values)));
+  }
+}
+
 TEST_P(CombineOracle, ProductsRepeatToTheBit) {
   for (const pattern_pair& pair : product_pairs()) {
     if (pair.name.contains("rows")) {

@@ -25,6 +25,7 @@ sparsity stacked(sparsity top, const sparsity& bottom) {
     top.entries.push_back({top.rows + row, column});
   }
   top.rows += bottom.rows;
+  top.cols = std::max(top.cols, bottom.cols);
   return top;
 }
 
@@ -105,6 +106,8 @@ const std::vector<pattern_pair>& product_pairs() {
     }
     const sparsity vast =
         stacked(stacked(scattered(20, 9000, 600), full(2, 9000)), scattered(20, 9000, 9));
+    const sparsity some_sliced =
+        stacked(sparsity{"", 2, 1200, full(2, 600).entries}, scattered(200, 1200, 8));
     sparsity spread{"", 9000, 72'000};
     for (int64_t row = 0; row < spread.rows; ++row) {
       spread.entries.push_back({row, 8 * row});
@@ -127,6 +130,14 @@ const std::vector<pattern_pair>& product_pairs() {
         {"rows with a few crowded places", stacked(full(3, 900), scattered(40, 900, 300)), crowded},
         {"sliced rows among others", stacked(full(1, 2100), scattered(50, 2100, 400)),
          scattered(2100, 30'000, 12)},
+        // The fewer a sliced row's entries, the fewer lanes or warps share a copy of its sums.
+        {"sliced rows of 100 entries", long_rows, scattered(3000, 100, 6)},
+        {"sliced rows of 1,500 entries", long_rows, scattered(3000, 1500, 30)},
+        {"sliced rows that meet long rows", full(2, 300), scattered(300, 280, 900)},
+        {"sliced rows with far columns", long_rows, scattered(3000, 900'000, 8)},
+        {"sliced rows between listed ones",
+         stacked(stacked(some_sliced, some_sliced), full(1, 600)),
+         stacked(scattered(600, 1, 2), scattered(600, 5000, 30))},
         {"vast rows", vast, stacked(scattered(8990, 70'000, 4), full(10, 900))},
         {"vast rows that meet nothing",
          sparsity{"", 1, 8201, full(1, 8200).entries},

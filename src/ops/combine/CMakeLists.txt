@@ -17,6 +17,8 @@ if(STIPPLE_HAS_CUDA)
     ../../kernels/cuda/combine/merge_count.cu
     ../../kernels/cuda/combine/merge_fill.cu
     ../../kernels/cuda/combine/product.cu
+    ../../kernels/cuda/combine/slice_list.cu
+    ../../kernels/cuda/combine/slice_values.cu
     ../../kernels/cuda/combine/term_list.cu
     ../../kernels/cuda/combine/term_values.cu
     ../../kernels/cuda/combine/vast.cu)

@@ -157,9 +157,9 @@ const combination_job& checked(const context& ctx, const combination_job* job) {
   return *job;
 }
 
-int64_t index_bytes_of(const row_operand& a) {
-  return static_cast<int64_t>(index_bytes(a.pattern.offsets.wide)) * a.pattern.rows +
-         static_cast<int64_t>(index_bytes(a.pattern.columns.wide)) * a.pattern.stored;
+void drop_pattern(row_operand& a) {
+  a.pattern.offsets = a.pattern.columns = {};
+  a.keeper = nullptr;
 }
 
 /// Leaves the steps with copies of the patterns that their values need.
@@ -175,18 +175,23 @@ void make_independent(context& ctx, Executor& ex, combination_steps& steps, int6
   if (!merges_blocks && !steps.product) {
     return;
   }
+  if (steps.product && !steps.multiplies_blocks()) {
+    const pattern_triple patterns = steps.product_patterns();
+    steps.product =
+        plan_product_values(ex, steps.product, patterns, most_bytes - pattern_bytes(patterns));
+    if (!steps.product->reads_patterns) {
+      drop_pattern(steps.a);
+      drop_pattern(steps.b);
+      drop_pattern(steps.d ? steps.ab : steps.c);
+      return;
+    }
+  }
   const bool is_square = share_arrays(steps.a.pattern, steps.b.pattern);
   keep_pattern(ex, steps.a);
   if (is_square) {
     steps.b.pattern = steps.a.pattern;
   } else {
     keep_pattern(ex, steps.b);
-  }
-  if (steps.product && !steps.multiplies_blocks()) {
-    const int64_t taken = index_bytes_of(steps.a) + (is_square ? 0 : index_bytes_of(steps.b)) +
-                          index_bytes_of(steps.product_result());
-    steps.product =
-        plan_product_values(ex, steps.product, steps.product_patterns(), most_bytes - taken);
   }
 }
 

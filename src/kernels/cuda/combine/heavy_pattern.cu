@@ -276,7 +276,7 @@ __device__ Word list_row(const factor_rows<Word>& rows, Word row, index_writer c
 template <class Word, int Threads>
 __global__ void __launch_bounds__(Threads)
     count_kernel(factor_rows<Word> rows, const Word* heavy_rows, Word* sizes,
-                 product_status* status) {
+                 slicing_rule is_sliced, sliced_row* sliced_rows, product_status* status) {
   __shared__ window_memory<Word, Threads> memory;
   admit_next_kernel();
   await_previous_kernel();
@@ -287,12 +287,11 @@ __global__ void __launch_bounds__(Threads)
     if (threadIdx.x == 0) {
       memory.task = counter{gridDim.x} + atomicAdd(&status->heavy_rows_taken, 1);
       sizes[row] = entries;
-      const counter pieces = ceil_div<Word>(entries, piece_entries);
-      atomicAdd(&status->pieces, pieces);
-      if (const counter units = (rows.a.starts[row + 1] - rows.a.starts[row]) / slice_unit;
-          units > 1) {
-        atomicAdd(&status->long_entries, units * entries);
-        atomicAdd(&status->long_pieces, units * pieces);
+      const Word first = rows.a.starts[row];
+      if (const Word length = rows.a.starts[row + 1] - first; is_sliced(length, entries)) {
+        sliced_rows[atomicAdd(&status->sliced_rows, 1)] = {row, first, length, entries};
+      } else {
+        atomicAdd(&status->pieces, ceil_div<Word>(entries, piece_entries));
       }
     }
     __syncthreads();
@@ -307,7 +306,15 @@ __global__ void __launch_bounds__(Threads)
   admit_next_kernel();
   await_previous_kernel();
   const Word row = heavy_rows[blockIdx.x];
-  list_row(rows, row, columns, offsets[row], memory);
+  const int64_t start = offsets[row];
+  if (offsets[row + 1] - start < rows.b.cols) {
+    list_row(rows, row, columns, start, memory);
+    return;
+  }
+  // A full row needs no search, however many its partial products.
+  for (int64_t column = threadIdx.x; column < rows.b.cols; column += Threads) {
+    columns.set(start + column, column);
+  }
 }
 
 constexpr int usual_threads = cuda_team::threads;
@@ -335,7 +342,7 @@ void count_heavy_rows(cuda_executor& ex, const gpu_product& product, const csr_p
     launch(ex, shape_for(smaller<int64_t>(a.rows, (large ? 2 : 6) * ex.multiprocessors), large, b),
            large ? count_kernel<Word, most_threads> : count_kernel<Word, usual_threads>,
            factor_rows<Word>(a, b), reinterpret_cast<const Word*>(product.heavy_rows),
-           reinterpret_cast<Word*>(product.sizes), status);
+           reinterpret_cast<Word*>(product.sizes), product.is_sliced, product.sliced_rows, status);
   });
 }
 

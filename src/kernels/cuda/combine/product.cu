@@ -107,7 +107,7 @@ __global__ void __launch_bounds__(survey_threads)
   if (is_last_block(arrivals) && threadIdx.x < sizeof(product_status) / sizeof(counter)) {
     reinterpret_cast<counter*>(report)[threadIdx.x] =
         atomicExch(reinterpret_cast<counter*>(status) + threadIdx.x, 0);
-    listed[threadIdx.x % 2] = 0;
+    *listed = 0;
   }
 }
 
@@ -204,6 +204,7 @@ shared_outline outline_product(cuda_executor& ex, const csr_pattern& a, const cs
   constexpr int64_t most_tiles = 1024;
   auto product = std::make_shared<gpu_product>();
   product->lanes = lanes_for(a, b);
+  product->is_sliced = slicing_for(ex, a);
   product->tile_rows =
       round_up<int64_t>(ceil_div(a.rows, most_tiles), survey_batch * survey_threads);
   const bool wide = !has_narrow_words(a, b);
@@ -212,7 +213,8 @@ shared_outline outline_product(cuda_executor& ex, const csr_pattern& a, const cs
   product->storage = allocate_together(
       ex, std::pair{&product->sizes, word_bytes}, std::pair{&product->heavy_rows, word_bytes},
       std::pair{&product->tile_sizes, ceil_div(a.rows, product->tile_rows)},
-      std::pair{&product->listed, int64_t{2}},
+      std::pair{&product->listed, int64_t{1}},
+      std::pair{&product->sliced_rows, smaller(a.rows, a.stored / product->is_sliced.least)},
       std::pair{&product->leaders, has_leaders ? a.rows : 0},
       std::pair{&product->like_b, has_leaders ? b.rows : 0});
   product->leaders = has_leaders ? product->leaders : nullptr;
@@ -228,7 +230,13 @@ shared_outline outline_product(cuda_executor& ex, const csr_pattern& a, const cs
     return nullptr;
   }
   product->entries = static_cast<int64_t>(product->found.entries);
+  product->slices =
+      list_slices(ex, product->sliced_rows, static_cast<int64_t>(product->found.sliced_rows),
+                  product->entries, wide);
   list_pieces(ex, *product, a, b);
+  if (product->vast) {
+    place_vast_entries(ex, *product->vast, {{product->sizes, wide}});
+  }
   return product;
 }
 
@@ -253,10 +261,14 @@ shared_outline plan_product_values(cuda_executor& ex, const shared_outline& coun
   plan->entries = counted->entries;
   plan->counted = std::static_pointer_cast<const gpu_product>(counted);
   const gpu_product& product = *plan->counted;
-  const auto kept = static_cast<int64_t>(product.storage.bytes() + product.pieces.bytes() +
-                                         (product.vast ? product.vast->bytes() : 0));
+  const auto kept =
+      static_cast<int64_t>(product.storage.bytes() + product.pieces.bytes() +
+                           product.slices.all.bytes() + (product.vast ? product.vast->bytes() : 0));
+  const int64_t unread = product.slices.count == 0 ? pattern_bytes(p) : 0;
   // With far more rows than entries there is nothing to spare, and a list adds little.
-  if (auto listed = list_terms(ex, plan->counted, p, larger(spare_bytes - kept, kept / 2))) {
+  if (auto listed =
+          list_terms(ex, plan->counted, p, larger(spare_bytes + unread - kept, kept / 2))) {
+    listed->reads_patterns = unread == 0;
     return listed;
   }
   plan->places = find_places(ex, *plan->counted, p, spare_bytes - kept);
@@ -265,24 +277,25 @@ shared_outline plan_product_values(cuda_executor& ex, const shared_outline& coun
 
 int64_t product_room(cuda_executor& /*ex*/, const outline& counted) {
   const gpu_product& product = counted_in(counted);
-  return larger(product.room, product.vast ? product.vast->room() : 0);
+  return larger(product.slices.room, product.vast ? product.vast->room() : 0);
 }
 
 template <class T>
 void write_product_values(cuda_executor& ex, const outline& counted, const pattern_triple& p,
                           const combined_values<T>& values, T* room) {
   const gpu_product& product = counted_in(counted);
-  piece_list pieces = product.all_pieces();
   if (const auto* const listed = dynamic_cast<const term_plan*>(&counted)) {
+    sum_slices(ex, product.slices, p, values, room);
     write_listed_values(ex, *listed, values);
-    pieces = {listed->sliced_pieces.data(), listed->sliced_listed.data(), listed->sliced_count};
   } else {
     const auto* const planned = dynamic_cast<const planned_product*>(&counted);
     write_light_values(ex, product, planned != nullptr ? &planned->places : nullptr, p, values);
+    write_heavy_values(ex, product, p, values);
+    sum_slices(ex, product.slices, p, values, room);
   }
-  write_heavy_values(ex, pieces, p, values, product.room > 0 ? room : nullptr);
+  merge_slices(ex, product.slices, p.c, values, room);
   if (product.vast) {
-    write_vast_values(ex, *product.vast, p.c, values, room);
+    write_vast_values(ex, *product.vast, values, room);
   }
 }
 

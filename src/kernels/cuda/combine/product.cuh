@@ -5,6 +5,7 @@
 
 #include "kernels/combine.hpp"
 #include "kernels/cuda/combine/counting.cuh"
+#include "kernels/cuda/combine/sliced.cuh"
 #include "kernels/cuda/combine/vast.cuh"
 #include "portable/combine/likeness.hpp"
 
@@ -22,24 +23,10 @@ STIPPLE_SHARED bool is_light(N terms, N entries) {
 
 /// The entries of a heavy row whose values one block sums.
 inline constexpr int piece_entries = 2048;
-/// Long rows of A are cut into slices of some multiple of this.
-inline constexpr int slice_unit = 512;
 
-/// A block's share of a heavy row: a piece of its entries, from a slice of its row of A.
 struct heavy_piece {
   int64_t row;
   int64_t first_entry;
-  int32_t slice;
-  int32_t slices;
-  /// With several slices, where the first leaves its sums. The others' follow.
-  int64_t room;
-};
-
-struct piece_list {
-  const heavy_piece* all;
-  const counter* listed;
-  /// A bound on that number.
-  int64_t most;
 };
 
 /// A row, and those after it whose columns follow from its own.
@@ -60,10 +47,9 @@ struct product_status {
   counter heavy_rows;
   uint32_t heavy_rows_taken;
   uint32_t leaders;
+  /// Of the heavy rows that are not sliced.
   counter pieces;
-  /// Over rows of several units, their entries and their pieces, each times its units.
-  counter long_entries;
-  counter long_pieces;
+  counter sliced_rows;
 
   static constexpr uint32_t invalid = 1;
   static constexpr uint32_t vast_row = 2;
@@ -136,22 +122,22 @@ struct gpu_product : outline {
   /// The entries in each run of `tile_rows` rows.
   int64_t* tile_sizes = nullptr;
   int64_t tile_rows = 0;
-  /// How many pieces have been listed, and how much room they have.
+  /// How many pieces have been listed.
   counter* listed = nullptr;
   /// Null if every row is searched.
   leading_row* leaders = nullptr;
   likeness* like_b = nullptr;
+  slicing_rule is_sliced;
+  sliced_row* sliced_rows = nullptr;
   buffer<std::byte> storage;
 
   buffer<heavy_piece> pieces;
-  /// Bounds on those two.
-  int64_t most_pieces = 0;
-  int64_t room = 0;
+  slice_list slices;
 
   /// Null if rows of any length are heavy.
   std::unique_ptr<vast_rows> vast;
 
-  [[nodiscard]] piece_list all_pieces() const { return {pieces.data(), listed, most_pieces}; }
+  [[nodiscard]] int64_t piece_count() const { return static_cast<int64_t>(found.pieces); }
 };
 
 /// For each partial product of the light rows, its place in its row of the result.
@@ -194,6 +180,7 @@ void write_light_values(cuda_executor& ex, const gpu_product& product, const pro
 
 // heavy_pattern.cu
 
+/// Also lists the sliced rows.
 void count_heavy_rows(cuda_executor& ex, const gpu_product& product, const csr_pattern& a,
                       const csr_pattern& b, product_status* status);
 void write_heavy_columns(cuda_executor& ex, const gpu_product& product, const pattern_triple& p);
@@ -203,10 +190,9 @@ void write_heavy_columns(cuda_executor& ex, const gpu_product& product, const pa
 void list_pieces(cuda_executor& ex, gpu_product& product, const csr_pattern& a,
                  const csr_pattern& b);
 
-/// `room` is null if no row has several slices.
 template <class T>
-void write_heavy_values(cuda_executor& ex, const piece_list& pieces, const pattern_triple& p,
-                        const combined_values<T>& values, T* room);
+void write_heavy_values(cuda_executor& ex, const gpu_product& product, const pattern_triple& p,
+                        const combined_values<T>& values);
 
 /// For each of some columns, its place among `count` ascending keys that include it.
 template <int Batch, class Word>

@@ -10,24 +10,17 @@ constexpr int list_threads = 128;
 
 /// A warp takes each piece, whose terms are added in the order of A.
 __global__ void __launch_bounds__(list_threads)
-    heavy_terms_kernel(factor_rows<int32_t> rows, csr_pattern c, piece_list pieces,
-                       term_recorder record) {
+    heavy_terms_kernel(factor_rows<int32_t> rows, csr_pattern c, const heavy_piece* pieces,
+                       int64_t count, term_recorder record) {
   const int64_t number = thread_in_grid() / warp_size;
-  if (number >= static_cast<int64_t>(*pieces.listed)) {
+  if (number >= count) {
     return;
   }
-  const heavy_piece piece = pieces.all[number];
+  const heavy_piece piece = pieces[number];
   const int64_t start = c.starts()[piece.row] + piece.first_entry;
   const int64_t end = smaller(c.starts()[piece.row + 1], start + piece_entries);
   const int32_t first = rows.a.starts[static_cast<int32_t>(piece.row)];
   const int32_t last = rows.a.starts[static_cast<int32_t>(piece.row) + 1];
-  if (piece.slices > 1) {
-    for (int64_t entry = start + lane_in_warp(); piece.slice == 0 && entry < end;
-         entry += warp_size) {
-      record(entry, first, 0);
-    }
-    return;
-  }
   for (int32_t done = first; done < last; done += warp_size) {
     const b_range<int32_t> whole = row_of_b(rows, done + lane_in_warp(), last);
     const auto own = clipped<int32_t>(rows.b, whole, static_cast<int32_t>(c.column(start)),
@@ -44,13 +37,34 @@ __global__ void __launch_bounds__(list_threads)
   }
 }
 
+/// Whether a row is sliced or vast.
+struct unlisted_rows {
+  slicing_rule is_sliced;
+  index_reader a_starts;
+  index_reader c_starts;
+
+  __device__ bool operator()(int64_t row) const {
+    return is_sliced(a_starts[row + 1] - a_starts[row], c_starts[row + 1] - c_starts[row]);
+  }
+};
+
+/// The first entry of an unlisted row takes a gap, so that no tile reaches across the row.
+constexpr int gap_terms = group_terms * warp_size;
+
 void record_terms(cuda_executor& ex, const gpu_product& product, const pattern_triple& p,
-                  const term_recorder& record) {
+                  const unlisted_rows& is_unlisted, const term_recorder& record) {
   record_light_terms(ex, product, p, record);
   launch(ex,
-         {.blocks = ceil_div<int64_t>(product.most_pieces, list_threads / warp_size),
+         {.blocks = ceil_div<int64_t>(product.piece_count(), list_threads / warp_size),
           .threads = list_threads},
-         heavy_terms_kernel, factor_rows<int32_t>(p.a, p.b), p.c, product.all_pieces(), record);
+         heavy_terms_kernel, factor_rows<int32_t>(p.a, p.b), p.c, product.pieces.data(),
+         product.piece_count(), record);
+  for_each(ex, product.slices.count > 0 || product.vast ? p.a.rows : 0,
+           [=] __device__(int64_t row) {
+             if (is_unlisted(row)) {
+               record.next_terms[is_unlisted.c_starts[row]] += gap_terms;
+             }
+           });
 }
 
 __device__ int64_t row_with(const csr_pattern& c, int64_t entry) {
@@ -58,55 +72,51 @@ __device__ int64_t row_with(const csr_pattern& c, int64_t entry) {
                          [&](int64_t row) { return c.starts()[row + 1] <= entry; });
 }
 
-/// Returns the most entries of A that the rows of a tile have.
-int64_t cut_tiles(cuda_executor& ex, term_plan& plan, const pattern_triple& p,
+/// `listed_starts` lead from rows to plan.b_starts. Returns the most entries of A that the rows of
+/// a tile have.
+int64_t cut_tiles(cuda_executor& ex, term_plan& plan, const csr_pattern& c,
+                  const unlisted_rows& is_unlisted, index_reader listed_starts,
                   const int64_t* first_terms) {
-  plan.tiles = ex.allocate<term_tile>(plan.tile_count + 1);
+  plan.tiles = ex.allocate<term_tile>(plan.tile_count);
   term_tile* const tiles = plan.tiles.data();
   const int64_t stride = int64_t{plan.tile_groups} * group_terms;
-  const index_reader a_starts = p.a.starts();
-  const csr_pattern c = p.c;
-  for_each(ex, plan.tile_count + 1, [=] __device__(int64_t tile) {
-    const int64_t entry = partition_point(
-        int64_t{0}, c.stored, [&](int64_t n) { return first_terms[n] < tile * stride; });
-    tiles[tile] = {first_terms[entry], static_cast<int32_t>(entry),
-                   static_cast<int32_t>(a_starts[row_with(c, entry)])};
-  });
+  const index_reader a_starts = is_unlisted.a_starts;
   return largest(ex, plan.tile_count, [=] __device__(int64_t tile) -> int64_t {
-    return a_starts[row_with(c, tiles[tile + 1].first_entry - 1) + 1] - tiles[tile].first_in_a;
-  });
-}
-
-void find_b_starts(cuda_executor& ex, term_plan& plan, const pattern_triple& p) {
-  plan.b_starts = ex.allocate<int32_t>(p.a.stored);
-  int32_t* const starts = plan.b_starts.data();
-  const factor_rows<int32_t> rows(p.a, p.b);
-  // A stand-in term is loaded even if its row of B is empty.
-  const auto last = static_cast<int32_t>(p.b.stored - 1);
-  for_each(ex, p.a.stored, [=] __device__(int64_t i) {
-    starts[i] = smaller(rows.b.starts[rows.a.columns[static_cast<int32_t>(i)]], last);
-  });
-}
-
-void keep_sliced_pieces(cuda_executor& ex, term_plan& plan) {
-  if (plan.counted->room == 0) {
-    return;
-  }
-  const piece_list pieces = plan.counted->all_pieces();
-  const auto is_sliced = [=] __device__(int64_t i) -> int64_t {
-    return i < static_cast<int64_t>(*pieces.listed) && pieces.all[i].slices > 1 ? 1 : 0;
-  };
-  plan.sliced_count = total(ex, pieces.most, is_sliced);
-  plan.sliced_pieces = ex.allocate<heavy_piece>(plan.sliced_count);
-  plan.sliced_listed = ex.allocate<counter>(1);
-  heavy_piece* const kept = plan.sliced_pieces.data();
-  counter* const listed = plan.sliced_listed.data();
-  ex.clear(listed, sizeof *listed);
-  for_each(ex, pieces.most, [=] __device__(int64_t i) {
-    if (is_sliced(i) != 0) {
-      kept[atomicAdd(listed, 1)] = pieces.all[i];
+    const int64_t origin = tile * stride;
+    int64_t last = partition_point(int64_t{0}, c.stored,
+                                   [&](int64_t n) { return first_terms[n] < origin + stride; });
+    // An unlisted row may begin the tile with entries that have no terms, or end it with its gap.
+    const int64_t first = partition_point(int64_t{0}, last, [&](int64_t n) {
+      return first_terms[n] < origin || first_terms[n] == first_terms[n + 1];
+    });
+    last -= first < last && is_unlisted(row_with(c, last - 1)) ? 1 : 0;
+    if (first == last) {
+      tiles[tile] = {};
+      return 1;
     }
+    const int64_t row = row_with(c, first);
+    tiles[tile] = {static_cast<int32_t>(first), static_cast<int32_t>(a_starts[row]),
+                   static_cast<int32_t>(listed_starts[row]),
+                   static_cast<std::int16_t>(first_terms[first] - origin),
+                   static_cast<std::int16_t>(first_terms[last] - origin)};
+    return a_starts[row_with(c, last - 1) + 1] - a_starts[row];
   });
+}
+
+/// Gives plan.b_starts the columns of A's listed rows, for now. Returns where each row's begin.
+run_starts list_factors(cuda_executor& ex, term_plan& plan, const csr_pattern& a,
+                        const unlisted_rows& is_unlisted) {
+  const index_reader a_starts = a.starts();
+  run_starts listed = lay_out(ex, a.rows, [=] __device__(int64_t row) -> int64_t {
+    return is_unlisted(row) ? 0 : a_starts[row + 1] - a_starts[row];
+  });
+  plan.b_starts = ex.allocate<int32_t>(listed.total);
+  int32_t* const columns = plan.b_starts.data();
+  const index_reader starts = listed.offsets.reader();
+  for_each_in_rows(ex, starts, a.rows, listed.total, [=] __device__(int64_t row, int64_t i) {
+    columns[i] = static_cast<int32_t>(a.column(a_starts[row] + i - starts[row]));
+  });
+  return listed;
 }
 
 }  // namespace
@@ -115,53 +125,73 @@ std::shared_ptr<term_plan> list_terms(cuda_executor& ex,
                                       const std::shared_ptr<const gpu_product>& product,
                                       const pattern_triple& p, int64_t most_bytes) {
   const int64_t entries = product->entries;
-  if (!has_narrow_words(p.a, p.b) || entries == 0 || entries > narrow_max || product->vast) {
+  if (!has_narrow_words(p.a, p.b) || entries == 0 || entries > narrow_max) {
     return nullptr;
   }
-  const auto fits = [&](int64_t terms, int64_t code_bytes) {
+  auto plan = std::make_shared<term_plan>();
+  plan->entries = entries;
+  plan->counted = product;
+  const unlisted_rows is_unlisted{product->is_sliced, p.a.starts(), p.c.starts()};
+  const run_starts factors = list_factors(ex, *plan, p.a, is_unlisted);
+  const auto code_bytes = [](int bits) -> int64_t { return bits > 16 ? 4 : 2; };
+  const auto fits = [&](int64_t terms, int bits) {
     // The tiles take less than a byte for every 8 terms.
-    return terms * code_bytes + terms / 8 + p.a.stored * int64_t{sizeof(int32_t)} +
-               static_cast<int64_t>(product->room > 0 ? product->pieces.bytes() : 0) <=
-           most_bytes;
+    return bits <= 32 &&
+           terms * code_bytes(bits) + terms / 8 + factors.total * int64_t{sizeof(int32_t)} <=
+               most_bytes;
   };
-  const csr_pattern a = p.a;
+  int32_t* const in_b = plan->b_starts.data();
   const index_reader b_starts = p.b.starts();
   const auto length_in_b = [=] __device__(int64_t i) -> int64_t {
-    return b_starts[a.column(i) + 1] - b_starts[a.column(i)];
+    return b_starts[in_b[i] + 1] - b_starts[in_b[i]];
   };
-  if (!fits(total(ex, a.stored, length_in_b), sizeof(std::uint16_t))) {
+  const int64_t products = total(ex, factors.total, length_in_b);
+  if (products == 0) {
+    return plan;
+  }
+  const int along_bits = bit_width(static_cast<int>(largest(ex, factors.total, length_in_b)) - 1);
+  const auto bits_for = [&](int64_t span) {
+    return 1 + along_bits + bit_width(static_cast<int>(span) - 1);
+  };
+  const index_reader listed_starts = factors.offsets.reader();
+  // A tile spans whole rows.
+  const int64_t longest = largest(ex, p.a.rows, [=] __device__(int64_t row) -> int64_t {
+    const bool has_entries = is_unlisted.c_starts[row + 1] > is_unlisted.c_starts[row];
+    return has_entries ? listed_starts[row + 1] - listed_starts[row] : 0;
+  });
+  if (along_bits > 30 || !fits(products, bits_for(longest))) {
     return nullptr;
   }
   const auto cursors = ex.allocate<int64_t>(entries + 1);
   int64_t* const next_terms = cursors.data();
   ex.clear(next_terms, entries * sizeof(int64_t));
-  record_terms(ex, *product, p, {next_terms, {}});
+  record_terms(ex, *product, p, is_unlisted, {next_terms, {}});
   const int64_t terms = sizes_to_offsets(ex, next_terms, entries);
 
-  auto plan = std::make_shared<term_plan>();
-  plan->entries = entries;
-  plan->counted = product;
   // The spare lanes end a tile's last entry, which seldom needs another round.
   plan->tile_groups = warp_size - 1 - static_cast<int>(smaller<int64_t>(terms / entries / 3, 3));
   plan->tile_count = ceil_div<int64_t>(terms, plan->tile_groups * group_terms);
-  const int along_bits = bit_width(static_cast<int>(largest(ex, a.stored, length_in_b)) - 1);
-  const int bits =
-      1 + along_bits + bit_width(static_cast<int>(cut_tiles(ex, *plan, p, next_terms)) - 1);
-  const bool wide = bits > 16;
-  const int64_t code_bytes = wide ? sizeof(uint32_t) : sizeof(std::uint16_t);
-  if (bits > 32 || along_bits > 30 || !fits(terms, code_bytes)) {
+  const int bits = bits_for(cut_tiles(ex, *plan, p.c, is_unlisted, listed_starts, next_terms));
+  if (!fits(terms, bits)) {
     return nullptr;
   }
   // A round loads a whole warp's codes, wherever the terms end.
   const int64_t groups = ceil_div<int64_t>(terms, group_terms) + warp_size;
-  plan->code_storage = ex.allocate<std::byte>(groups * group_terms * code_bytes);
+  plan->code_storage = ex.allocate<std::byte>(groups * group_terms * code_bytes(bits));
   ex.clear(plan->code_storage.data(), plan->code_storage.bytes());
-  const term_codes codes{plan->code_storage.data(), groups, along_bits, wide};
+  const term_codes codes{plan->code_storage.data(), groups, along_bits, code_bytes(bits) > 2};
   plan->codes = codes;
-  record_terms(ex, *product, p, {next_terms, codes});
-  for_each(ex, entries, [=] __device__(int64_t entry) { codes.add(next_terms[entry] - 1, 1); });
-  find_b_starts(ex, *plan, p);
-  keep_sliced_pieces(ex, *plan);
+  record_terms(ex, *product, p, is_unlisted, {next_terms, codes});
+  for_each(ex, entries, [=] __device__(int64_t entry) {
+    if (entry == 0 || next_terms[entry] > next_terms[entry - 1]) {
+      codes.add(next_terms[entry] - 1, 1);
+    }
+  });
+  // A stand-in term is loaded even if its row of B is empty.
+  const int64_t last_in_b = p.b.stored - 1;
+  for_each(ex, factors.total, [=] __device__(int64_t i) {
+    in_b[i] = static_cast<int32_t>(smaller(b_starts[in_b[i]], last_in_b));
+  });
   return plan;
 }
 

@@ -15,6 +15,8 @@ struct term_list {
   const term_tile* tiles;
   int64_t tile_count;
   int tile_groups;
+  /// Whether the previous kernel is that of the slices, which this one can run beside.
+  bool follows_slices;
 };
 
 template <class Code>
@@ -35,10 +37,12 @@ struct term_group {
 
   /// `wanted` has a bit for each term of the tile.
   template <class Code>
-  __device__ void load(const term_list& list, const combined_values<T>& values, uint32_t first_in_a,
-                       const uint32_t (&codes)[group_terms], uint32_t wanted) {
+  __device__ void load(const term_list& list, const combined_values<T>& values,
+                       const term_tile& tile, const uint32_t (&codes)[group_terms],
+                       uint32_t wanted) {
     const int shift = list.codes.along_bits + 1;
-    const int32_t* const b_starts = in_register(list.b_starts + first_in_a);
+    const uint32_t first_in_a = tile.first_in_a;
+    const int32_t* const b_starts = in_register(list.b_starts + tile.first_start);
     const T* const a_values = in_register(values.a + first_in_a);
     const T* const b_values = in_register(values.b);
     uint32_t in_b[group_terms];
@@ -94,6 +98,7 @@ __global__ void __launch_bounds__(warps* warp_size, sizeof(T) > 8 ? 5 : 8)
   admit_next_kernel();
   const int64_t tile = int64_t{blockIdx.x} * warps + warp_in_block();
   if (tile >= list.tile_count) {
+    // There is always such a warp, so the kernel ends after the previous one.
     return await_previous_kernel();
   }
   int64_t group = tile * list.tile_groups + lane_in_warp();
@@ -101,9 +106,11 @@ __global__ void __launch_bounds__(warps* warp_size, sizeof(T) > 8 ? 5 : 8)
   load_codes<Code>(list.codes, group, codes);
   const auto own = bits_as<term_tile>(reinterpret_cast<const uint4*>(list.tiles)[tile]);
   // Counted from this lane's first term.
-  auto first = static_cast<int>(own.first_term - group * group_terms);
-  auto last = static_cast<int>(list.tiles[tile + 1].first_term - group * group_terms);
-  await_previous_kernel();
+  int first = own.first_term - lane_in_warp() * group_terms;
+  int last = own.last_term - lane_in_warp() * group_terms;
+  if (!list.follows_slices) {
+    await_previous_kernel();
+  }
   if (first == last) {
     return;
   }
@@ -115,7 +122,7 @@ __global__ void __launch_bounds__(warps* warp_size, sizeof(T) > 8 ? 5 : 8)
     const auto below = [](int n) { return low_bits(~0U, smaller(larger(n, 0), group_terms)); };
     const uint32_t wanted = below(last) & ~below(first);
     term_group<T> terms;
-    terms.template load<Code>(list, values, own.first_in_a, codes, wanted);
+    terms.template load<Code>(list, values, own, codes, wanted);
     const uint32_t kept = terms.ends & wanted;
     T* next = sums;
     int count = 0;
@@ -156,12 +163,12 @@ template <class T>
 void write_listed_values(cuda_executor& ex, const term_plan& plan,
                          const combined_values<T>& values) {
   launch(ex,
-         {.blocks = ceil_div<int64_t>(plan.tile_count, warps),
+         {.blocks = plan.tile_count > 0 ? plan.tile_count / warps + 1 : 0,
           .threads = warps * warp_size,
           .early = true},
          plan.codes.wide ? terms_kernel<uint32_t, T> : terms_kernel<std::uint16_t, T>,
          term_list{plan.codes, plan.b_starts.data(), plan.tiles.data(), plan.tile_count,
-                   plan.tile_groups},
+                   plan.tile_groups, plan.counted->slices.count > 0},
          values);
 }
 

@@ -1,5 +1,6 @@
 // A plan that lists the partial products of each entry of the result, in the order in which the
 // kernels for light and heavy rows add them. Following it gives the same bits with no search.
+// It leaves out sliced and vast rows.
 #pragma once
 
 #include "kernels/cuda/combine/product.cuh"
@@ -44,38 +45,36 @@ struct term_recorder {
 
 /// A warp takes the entries whose first terms lie in a fixed number of groups.
 struct alignas(16) term_tile {
-  int64_t first_term;
   int32_t first_entry;
-  /// Where that entry's row starts in A.
+  /// Where that entry's row starts in A, and in the plan's `b_starts`.
   int32_t first_in_a;
+  int32_t first_start;
+  /// Its terms, counted from those of its first group.
+  std::int16_t first_term;
+  std::int16_t last_term;
 };
 
 struct term_plan : outline {
   std::shared_ptr<const gpu_product> counted;
   term_codes codes;
   buffer<std::byte> code_storage;
-  /// For each entry of A, where its row of B starts.
+  /// For each entry of A in a listed row, where its row of B starts.
   buffer<int32_t> b_starts;
-  /// One more ends the last.
   buffer<term_tile> tiles;
   int64_t tile_count = 0;
   int tile_groups = 0;
-  /// The pieces of rows with several slices, whose entries have only a stand-in term each.
-  buffer<heavy_piece> sliced_pieces;
-  buffer<counter> sliced_listed;
-  int64_t sliced_count = 0;
 };
 
 /// In light_values.cu.
 void record_light_terms(cuda_executor& ex, const gpu_product& product, const pattern_triple& p,
                         const term_recorder& record);
 
-/// Null if the plan would take more than `most_bytes`, or its codes more than 32 bits, or if rows
-/// are vast. Waits.
+/// Null if the plan would take more than `most_bytes`, or its codes more than 32 bits. Waits.
 std::shared_ptr<term_plan> list_terms(cuda_executor& ex,
                                       const std::shared_ptr<const gpu_product>& product,
                                       const pattern_triple& p, int64_t most_bytes);
 
+/// Must come straight after sum_slices.
 template <class T>
 void write_listed_values(cuda_executor& ex, const term_plan& plan,
                          const combined_values<T>& values);

@@ -53,43 +53,10 @@ void order_terms(cuda_executor& ex, vast_rows& vast, const layout& shape,
   });
   for_each(ex, shape.stored, [=] __device__(int64_t i) {
     const int64_t term = order.array.data != nullptr ? order[i] : i;
-    columns.set(i, factor_of[term]);
+    columns.set(i, origins.in_a[factor_of[term]]);
     sources.set(i, origins.in_b(factor_of[term], term));
   });
 }
-
-/// Runs body(entry of vast.result, its position in C).
-template <class Body>
-void for_each_vast_entry(cuda_executor& ex, const vast_rows& vast, const csr_pattern& c,
-                         Body body) {
-  const csr_pattern& listed = vast.result.pattern;
-  const index_reader starts = listed.starts();
-  const index_reader c_starts = c.starts();
-  for_each_in_rows(ex, starts, listed.rows, listed.stored,
-                   [=] __device__(int64_t row, int64_t entry) {
-                     body(entry, c_starts[row] + entry - starts[row]);
-                   });
-}
-
-struct column_copier {
-  index_reader from;
-  index_writer to;
-
-  __device__ void operator()(int64_t entry, int64_t position) const {
-    to.set(position, from[entry]);
-  }
-};
-
-template <class T>
-struct sum_finisher {
-  const T* sums;
-  combined_values<T> values;
-
-  __device__ void operator()(int64_t entry, int64_t position) const {
-    values.c[position] =
-        scaled_unless_zero(values.alpha.get(), conjugate_if(values.conjugate_b, sums[entry]));
-  }
-};
 
 }  // namespace
 
@@ -102,13 +69,13 @@ std::unique_ptr<vast_rows> list_vast_rows(cuda_executor& ex, const csr_pattern& 
     const int64_t length = a_starts[row + 1] - a_starts[row];
     return length >= least ? length : 0;
   });
-  vast->in_a = ex.indices_up_to(a.stored, factors.total);
+  const index_buffer factor_positions = ex.indices_up_to(a.stored, factors.total);
   const index_reader row_starts = factors.offsets.reader();
-  const index_writer in_a = vast->in_a.writer();
+  const index_writer in_a = factor_positions.writer();
   for_each_in_rows(ex, row_starts, a.rows, factors.total, [=] __device__(int64_t row, int64_t i) {
     in_a.set(i, a_starts[row] + i - row_starts[row]);
   });
-  term_origins origins{{}, vast->in_a.reader(), {a.columns, a.base}, b.starts()};
+  term_origins origins{{}, factor_positions.reader(), {a.columns, a.base}, b.starts()};
   const run_starts terms = lay_out(ex, factors.total, [=] __device__(int64_t i) -> int64_t {
     const int64_t k = origins.a_columns[origins.in_a[i]];
     return origins.b_starts[k + 1] - origins.b_starts[k];
@@ -122,7 +89,7 @@ std::unique_ptr<vast_rows> list_vast_rows(cuda_executor& ex, const csr_pattern& 
                           factors.total, origins, {b.columns, b.base}, factor_of.writer());
   rows = order_rows(ex, std::move(rows), structure::general, false);
   vast->result = merge_repeats(ex, std::move(rows), true);
-  order_terms(ex, *vast, {vast->result.pattern.stored, factors.total, terms.total}, origins,
+  order_terms(ex, *vast, {vast->result.pattern.stored, a.stored, terms.total}, origins,
               factor_of.reader(), b.stored);
   // Tiles for the widest values serve all.
   vast->tiles = plan_tiles(ex, vast->terms.pattern, sizeof(complex<double>));
@@ -135,34 +102,52 @@ void write_vast_sizes(cuda_executor& ex, const vast_rows& vast, index_writer siz
            [=] __device__(int64_t row) { sizes.set(row, starts[row + 1] - starts[row]); });
 }
 
+void place_vast_entries(cuda_executor& ex, vast_rows& vast, index_reader sizes) {
+  const csr_pattern& listed = vast.result.pattern;
+  const run_starts whole =
+      lay_out(ex, listed.rows, [=] __device__(int64_t row) -> int64_t { return sizes[row]; });
+  vast.positions = ex.indices_up_to(whole.total, listed.stored);
+  const index_reader starts = listed.starts();
+  const index_reader whole_starts = whole.offsets.reader();
+  const index_writer positions = vast.positions.writer();
+  for_each_in_rows(ex, starts, listed.rows, listed.stored,
+                   [=] __device__(int64_t row, int64_t entry) {
+                     positions.set(entry, whole_starts[row] + entry - starts[row]);
+                   });
+}
+
 void write_vast_columns(cuda_executor& ex, const vast_rows& vast, const csr_pattern& c) {
-  for_each_vast_entry(ex, vast, c,
-                      column_copier{vast.result.columns.reader(), writer_of(c.columns, c.base)});
+  const index_reader positions = vast.positions.reader();
+  const index_reader from = vast.result.columns.reader();
+  const index_writer to = writer_of(c.columns, c.base);
+  for_each(ex, vast.result.pattern.stored,
+           [=] __device__(int64_t entry) { to.set(positions[entry], from[entry]); });
 }
 
 template <class T>
-void write_vast_values(cuda_executor& ex, const vast_rows& vast, const csr_pattern& c,
-                       const combined_values<T>& values, T* room) {
+void write_vast_values(cuda_executor& ex, const vast_rows& vast, const combined_values<T>& values,
+                       T* room) {
   const csr_pattern& terms = vast.terms.pattern;
-  const int64_t factors = terms.cols;
-  const index_reader in_a = vast.in_a.reader();
   const index_reader in_b = vast.terms.sources.reader();
-  for_each(ex, factors + terms.stored, [=] __device__(int64_t i) {
-    // The conjugate of a sum of conjugates, as in the other kernels.
-    room[i] = i < factors
-                  ? conjugate_if(values.conjugate_a != values.conjugate_b, values.a[in_a[i]])
-                  : values.b[in_b[i - factors]];
+  for_each(ex, terms.stored, [=] __device__(int64_t i) {
+    // The conjugate of a sum of conjugates leaves A as it is.
+    room[i] = conjugate_if(values.conjugate_a != values.conjugate_b, values.b[in_b[i]]);
   });
-  T* const sums = room + factors + terms.stored;
-  multiply_csr(ex, terms, &vast.tiles, static_cast<const T*>(room + factors),
-               product<T, T>{
-                   .alpha = {T{1}}, .x = room, .y = sums, .x_size = factors, .y_size = terms.rows});
-  for_each_vast_entry(ex, vast, c, sum_finisher<T>{sums, values});
+  T* const sums = room + terms.stored;
+  multiply_csr(
+      ex, terms, &vast.tiles, static_cast<const T*>(room),
+      product<T, T>{
+          .alpha = {T{1}}, .x = values.a, .y = sums, .x_size = terms.cols, .y_size = terms.rows});
+  const index_reader positions = vast.positions.reader();
+  for_each(ex, terms.rows, [=] __device__(int64_t entry) {
+    values.c[positions[entry]] =
+        scaled_unless_zero(values.alpha.get(), conjugate_if(values.conjugate_a, sums[entry]));
+  });
 }
 
-#define INSTANTIATE(T)                                                                  \
-  template void write_vast_values(cuda_executor&, const vast_rows&, const csr_pattern&, \
-                                  const combined_values<T>&, std::add_pointer_t<T>);
+#define INSTANTIATE(T)                                                                         \
+  template void write_vast_values(cuda_executor&, const vast_rows&, const combined_values<T>&, \
+                                  std::add_pointer_t<T>);
 STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
 
 }  // namespace stipple::detail
