@@ -51,7 +51,9 @@ struct word_reader : index_reader {
       return index_reader::operator[](position);
     } else {
       using low_half [[gnu::may_alias]] = int32_t;
-      return static_cast<const low_half*>(array.data)[position << (array.wide ? 1 : 0)] - base;
+      const low_half raw =
+          static_cast<const low_half*>(array.data)[position << (array.wide ? 1 : 0)];
+      return static_cast<Word>(raw) - static_cast<Word>(base);
     }
   }
 };

@@ -22,10 +22,13 @@ struct row_schedule {
   int64_t width = 0;
   /// On a GPU, enough to keep ahead of the rows that can finish. More would only wait.
   int64_t warps = 0;
-  /// Values that the kernel needs room for besides.
-  int64_t spare = 0;
   /// On a GPU, the most entries that it works on in a row.
   int64_t longest = 0;
+  /// On a GPU, if some rows are too long for a warp, the tasks in place of `rows`: each is a row or
+  /// one entry. ILU then needs the transpose.
+  index_buffer parts;
+  row_order transpose;
+  split_rows transpose_split;
 };
 
 struct scheduled_rows {
@@ -42,9 +45,9 @@ std::optional<scheduled_rows> schedule_rows(cuda_executor& ex, const csr_pattern
                                             int side);
 
 template <class T>
-void eliminate(cpu_executor& ex, const row_schedule& schedule, const factor_job<T>& job, T* spare);
+void eliminate(cpu_executor& ex, const row_schedule& schedule, const factor_job<T>& job);
 
 template <class T>
-void eliminate(cuda_executor& ex, const row_schedule& schedule, const factor_job<T>& job, T* spare);
+void eliminate(cuda_executor& ex, const row_schedule& schedule, const factor_job<T>& job);
 
 }  // namespace stipple::detail

@@ -131,9 +131,13 @@ std::size_t bytes_of(const row_order& rows) noexcept {
 }
 
 std::size_t bytes_of(const factor_analysis* plan) noexcept {
-  return plan == nullptr ? 0
-                         : bytes_of(plan->listed) + bytes_of(plan->columns) +
-                               plan->split.splits.bytes() + plan->schedule.rows.bytes();
+  if (plan == nullptr) {
+    return 0;
+  }
+  const row_schedule& schedule = plan->schedule;
+  return bytes_of(plan->listed) + bytes_of(plan->columns) + plan->split.splits.bytes() +
+         schedule.rows.bytes() + schedule.parts.storage.bytes() + bytes_of(schedule.transpose) +
+         schedule.transpose_split.splits.bytes();
 }
 
 #define INSTANTIATE(T)                                                    \

@@ -102,7 +102,7 @@ void queue_rows(auto& ex, const factor_analysis& plan, const numeric_route<T>& r
   factor_job<T> job = route.open(ex, rule, room);
   job.compensation = static_cast<real_t<T>>(compensation);
   if (plan.source.rows > 0) {
-    eliminate(ex, plan.schedule, job, room + route.room());
+    eliminate(ex, plan.schedule, job);
   }
   route.close(ex, job, report, log);
 }
@@ -143,7 +143,7 @@ pivot_report factor_now(context& ctx, const factor_analysis& plan, const T* valu
       // An earlier call's fault must be thrown while the values are still there.
       ex.synchronize();
     }
-    const auto room = ex.template allocate<T>(route.room() + plan.schedule.spare);
+    const auto room = ex.template allocate<T>(route.room());
     return awaited_report(ex, [&](pivot_report* report) {
       queue_rows(ex, plan, route, rule, compensation, room.data(), report, ex.faults());
     });
@@ -188,8 +188,7 @@ void factoriser<T>::queue(context& ctx, const factor_analysis* plan, vector_view
   const auto rule = rule_for<native_t<T>>(pivots, checked.is_cholesky());
   const numeric_route route(checked, native(values.data), native(factors.data));
   dispatch(ctx, [&](auto& ex) {
-    auto* const room = ex.template scratch<native_t<T>>(scratch_area::operand,
-                                                        route.room() + checked.schedule.spare);
+    auto* const room = ex.template scratch<native_t<T>>(scratch_area::operand, route.room());
     queue_rows(ex, checked, route, rule, 0, room, report,
                report == nullptr ? ex.faults() : fault_log{});
   });

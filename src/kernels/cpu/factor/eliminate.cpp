@@ -241,8 +241,7 @@ class row_worker {
 }  // namespace
 
 template <class T>
-void eliminate(cpu_executor& ex, const row_schedule& schedule, const factor_job<T>& job,
-               T* /*spare*/) {
+void eliminate(cpu_executor& ex, const row_schedule& schedule, const factor_job<T>& job) {
   const int64_t rows = job.lower.rows.rows;
   // However many threads there are, their windows stay in proportion to the matrix.
   const int64_t most_windows = 2 + 2 * job.lower.rows.stored / schedule.width;
@@ -275,9 +274,8 @@ void eliminate(cpu_executor& ex, const row_schedule& schedule, const factor_job<
   });
 }
 
-#define INSTANTIATE(T)                                                              \
-  template void eliminate(cpu_executor&, const row_schedule&, const factor_job<T>&, \
-                          std::add_pointer_t<T>);
+#define INSTANTIATE(T) \
+  template void eliminate(cpu_executor&, const row_schedule&, const factor_job<T>&);
 STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
 
 }  // namespace stipple::detail

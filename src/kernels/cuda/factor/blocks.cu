@@ -41,12 +41,12 @@ class block_row_worker {
     sums_ = others_ + warp_size * area();
     squares_ = sums_ + area();
     slots_ = reinterpret_cast<int32_t*>(squares_ + area());
-    positions_ = slots_ + warp_size;
-    columns_ = positions_ + warp_size;
-    const word_reader<int32_t> starts{job.lower.rows.starts()};
+    columns_ = slots_ + 2 * warp_size;
+    positions_ = reinterpret_cast<uint32_t*>(slots_ + warp_size);
+    const word_reader<uint32_t> starts{job.lower.rows.starts()};
     row_.start = starts[row];
     row_.steps = static_cast<int>(__ldg(job.lower.splits + row) / 2);
-    stored_ = starts[row + 1] - row_.start;
+    stored_ = static_cast<int>(starts[row + 1] - row_.start);
     row_.length = Cholesky ? row_.steps + 1 : stored_;
   }
 
@@ -55,7 +55,7 @@ class block_row_worker {
     const lane_group warp(warp_size);
     for (int first = row_.steps - round_up(row_.steps, warp_size); first < row_.steps;
          first += warp_size) {
-      const step_table<Cholesky, false> steps(job_.lower, warp, row_, first);
+      const step_table<Cholesky> steps(job_.lower, warp, row_, first);
       const int rounds = steps.rounds();
       for (int ahead = round_up(rounds, rounds_at_once); ahead > 0; ahead -= rounds_at_once) {
         const auto found = steps.template match<rounds_at_once>(rounds - ahead, columns_);
@@ -89,8 +89,9 @@ class block_row_worker {
     return n - cell + (cell - r * side()) * side() + r;
   }
 
-  __device__ static int picked(const int (&numbers)[rounds_at_once], int which) {
-    int result = numbers[0];
+  template <class N>
+  __device__ static N picked(const N (&numbers)[rounds_at_once], int which) {
+    N result = numbers[0];
 #pragma unroll
     for (int r = 1; r < rounds_at_once; ++r) {
       result = r == which ? numbers[r] : result;
@@ -159,7 +160,7 @@ class block_row_worker {
     __syncwarp();
   }
 
-  __device__ void take(int slot, int position, bool is_pivot) {
+  __device__ void take(int slot, uint32_t position, bool is_pivot) {
     const uint32_t hits = lanes_where(slot >= 0);
     const bool has_pivot = lanes_where(is_pivot) != 0;
     if (slot >= 0) {
@@ -319,13 +320,13 @@ class block_row_worker {
   const block_tasks& tasks_;
   row_judge<T> judge_;
   int index_;
-  own_row<int32_t> row_;
+  own_row row_;
   int stored_;
   T* values_;
   /// The blocks of one round, their slots in the own row, and their positions.
   T* others_;
   int32_t* slots_;
-  int32_t* positions_;
+  uint32_t* positions_;
   int32_t* columns_;
   /// ILU's block of L for the present step.
   T* multiples_ = nullptr;

@@ -1,5 +1,6 @@
 // ILU(0) and IC(0) on a GPU. A group of lanes keeps a row in shared memory, matches several rounds
-// of it ahead, and only then waits for the values that those need.
+// of it ahead, and only then waits for the values that those need. Long rows go by their entries.
+#include "kernels/cuda/factor/entry.cuh"
 #include "kernels/cuda/factor/handover.cuh"
 #include "kernels/cuda/factor/rounds.cuh"
 #include "kernels/cuda/factor/tickets.cuh"
@@ -25,30 +26,25 @@ struct row_tasks {
 };
 
 /// One row, as one of its lanes sees it.
-template <class T, bool Cholesky, bool General, int Rounds>
+template <class T, bool Cholesky, int Rounds>
 class row_worker {
   using R = real_t<T>;
-  using table = step_table<Cholesky, General>;
-  using position_type = typename table::position_type;
 
  public:
   /// `row` is negative for a group that only keeps its warp company.
-  __device__ row_worker(const factor_job<T>& job, int lanes, warp_room<T>& room, T* spare, int row)
+  __device__ row_worker(const factor_job<T>& job, int lanes, warp_room<T>& room, int row)
       : job_(job),
         judge_{job.rule, job.tally},
-        group_(General ? warp_size : lanes),
+        group_(lanes),
         index_(row),
         values_(room.values + group_.first * entries_per_lane),
         columns_(room.columns + group_.first * entries_per_lane),
         products_(room.products + group_.first) {
     if (row >= 0) {
-      const word_reader<position_type> starts{job.lower.rows.starts()};
+      const word_reader<uint32_t> starts{job.lower.rows.starts()};
       row_.start = starts[row];
       row_.steps = static_cast<int>(__ldg(job.lower.splits + row) / 2);
       row_.length = Cholesky ? row_.steps + 1 : static_cast<int>(starts[row + 1] - row_.start);
-    }
-    if (General && row_.length > entries_per_lane * warp_size) {
-      values_ = spare + row_.start;
     }
   }
 
@@ -57,7 +53,7 @@ class row_worker {
     // Counted from the end, since the rows that finish last tend to be the nearest.
     for (int back = (warp_largest(row_.steps) + group_.size - 1) & -group_.size; back > 0;
          back -= group_.size) {
-      const table steps(job_.lower, group_, row_, row_.steps - back);
+      const step_table<Cholesky> steps(job_.lower, group_, row_, row_.steps - back);
       const int rounds = steps.rounds();
       __syncwarp();
       const int most = warp_largest(rounds);
@@ -75,16 +71,14 @@ class row_worker {
 #pragma unroll 2
     for (int slot = group_.member; slot < row_.length; slot += group_.size) {
       const T value = job_.values[row_.start + slot];
-      if constexpr (!General) {
-        columns_[slot] = columns[row_.start + slot];
-      }
+      columns_[slot] = columns[row_.start + slot];
       values_[slot] =
           slot == row_.steps ? judge_.shifted(Cholesky ? T{real_part(value)} : value) : value;
     }
   }
 
   /// The first `idle` rounds match nothing in the whole warp.
-  __device__ void take(const matches<position_type, Rounds>& found, int idle) {
+  __device__ void take(const matches<Rounds>& found, int idle) {
     T other[Rounds];
 #pragma unroll
     for (int r = 0; r < Rounds; ++r) {
@@ -178,7 +172,7 @@ class row_worker {
   row_judge<T> judge_;
   lane_group group_;
   int index_;
-  own_row<position_type> row_;
+  own_row row_;
   T* values_;
   int32_t* columns_;
   T* products_;
@@ -187,16 +181,32 @@ class row_worker {
   R squares_ = 0;
 };
 
-template <class T, bool Cholesky, bool General, int Rounds>
-__global__ void __launch_bounds__(warps_per_block* warp_size, General ? 4 : 7)
-    eliminate_kernel(const __grid_constant__ factor_job<T> job,
-                     const __grid_constant__ row_tasks tasks, T* spare) {
+template <class T, bool Cholesky>
+__global__ void __launch_bounds__(warps_per_block* warp_size, 7)
+    rows_kernel(const __grid_constant__ factor_job<T> job,
+                const __grid_constant__ row_tasks tasks) {
+  // As many at once as registers allow.
+  constexpr int rounds = is_complex<T> ? 4 : 8;
   __shared__ warp_room<T> rooms[warps_per_block];
   take_tasks(*job.tally, tasks.count, [&](int64_t task) {
     const int64_t group = (task * warp_size + lane_in_warp()) >> first_lane(tasks.lanes);
     const int row = tasks.rows == nullptr ? static_cast<int>(task) : __ldg(tasks.rows + group);
-    row_worker<T, Cholesky, General, Rounds>(job, tasks.lanes, rooms[warp_in_block()], spare, row)
-        .work();
+    row_worker<T, Cholesky, rounds>(job, tasks.lanes, rooms[warp_in_block()], row).work();
+  });
+}
+
+template <class T, bool Cholesky>
+__global__ void __launch_bounds__(warps_per_block* warp_size, is_complex<T> ? 6 : 8)
+    parts_kernel(const __grid_constant__ factor_job<T> job, const row_part* parts, int64_t count,
+                 const __grid_constant__ upper_columns upper) {
+  __shared__ warp_room<T> rooms[warps_per_block];
+  take_tasks(*job.tally, count, [&](int64_t task) {
+    warp_room<T>& room = rooms[warp_in_block()];
+    if (const row_part part = parts[task]; part.slot == row_part::whole) {
+      row_worker<T, Cholesky, 4>(job, warp_size, room, part.row).work();
+    } else {
+      entry_worker<T, Cholesky>(job, upper, room.products).work(part.row, part.slot);
+    }
   });
 }
 
@@ -217,34 +227,32 @@ void mark_pending(cuda_executor& ex, const factor_job<T>& job) {
                           }});
 }
 
-template <class T, int Rounds>
-auto* kernel_for(bool cholesky, bool general) {
-  return general ? (cholesky ? eliminate_kernel<T, true, true, Rounds>
-                             : eliminate_kernel<T, false, true, Rounds>)
-                 : (cholesky ? eliminate_kernel<T, true, false, Rounds>
-                             : eliminate_kernel<T, false, false, Rounds>);
+upper_columns upper_columns_of(const row_schedule& schedule, const triangle_pattern& lower,
+                               bool cholesky) {
+  return {cholesky ? lower : schedule.transpose_split.triangle(false), schedule.transpose.map};
 }
 
 }  // namespace
 
 template <class T>
-void eliminate(cuda_executor& ex, const row_schedule& schedule, const factor_job<T>& job,
-               T* spare) {
+void eliminate(cuda_executor& ex, const row_schedule& schedule, const factor_job<T>& job) {
   if (job.block.side > 1) {
     eliminate_blocks(ex, schedule, job);
     return;
   }
   mark_pending(ex, job);
-  const bool general = schedule.spare > 0;
-  // As many rounds at once as registers allow.
-  auto* const kernel = kernel_for<T, (is_complex<T> ? 4 : 8)>(job.rule.cholesky, general);
-  launch(ex, shape_for(ex, schedule), kernel, job,
-         row_tasks{schedule.rows.data(), schedule.tasks, static_cast<int>(schedule.width)}, spare);
+  const bool cholesky = job.rule.cholesky;
+  if (const auto* const parts = static_cast<const row_part*>(schedule.parts.array().data)) {
+    launch(ex, shape_for(ex, schedule), cholesky ? parts_kernel<T, true> : parts_kernel<T, false>,
+           job, parts, schedule.tasks, upper_columns_of(schedule, job.lower, cholesky));
+  } else {
+    launch(ex, shape_for(ex, schedule), cholesky ? rows_kernel<T, true> : rows_kernel<T, false>,
+           job, row_tasks{schedule.rows.data(), schedule.tasks, static_cast<int>(schedule.width)});
+  }
 }
 
-#define INSTANTIATE(T)                                                               \
-  template void eliminate(cuda_executor&, const row_schedule&, const factor_job<T>&, \
-                          std::add_pointer_t<T>);
+#define INSTANTIATE(T) \
+  template void eliminate(cuda_executor&, const row_schedule&, const factor_job<T>&);
 STIPPLE_FOR_EACH_NATIVE_VALUE(INSTANTIATE)
 
 }  // namespace stipple::detail

@@ -11,6 +11,14 @@ inline constexpr int entries_per_lane = 8;
 
 inline constexpr int warps_per_block = 4;
 
+/// A task of a schedule that cuts some rows into their entries.
+struct row_part {
+  static constexpr int32_t whole = -1;
+
+  int32_t row;
+  int32_t slot;
+};
+
 /// The shared memory of a warp that works on a block row.
 struct block_room {
   static constexpr int largest_side = 8;
