@@ -100,6 +100,24 @@ TEST_P(Product, LargeShapes) {
   }
 }
 
+/// A GPU cuts such rows into parts, if they are long enough, and most end before the second.
+TEST_P(Product, FewLongRowsInEll) {
+  for (const auto& [rows, width] : {std::pair{1, 300}, {2, 300}, {2, 2100}, {70, 1100}}) {
+    sparsity a{"", rows, width};
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t column = 0; column < width / (1 + row * row % 41); ++column) {
+        a.entries.push_back({row, column});
+      }
+    }
+    const auto values = random_values<double>(a.nnz(), 1);
+    const auto csr = as_csr(ctx(), a, values, 1);
+    const auto ell = st::convert<st::ell_matrix>(ctx(), csr);
+    const auto pitched = st::convert<st::pitched_ell_matrix>(ctx(), csr);
+    check_forms<double>(ctx(), a, values,
+                        {{"ell", {st::conjugated(ell)}}, {"pitched", {st::conjugated(pitched)}}});
+  }
+}
+
 /// A GPU's threads each take several of such rows.
 TEST_P(Product, ManyShortRows) {
   sparsity a{"", 300'001, 5000};

@@ -14,20 +14,23 @@ struct ell_deal {
   uint32_t parts = 1;
 };
 
-/// With too few rows to fill the GPU, a warp takes fewer, with several lanes each. If even that
-/// leaves most of it idle, long rows are cut into parts instead.
+/// With too few rows to fill the GPU, long ones are cut into parts. Otherwise a warp takes fewer
+/// rows, with several lanes each.
 inline ell_deal deal_rows(const cuda_executor& ex, const ell_pattern& a) {
   constexpr int fewest_slots = 4;
   constexpr int64_t fewest_part_slots = 32;
+  constexpr int64_t least_cut_width = 256;
   const int64_t resident_threads = int64_t{ex.multiprocessors} * 1024;
-  if (a.rows > 0 && 4 * warp_size * a.rows <= resident_threads &&
-      a.width >= fewest_part_slots * warp_size) {
+  if (a.rows > 0 && 4 * a.rows <= resident_threads && a.width >= least_cut_width) {
     const auto warp_rows =
         static_cast<int>(std::bit_ceil<uint64_t>(smaller<int64_t>(a.rows, warp_size)));
     const int64_t lanes_a_row = warp_size / warp_rows;
-    return {warp_rows, static_cast<uint32_t>(smaller(
-                           a.width / (fewest_part_slots * lanes_a_row),
-                           resident_threads / warp_size / ceil_div<int64_t>(a.rows, warp_rows)))};
+    const int64_t parts =
+        smaller(a.width / (fewest_part_slots * lanes_a_row),
+                2 * resident_threads / warp_size / ceil_div<int64_t>(a.rows, warp_rows));
+    if (parts > 1) {
+      return {warp_rows, static_cast<uint32_t>(parts)};
+    }
   }
   int lanes_a_row = 1;
   while (lanes_a_row < warp_size && lanes_a_row * fewest_slots < a.width &&
@@ -78,7 +81,10 @@ __device__ Sum walk_ell(const ell_arrays<A, I>& arrays, const Visit& visit) {
   const int64_t first_row = arrays.first_row();
   const bool has_row = lane < arrays.warp_rows && first_row + lane < a.rows;
   const strided_run own = arrays.part_of(has_row ? first_row + lane : 0);
-  uint32_t open = lanes_where(has_row);
+  // Most rows may have ended before a later part.
+  const bool is_later = blockIdx.y > 0;
+  uint32_t open = lanes_where(
+      has_row && (!is_later || (own.count > 0 && is_inside(columns[own.first], a.base, a.cols))));
   Sum total{};
   for (int64_t slot = 0; open != 0;) {
     const int span_bits = bit_width(count_ones(open) - 1);
@@ -86,7 +92,7 @@ __device__ Sum walk_ell(const ell_arrays<A, I>& arrays, const Visit& visit) {
     const int phases = warp_size >> span_bits;
     const int member = lane & (span - 1);
     const int phase = lane >> span_bits;
-    const int owner = slot == 0 ? member : nth_lane(open, member);
+    const int owner = slot == 0 && !is_later ? member : nth_lane(open, member);
     const int64_t row = first_row + owner;
     const int64_t first = from_lane(own.first, owner);
     const int64_t width = from_lane(own.count, owner);

@@ -205,21 +205,31 @@ __global__ void __launch_bounds__(line_threads, blocks_that_fit(Blocks))
     line_kernel(const __grid_constant__ line_grid<Word> a, product<X, Y> p, Y* part_sums) {
   admit_next_kernel();
   const lane_plan<Word>& plan = a.plans[0];
-  const Word first =
-      (Word{blockIdx.x} * (line_threads / warp_size) + warp_in_block()) * plan.lines_a_warp;
+  constexpr int warps = line_threads / warp_size;
+  const Word first = (Word{blockIdx.x} * warps + warp_in_block()) * plan.lines_a_warp;
   const int own = plan.by_lanes.of_narrow(lane_in_warp());
   const int member = lane_in_warp() - own * plan.lanes;
   const bool works = own < plan.lines_a_warp && first + own < a.lines;
   await_previous_kernel();
   const bool is_long = sum_line<Loads, ByColumn, A>(a, plan, works ? first + own : 0, member, works,
                                                     a.most_slots, p, part_sums);
-  if constexpr (!ByColumn) {
+  if (ByColumn || a.most_slots == ~Word{0}) {
+    return;
+  }
+  // The lines of a long block row are neighbours, so the warps take the block's lines in turn.
+  __shared__ bool are_long[line_threads];
+  if (member == 0 && own < plan.lines_a_warp) {
+    are_long[warp_in_block() * plan.lines_a_warp + own] = is_long;
+  }
+  __syncthreads();
+  const auto line_of = [](int lane) { return lane * warps + warp_in_block(); };
 #pragma unroll 1
-    for (uint32_t left = lanes_where(is_long && member == 0); left != 0; left &= left - 1) {
-      sum_line<Loads, false, A>(a, a.plans[1], first + from_lane(own, first_lane(left)),
-                                lane_in_warp(), lane_in_warp() < a.plans[1].lanes, ~Word{0}, p,
-                                part_sums);
-    }
+  for (uint32_t left =
+           lanes_where(lane_in_warp() < plan.lines_a_warp && are_long[line_of(lane_in_warp())]);
+       left != 0; left &= left - 1) {
+    sum_line<Loads, false, A>(
+        a, a.plans[1], Word{blockIdx.x} * warps * plan.lines_a_warp + line_of(first_lane(left)),
+        lane_in_warp(), lane_in_warp() < a.plans[1].lanes, ~Word{0}, p, part_sums);
   }
 }
 
