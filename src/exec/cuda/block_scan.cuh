@@ -1,20 +1,9 @@
-// Running sums, which all the threads of a warp or block must call together.
+// A running sum, which all the threads of a block must call together.
 #pragma once
 
 #include "exec/cuda/warp.cuh"
 
 namespace stipple::detail {
-
-/// Up to and including this lane.
-template <class N>
-__device__ N warp_running_sum(N value) {
-#pragma unroll
-  for (int step = 1; step < warp_size; step *= 2) {
-    const N earlier = from_lane_below(value, step);
-    value += lane_in_warp() >= step ? earlier : 0;
-  }
-  return value;
-}
 
 template <class N>
 struct block_sums {

@@ -31,7 +31,6 @@ struct block_gang {
   using access = device_access;
   static constexpr int most_steps = 1;
   static constexpr int threads = 512;
-  static constexpr int warps = threads / warp_size;
 
   __device__ static int64_t capacity() { return threads; }
 
@@ -40,18 +39,11 @@ struct block_gang {
   }
 
   __device__ running_sum sum(int64_t number) {
-    __shared__ int64_t of_warps[2][warps];
+    __shared__ block_scan<int64_t, threads> scans[2];
     // Some warps may still be reading the other half.
     half = 1 - half;
-    const int64_t through = segmented_sum(number, 0);
-    if (lane_in_warp() == warp_size - 1) {
-      of_warps[half][warp_in_block()] = through;
-    }
-    meet();
-    const int64_t of_warp = lane_in_warp() < warps ? of_warps[half][lane_in_warp()] : 0;
-    const int64_t through_warp = segmented_sum(of_warp, 0);
-    return {from_lane(through_warp - of_warp, warp_in_block()) + through - number,
-            from_lane(through_warp, warps - 1)};
+    const auto [before, total] = scans[half](number);
+    return {before, total};
   }
 
   __device__ static void meet() { __syncthreads(); }

@@ -115,6 +115,12 @@ __device__ T segmented_sum(T value, uint32_t starts) {
   return value;
 }
 
+/// Up to and including this lane.
+template <class T>
+__device__ T warp_running_sum(T value) {
+  return segmented_sum(value, 0);
+}
+
 /// partition_point with a warp's probes in each step. Ends early, with no result, if `enough` says
 /// so after a step.
 template <class Predicate, class Enough = std::false_type>

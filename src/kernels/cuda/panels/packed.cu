@@ -69,7 +69,7 @@ __device__ void stage_batch(const pattern_tile& pattern, const value_tile& value
   column_reader<code_layout::by_lane> reader(pattern.stream(), in, lane);
   const bool is_used = has_slice && lane < in.used_lanes;
   const uint32_t mask = is_used && is_wanted ? reader.mask : 0;
-  int end = segmented_sum(count_ones(mask), 0);
+  int end = warp_running_sum(count_ones(mask));
   if (lane == warp_size - 1) {
     rows.entries_of_slice[warp_in_block()] =
         low_bits(warp_in_block(), batch.share_bits) == 0 ? end : 0;

@@ -82,7 +82,7 @@ struct block_entries {
   /// A whole warp lists the runs of a row for each lane, in their order.
   __device__ void list(int row, entry_range range) const {
     const int own = (range.length() + Longest - 1) / Longest;
-    const int before = segmented_sum(own, 0) - own;
+    const int before = warp_running_sum(own) - own;
     const int total = from_lane(before + own, warp_size - 1);
     const int first = from_lane(lane_in_warp() == 0 ? atomicAdd(run_count, total) : 0, 0) + before;
     const auto write = [&](int place, int of_row, entry_range whole, int n) {
