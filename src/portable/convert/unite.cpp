@@ -175,7 +175,10 @@ grouped_keys unite_blocks(Executor& ex, const block_pattern& a, int64_t height, 
   if constexpr (!Executor::is_serial) {
     // So many flags take about the room of the source and the result, and the time of a launch.
     const int64_t most_flags = smaller<int64_t>(10 * a.stored, 1 << 23);
-    if (a.stored > 0 && ceil_div(a.rows, height) <= most_flags / ceil_div(a.cols, breadth)) {
+    // One thread sets all the flags of a source block.
+    const bool covers_few = ceil_div(a.height, height) <= 256 / ceil_div(a.breadth, breadth);
+    if (a.stored > 0 && covers_few &&
+        ceil_div(a.rows, height) <= most_flags / ceil_div(a.cols, breadth)) {
       return mark_blocks(ex, a, height, breadth);
     }
   }

@@ -64,10 +64,10 @@ void write_offsets_of(this_executor& ex, const coo_pattern& a, const I* indices,
                       offset_filler out) {
   // Between the indices of a step. A warp's lanes then write the offsets of short rows side by
   // side.
-  constexpr int spacing = this_executor::is_serial ? 1 : 32;
+  constexpr int64_t spacing = this_executor::is_serial ? 1 : 32;
   const fault_log log = ex.faults();
   const int64_t bands = a.rows / band_rows;
-  const int64_t first_batch = round_up<int64_t>(bands, spacing);
+  const int64_t first_batch = round_up(bands, spacing);
   // One place past the entries stands for the row past the last.
   const int64_t batches = (a.stored / (Batch * spacing) + 1) * spacing;
   const index_bounds<I> inside(a.base, a.rows);

@@ -182,7 +182,6 @@ __global__ void __launch_bounds__(slice_threads)
   extern __shared__ uint4 slice_memory[];
   const row_slice slice = slices[blockIdx.x];
   await_previous_kernel();
-  // Only now, so that the next need not wait.
   admit_next_kernel();
   const int64_t start = c.starts()[slice.row] + slice.first_entry;
   factor_stream<Word, T> factors(rows, values, slice);
@@ -263,10 +262,9 @@ __global__ void __launch_bounds__(merging_threads)
                    const T* room) {
   admit_next_kernel();
   const row_slice slice = slices[blockIdx.x];
-  // Whatever wrote these had ended when slice_kernel admitted the next.
+  await_previous_kernel();
   const int64_t start = offsets[slice.row] + slice.first_entry;
   const T alpha = values.alpha.get();
-  await_previous_kernel();
   if (slice.slices == 1) {
     return;
   }

@@ -147,6 +147,7 @@ std::shared_ptr<term_plan> list_terms(cuda_executor& ex,
   };
   const int64_t products = total(ex, factors.total, length_in_b);
   if (products == 0) {
+    plan->b_starts = {};
     return plan;
   }
   const int along_bits = bit_width(static_cast<int>(largest(ex, factors.total, length_in_b)) - 1);
