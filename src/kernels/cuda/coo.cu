@@ -15,6 +15,8 @@ namespace {
 constexpr int64_t band_rows = 4096;
 constexpr int step_entries = 4 * warp_size;
 constexpr int reach = 2 * step_entries;
+/// A mean length of rows.
+constexpr int64_t longest_staged = 5;
 
 template <class A, class I>
 struct tiled_coo {
@@ -32,6 +34,9 @@ struct tiled_coo {
   int stride;
   bool in_quads;
   int64_t band_blocks;
+  /// Whether a warp has shared memory for the sums of a step. Short rows pass through it, so that
+  /// lanes write side by side.
+  bool stages;
 
   __device__ int64_t row_at(int64_t position) const { return row_indices[position * step] - base; }
   __device__ rank rank_of(I index) const { return static_cast<rank>(index) + 1 - base; }
@@ -206,14 +211,29 @@ struct row_walk {
     const Y sum_below = from_lane(segmented_sum(sum, lanes_where(widest_step > 0)), lane - 1);
     sum = lane == 0 ? carried : sum_below;
     carried = sum_below;
+    extern __shared__ uint4 stage[];
+    Y* const staged = reinterpret_cast<Y*>(stage) + warp_in_block() * step_entries;
+    const bool has_gaps = any_lane(widest_step > 1);
+    const bool stages = a.stages && !has_gaps;
+    const Rank lowest = from_lane(row_before, 0);
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      if (row[i] != previous(i)) {
+      if (row[i] != previous(i) && stages) {
+        staged[previous(i) - lowest] = sum;
+      } else if (row[i] != previous(i)) {
         end_row(previous(i), sum);
       }
       sum = add_entry(i, sum);
     }
-    if (lanes_where(widest_step > 1) != 0) {
+    if (stages) {
+      const auto ended = static_cast<int>(from_lane(row[3], warp_size - 1) - lowest);
+      __syncwarp();
+#pragma unroll 1
+      for (int n = lane; n < ended; n += warp_size) {
+        end_row(lowest + n, staged[n]);
+      }
+      __syncwarp();
+    } else if (has_gaps) {
       end_rows_between(row_before, row);
     }
     return lanes_where(row[3] > ends.last_row) == 0;
@@ -322,13 +342,15 @@ void multiply_sorted_coo(cuda_executor& ex, const coo_pattern& a, const A* value
     const auto* const row_indices = static_cast<const I*>(a.row_indices.data);
     const bool in_quads =
         allows_quads(row_indices) && (a.step > 1 || allows_quads(columns)) && allows_quads(values);
+    const bool stages = a.rows <= a.stored && a.stored <= longest_staged * a.rows;
     launch(ex,
            {.blocks = band_blocks + ceil_div<int64_t>(tiles, tile_warps),
             .threads = tile_threads,
+            .shared_bytes = stages ? tile_warps * step_entries * sizeof(Y) : 0,
             .early = true},
            coo_kernel<A, I, X, Y>,
            tiled_coo<A, I>{row_indices, columns, values, a.stored, a.base, a.step, stride, in_quads,
-                           band_blocks},
+                           band_blocks, stages},
            p, meeting);
   });
 }
