@@ -36,8 +36,8 @@ GPU_BARS = [
     Bar("A·x, optimized", "cuSPARSE CSR or sliced ELL", ("spmv/optimized", "CSR or sliced ELL")),
     Bar("A·x, CSR in place", "cuSPARSE CSR", ("spmv/csr", "CSR")),
     Bar("transposed A·x, optimized", "cuSPARSE CSR", ("spmv-t/optimized",)),
-    Bar("A·B, 64 dense columns", "cuSPARSE", ("spmm/64",)),
-    Bar("A·B, sparse", "cuSPARSE", ("spgemm",)),
+    Bar("A·B, 64 columns, small, on an H100", "cuSPARSE", ("spmm/64",), "small"),
+    Bar("A·B, sparse, small, on an H100", "cuSPARSE", ("spgemm",), "small"),
     Bar("triangular solve, small matrices", "cuSPARSE", ("trsv/solve",), "small"),
 ]
 CPU_BARS = [
@@ -76,7 +76,7 @@ def figures_of(bar: Bar, section: str) -> tuple[float, float | None]:
 
 
 def number_in(cell: str) -> float:
-    return float(re.split(r"[, ]", cell)[0])
+    return float(re.split(r"[, †]", cell)[0])
 
 
 def text(x: float, y: float, words: str, style: str = "") -> str:
