@@ -48,6 +48,11 @@ struct row_judge {
     return diagonal + T{rule.shift} * diagonal + T{rule.absolute_shift};
   }
 
+  /// Before any term is taken from it. IC ignores the imaginary part of a diagonal.
+  [[nodiscard]] STIPPLE_SHARED T starting_pivot(T diagonal) const {
+    return shifted(rule.cholesky ? T{real_part(diagonal)} : diagonal);
+  }
+
   [[nodiscard]] STIPPLE_SHARED bool needs_boost(T pivot) const {
     return rule.boosts && (rule.cholesky ? real_part(pivot) : magnitude(pivot)) <= rule.boost_below;
   }

@@ -120,7 +120,7 @@ class block_row_worker {
     __syncwarp();
     if (lane < side()) {
       T& diagonal = diagonal_block()[lane * (side() + 1)];
-      diagonal = judge_.shifted(Cholesky ? T{real_part(diagonal)} : diagonal);
+      diagonal = judge_.starting_pivot(diagonal);
     }
     __syncwarp();
   }

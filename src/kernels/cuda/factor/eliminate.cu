@@ -2,6 +2,7 @@
 // of it ahead, and only then waits for the values that those need. Long rows go by their entries.
 #include "kernels/cuda/factor/entry.cuh"
 #include "kernels/cuda/factor/handover.cuh"
+#include "kernels/cuda/factor/ordered_sum.cuh"
 #include "kernels/cuda/factor/rounds.cuh"
 #include "kernels/cuda/factor/tickets.cuh"
 #include "portable/factor/pivots.hpp"
@@ -72,8 +73,7 @@ class row_worker {
     for (int slot = group_.member; slot < row_.length; slot += group_.size) {
       const T value = job_.values[row_.start + slot];
       columns_[slot] = columns[row_.start + slot];
-      values_[slot] =
-          slot == row_.steps ? judge_.shifted(Cholesky ? T{real_part(value)} : value) : value;
+      values_[slot] = slot == row_.steps ? judge_.starting_pivot(value) : value;
     }
   }
 
@@ -121,23 +121,14 @@ class row_worker {
   /// IC: the last lane adds up the products in their order.
   __device__ void gather_round(int slot, T other, bool has_pivot) {
     const T own = slot >= 0 ? values_[slot] : T{};
-    const bool has_term = slot >= 0 && !has_pivot;
-    const uint32_t terms = group_.members_where(has_term);
-    if (has_term) {
-      products_[count_ones(terms & lanes_below())] = own * conjugate_if(true, other);
-    }
-    __syncwarp();
+    const T sum = with_products<true>(carried_, group_, products_, own * conjugate_if(true, other),
+                                      slot >= 0 && !has_pivot);
     if (group_.member == group_.size - 1) {
-      const int count = count_ones(terms);
-#pragma unroll 4
-      for (int n = 0; n < count; ++n) {
-        carried_ += products_[n];
-      }
+      carried_ = has_pivot ? T{} : sum;
       if (has_pivot) {
-        const T entry = real_quotient(own - carried_, real_part(other));
+        const T entry = real_quotient(own - sum, real_part(other));
         values_[slot] = entry;
         squares_ += squared_magnitude(entry);
-        carried_ = T{};
       }
     }
   }

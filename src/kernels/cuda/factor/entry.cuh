@@ -5,6 +5,7 @@
 
 #include "kernels/cuda/factor/columns.cuh"
 #include "kernels/cuda/factor/handover.cuh"
+#include "kernels/cuda/factor/ordered_sum.cuh"
 #include "kernels/cuda/factor/shape.cuh"
 #include "portable/factor/pivots.hpp"
 
@@ -30,7 +31,7 @@ class entry_worker {
     const int64_t column = job_.lower.rows.column(start + slot);
     T given = job_.values[start + slot];
     if (column == row) {
-      given = judge.shifted(Cholesky ? T{real_part(given)} : given);
+      given = judge.starting_pivot(given);
     }
     const T* const pivot = job_.factors + job_.lower.diagonal_of(column);
     strided_run in_row = job_.lower.entries_of(row);
@@ -105,24 +106,11 @@ class entry_worker {
       for (int r = 0; r < rounds; ++r) {
         const T product =
             awaited(lower[r], left[r]) * conjugate_if(Cholesky, awaited(upper[r], right[r]));
-        total = in_order(total, product, found[r] >= 0);
+        total = with_products<Cholesky>(total, lane_group(warp_size), products_, product,
+                                        found[r] >= 0);
+        __syncwarp();
       }
     }
-    return total;
-  }
-
-  /// IC adds the lanes' products, and ILU subtracts them.
-  __device__ T in_order(T total, T product, bool is_term) const {
-    const uint32_t terms = lanes_where(is_term);
-    if (is_term) {
-      products_[count_ones(terms & lanes_below())] = product;
-    }
-    __syncwarp();
-#pragma unroll 4
-    for (int n = 0; n < count_ones(terms); ++n) {
-      total = Cholesky ? total + products_[n] : total - products_[n];
-    }
-    __syncwarp();
     return total;
   }
 
