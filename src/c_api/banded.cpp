@@ -34,8 +34,7 @@ banded_view<T> band_of(const call& c, std::span<const array> diagonals, int64_t 
 
 void log_band_bench(const call& c, const char* family, pivoting rule) {
   if (c.handle().logs(stipple_layer_mode_log_bench)) {
-    log_bench(c, std::format("{}/{}pivoting", family, rule == pivoting::none ? "no-" : ""),
-              c.type());
+    log_bench(c, formatted("{}/{}pivoting", family, rule == pivoting::none ? "no-" : ""), c.type());
   }
 }
 

@@ -84,13 +84,13 @@ void check_and_run(call& c, void (*body)(call&)) {
 }  // namespace
 
 void throw_failure(complaint kind, std::string_view message, std::format_args values) {
-  throw failure(status_for(kind), std::vformat(message, values));
+  throw failure(status_for(kind), formatted_from(message, values));
 }
 
 void checks::record(complaint kind, std::string_view message, std::format_args values) {
   if (kind < first_) {
     first_ = kind;
-    message_ = std::vformat(message, values);
+    message_ = formatted_from(message, values);
   }
 }
 

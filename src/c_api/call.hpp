@@ -3,10 +3,10 @@
 
 #include <stipple/stipple.h>
 
-#include <format>
 #include <span>
 #include <stipple/scalar.hpp>
 
+#include "core/formatted.hpp"
 #include "core/portability.hpp"
 
 namespace stipple::detail::c_api {

@@ -59,8 +59,7 @@ void clear_report(context& ctx, buffer<pivot_report>& report) {
 
 void log_factor_bench(const call& c, const stored& a, factor_method method, const char* stage) {
   if (c.handle().logs(stipple_layer_mode_log_bench)) {
-    log_bench(c, std::format("{}/{}{}", method == lu ? "ilu0" : "ic0", name_of(a.format), stage),
-              a);
+    log_bench(c, formatted("{}/{}{}", method == lu ? "ilu0" : "ic0", name_of(a.format), stage), a);
   }
 }
 
@@ -245,7 +244,7 @@ const factor_analysis* plan_of_sweeps(call& c, const stored& a, bool afresh) {
   }
   if (!known.plan) {
     throw failure(stipple_status_zero_pivot,
-                  std::format("row {} stores no diagonal entry", known.missing_row));
+                  formatted("row {} stores no diagonal entry", known.missing_row));
   }
   return known.plan.get();
 }

@@ -25,8 +25,8 @@ void write_line(const char* variable, std::string line) {
 }
 
 std::string number_text(std::complex<double> number) {
-  return number.imag() == 0 ? std::format("{}", number.real())
-                            : std::format("({},{})", number.real(), number.imag());
+  return number.imag() == 0 ? formatted("{}", number.real())
+                            : formatted("({},{})", number.real(), number.imag());
 }
 
 /// By the routine's letter, or its compute type.
@@ -60,9 +60,9 @@ std::string argument_text(const call& c, int position) {
     return text;
   }
   if (kind == role::text && given.word != 0) {
-    return std::format("{:?}", static_cast<const char*>(given.pointer()));
+    return formatted("{:?}", static_cast<const char*>(given.pointer()));
   }
-  return kind == role::handle || kind >= role::object ? std::format("{}", given.pointer())
+  return kind == role::handle || kind >= role::object ? formatted("{}", given.pointer())
                                                       : std::to_string(given.word);
 }
 
@@ -84,7 +84,7 @@ void log_trace(const call& c) {
 void log_failure(const char* message) noexcept {
   if (logs_failures || (layers_from_environment() & stipple_layer_mode_log_debug) != 0) {
     try {
-      write_line("STIPPLE_LOG_DEBUG_PATH", std::format("{:?}", message));
+      write_line("STIPPLE_LOG_DEBUG_PATH", formatted("{:?}", message));
     } catch (const std::exception&) {
       std::fputs(message, stderr);
     }
@@ -97,12 +97,12 @@ void write_bench_line(const call& c, std::string_view bench_case, const stored& 
                       : a.type == stipple_datatype_f32_c ? 'c'
                       : a.type == stipple_datatype_f32_r ? 's'
                                                          : 'd';
-  std::string line = std::format(
+  std::string line = formatted(
       "stipple-bench {} --matrices A.mtx --class small --device {} --type {} --index {} --base {}",
       bench_case, c.space() == memory::host ? "cpu" : "cuda", letter, a.wide_indices ? 64 : 32,
       a.base);
   if (a.block.rows > 0) {
-    line += std::format(" --block {}x{}", a.block.rows, a.block.cols);
+    line += formatted(" --block {}x{}", a.block.rows, a.block.cols);
   }
   if (form != nullptr && form->transposed) {
     line += form->conjugated ? " --op c" : " --op t";
@@ -110,7 +110,7 @@ void write_bench_line(const call& c, std::string_view bench_case, const stored& 
   for (int i = 0; i < std::ssize(c.rules); ++i) {
     const std::string_view name = c.name_at(i);
     if (const auto number = name == "alpha" || name == "beta" ? value_at(c, i) : std::nullopt) {
-      line += std::format(" --{}='{}'", name, number_text(*number));
+      line += formatted(" --{}='{}'", name, number_text(*number));
     }
   }
   write_line("STIPPLE_LOG_BENCH_PATH", std::move(line));

@@ -84,7 +84,7 @@ void log_vector_bench(const call& c, const product_operand& a) {
 void log_wide_bench(const call& c, const char* family, int64_t width, const product_operand& a) {
   if (c.handle().logs(stipple_layer_mode_log_bench)) {
     const int nearest = width <= 8 ? 4 : width <= 32 ? 16 : width <= 128 ? 64 : 256;
-    log_bench(c, std::format("{}/{}", family, nearest), a.matrix, &a.form);
+    log_bench(c, formatted("{}/{}", family, nearest), a.matrix, &a.form);
   }
 }
 

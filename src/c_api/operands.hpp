@@ -131,7 +131,7 @@ Enum enumerator_named(checks& c, const char* what, std::string_view name, Enum l
     if (name == each) {
       return static_cast<Enum>(number);
     }
-    known += std::format("{}{}", number == 0 ? "" : ", ", each);
+    known += formatted("{}{}", number == 0 ? "" : ", ", each);
   }
   c.complain(complaint::enumerator, "{} {:?} is none of {}", what, name, known);
   return {};

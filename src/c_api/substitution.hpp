@@ -64,7 +64,7 @@ void answer_pivot_query(const call& c, result position, const auto& find) {
   if (const int64_t row = find(); row >= 0) {
     c.write(position, static_cast<stipple_int>(row));
     throw failure(stipple_status_zero_pivot,
-                  std::format("the pivot at {} is missing, zero or of no use", row));
+                  formatted("the pivot at {} is missing, zero or of no use", row));
   }
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <format>
 #include <stipple/error.hpp>
+
+#include "core/formatted.hpp"
 
 namespace stipple::detail {
 

@@ -21,12 +21,12 @@ void throw_pivot_fault(int kind, int64_t row) {
     const int64_t row_bits = row >> low_bits;
     const int64_t low = row % (int64_t{1} << low_bits);
     const int64_t from_one = low >> (row_bits + band_position::stage_bits);
-    system = from_one == 0 ? "" : std::format(" in system {}", from_one - 1);
+    system = from_one == 0 ? "" : formatted(" in system {}", from_one - 1);
     row = low % (int64_t{1} << row_bits);
   }
   throw error(errc::bad_pivot,
-              std::format("{}: the pivot of row {}{} {}", calls[std::to_underlying(call)], row,
-                          system, complaints[code % complaints.size()]),
+              formatted("{}: the pivot of row {}{} {}", calls[std::to_underlying(call)], row,
+                        system, complaints[code % complaints.size()]),
               row);
 }
 

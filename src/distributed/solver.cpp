@@ -64,8 +64,8 @@ void run_on_rows(const mpi::distribution& rows, const std::function<void()>& wor
     const auto row = static_cast<int64_t>(ranks.largest(
         is_own ? static_cast<double>(rows.global_index(static_cast<int32_t>(failure.row()))) : -1));
     const std::string which =
-        row < 0 ? "in the rank's overlap" : std::format("global row {}, from 0", row);
-    throw joint_error({failure.code(), std::format("{} (that is {})", failure.what(), which), row},
+        row < 0 ? "in the rank's overlap" : formatted("global row {}, from 0", row);
+    throw joint_error({failure.code(), formatted("{} (that is {})", failure.what(), which), row},
                       &ranks, failure.rank);
   }
 }

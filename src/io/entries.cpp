@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <format>
 
+#include "core/formatted.hpp"
 #include "core/types.hpp"
 #include "io/blocks.hpp"
 #include "io/boeing/entries.hpp"
@@ -135,10 +135,10 @@ void refuse_mirror_images(const open_file& file, const file_tally& tally,
         const bool boeing = file.header.layout == file_layout::compressed_columns;
         fail_at(file.name,
                 boeing ? line_of_entry(file.boeing, number) : line_of_entry(file, tally, number),
-                {std::format("a {0} file lists both ({1}, {2}) and ({2}, {1}); if it holds the "
-                             "whole matrix, its {3}",
-                             name_of(file.header.symmetry), image.second + 1, image.first + 1,
-                             boeing ? "type should say U" : "banner should say general")});
+                {formatted("a {0} file lists both ({1}, {2}) and ({2}, {1}); if it holds the "
+                           "whole matrix, its {3}",
+                           name_of(file.header.symmetry), image.second + 1, image.first + 1,
+                           boeing ? "type should say U" : "banner should say general")});
       }
       ++number;
     }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 #include <span>
 
 #include "core/fail.hpp"
@@ -41,9 +40,9 @@ template <class Choice>
 Choice choose(std::string_view word, const char* what, std::span<const char* const> names) {
   const auto found = std::ranges::find(names, standard_word(word));
   if (found == names.end()) {
-    throw line_fault{std::format("the banner's {} is {}; it must be one of {}", what,
-                                 word.empty() ? "missing" : excerpt(word),
-                                 std::format("{:n:s}", names))};
+    throw line_fault{formatted("the banner's {} is {}; it must be one of {}", what,
+                               word.empty() ? "missing" : excerpt(word),
+                               formatted("{:n:s}", names))};
   }
   return static_cast<Choice>(found - names.begin());
 }
@@ -54,8 +53,8 @@ void parse_banner(line_scanner& line, open_file& file, std::optional<std::string
   if (const std::string tag = lower_case(first);
       tag != "%%matrixmarket" && tag != "%matrixmarket") {
     throw line_fault{
-        foreign ? std::format("this is {}", *foreign)
-                : std::format(
+        foreign ? formatted("this is {}", *foreign)
+                : formatted(
                       "expected the banner %%MatrixMarket or a Harwell-Boeing header, and found {}",
                       excerpt(first))};
   }
@@ -86,8 +85,8 @@ void check_room_for_entries(const open_file& file) {
   // Every number takes a digit and a separator, and an entry has one number or more.
   const auto bytes = file.text.text_bytes();
   if (bytes && file.header.entries > *bytes / 2) {
-    throw line_fault{std::format("{} entries promised, more than a file of {} bytes can hold",
-                                 file.header.entries, *bytes)};
+    throw line_fault{formatted("{} entries promised, more than a file of {} bytes can hold",
+                               file.header.entries, *bytes)};
   }
 }
 
@@ -141,16 +140,16 @@ void parse_header(header_lines& lines, open_file& file) {
 
 void require_square_if_symmetric(const file_header& header) {
   if (header.symmetry != file_symmetry::general && header.rows != header.cols) {
-    throw line_fault{std::format("a {} matrix must be square, not {} x {}",
-                                 name_of(header.symmetry), header.rows, header.cols)};
+    throw line_fault{formatted("a {} matrix must be square, not {} x {}", name_of(header.symmetry),
+                               header.rows, header.cols)};
   }
 }
 
 std::string header_text(const file_header& header) {
   const bool array = header.layout == file_layout::array;
-  return std::format("%%MatrixMarket matrix {} {} {}\n{}{} {}{}\n", name_of(header.layout),
-                     name_of(header.field), name_of(header.symmetry), header.comments, header.rows,
-                     header.cols, array ? "" : std::format(" {}", header.entries));
+  return formatted("%%MatrixMarket matrix {} {} {}\n{}{} {}{}\n", name_of(header.layout),
+                   name_of(header.field), name_of(header.symmetry), header.comments, header.rows,
+                   header.cols, array ? "" : formatted(" {}", header.entries));
 }
 
 }  // namespace detail::io

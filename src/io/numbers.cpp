@@ -1,8 +1,8 @@
 #include "io/numbers.hpp"
 
 #include <algorithm>
-#include <format>
 
+#include "core/formatted.hpp"
 #include "io/text_source.hpp"
 #include "io/values.hpp"
 
@@ -12,9 +12,9 @@ namespace {
 [[noreturn]] void refuse(std::string_view word, const char* what, std::string_view reason,
                          errc code = errc::bad_file) {
   if (word.empty()) {
-    throw line_fault{std::format("the line ends before the {}", what)};
+    throw line_fault{formatted("the line ends before the {}", what)};
   }
-  throw line_fault{std::format("the {} {} {}", what, excerpt(word), reason), code};
+  throw line_fault{formatted("the {} {} {}", what, excerpt(word), reason), code};
 }
 
 /// std::from_chars reports underflow and overflow alike. They differ in the sign of the power of
@@ -69,9 +69,9 @@ std::string excerpt(std::string_view text) {
   std::string shown;
   for (const char c : text.substr(0, longest)) {
     shown += c >= ' ' && c <= '~' ? std::string(1, c)
-                                  : std::format("\\x{:02x}", static_cast<unsigned char>(c));
+                                  : formatted("\\x{:02x}", static_cast<unsigned char>(c));
   }
-  return std::format("'{}{}'", shown, text.size() > longest ? "..." : "");
+  return formatted("'{}{}'", shown, text.size() > longest ? "..." : "");
 }
 
 std::int64_t parse_integer(std::string_view word, const char* what) {
@@ -89,18 +89,18 @@ std::int64_t parse_integer(std::string_view word, const char* what) {
 std::int64_t parse_count(std::string_view word, const char* what) {
   const std::int64_t count = parse_integer(word, what);
   if (count < 0) {
-    throw line_fault{std::format("the {} {} is negative", what, count)};
+    throw line_fault{formatted("the {} {} is negative", what, count)};
   }
   return count;
 }
 
 void refuse_index(std::int64_t number, const char* what, std::int64_t largest) {
-  throw line_fault{std::format("the {} {} is outside 1 to {}{}", what, number, largest,
-                               number == 0 ? "; indices count from 1" : "")};
+  throw line_fault{formatted("the {} {} is outside 1 to {}{}", what, number, largest,
+                             number == 0 ? "; indices count from 1" : "")};
 }
 
 void refuse_inexact(std::int64_t number, const char* type) {
-  throw line_fault{std::format("the integer {} cannot be held exactly in a {}", number, type),
+  throw line_fault{formatted("the integer {} cannot be held exactly in a {}", number, type),
                    errc::overflow};
 }
 
@@ -112,7 +112,7 @@ Real parse_real(std::string_view word, const char* what) {
   const std::errc status = parse_whole(text, number);
   if (status == std::errc::result_out_of_range) {
     if (!is_tiny(text)) {
-      refuse(word, what, std::format("is too large for a {}", real_name<Real>), errc::overflow);
+      refuse(word, what, formatted("is too large for a {}", real_name<Real>), errc::overflow);
     }
     return text.starts_with('-') ? -Real{0} : Real{0};
   }
@@ -126,7 +126,7 @@ template float parse_real(std::string_view, const char*);
 template double parse_real(std::string_view, const char*);
 
 void refuse_extra_text(std::string_view word, const char* after) {
-  throw line_fault{std::format("unexpected {} after {}", excerpt(word), after)};
+  throw line_fault{formatted("unexpected {} after {}", excerpt(word), after)};
 }
 
 }  // namespace stipple::detail::io

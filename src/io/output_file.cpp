@@ -6,7 +6,6 @@
 
 #include <atomic>
 #include <cerrno>
-#include <format>
 #include <stipple/io.hpp>
 #include <system_error>
 #include <tuple>
@@ -66,7 +65,7 @@ int output_file::open_target() {
 int output_file::open_temporary(unsigned permissions) {
   static std::atomic<std::uint64_t> serial = 0;
   while (true) {
-    fs::path path = target_.parent_path() / std::format(".stipple-{}-{}.tmp", getpid(), serial++);
+    fs::path path = target_.parent_path() / formatted(".stipple-{}-{}.tmp", getpid(), serial++);
     const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
     if (descriptor >= 0) {
       temporary_ = std::move(path);

@@ -1,13 +1,13 @@
 #include "io/tally.hpp"
 
-#include <format>
+#include "core/formatted.hpp"
 
 namespace stipple::detail::io {
 namespace {
 
 std::string promise(const open_file& file) {
   const std::int64_t count = file.header.entries;
-  return std::format("{} {} promised", count, count == 1 ? "entry" : "entries");
+  return formatted("{} {} promised", count, count == 1 ? "entry" : "entries");
 }
 
 }  // namespace
@@ -61,7 +61,7 @@ void check_tally(const open_file& file, const file_tally& tally) {
   }
   if (found < promised) {
     fail_at(file.name, last_line,
-            {std::format("the file ends early: {}, {} found", promise(file), found)});
+            {formatted("the file ends early: {}, {} found", promise(file), found)});
   }
 }
 

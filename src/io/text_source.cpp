@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <format>
 #include <system_error>
 
 #include "core/fail.hpp"
@@ -47,7 +46,7 @@ std::size_t whole_lines(std::string_view text) {
 }  // namespace
 
 std::string line_name(std::string_view file, std::int64_t line) {
-  return std::format("{}, line {}", file, line);
+  return formatted("{}, line {}", file, line);
 }
 
 void fail_at(std::string_view file, std::int64_t line, const line_fault& fault) {
@@ -91,7 +90,7 @@ std::string_view text_source::take_lines(std::size_t wanted, std::string& buffer
   std::size_t whole = 0;
   do {
     if (size > longest_line + wanted) {
-      throw line_fault{std::format("the line is longer than {} bytes", longest_line),
+      throw line_fault{formatted("the line is longer than {} bytes", longest_line),
                        errc::over_limit};
     }
     if (!ended_) {

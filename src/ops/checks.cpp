@@ -1,7 +1,6 @@
 #include "ops/checks.hpp"
 
-#include <format>
-
+#include "core/formatted.hpp"
 #include "ops/formats.hpp"
 
 namespace stipple::detail {
@@ -10,7 +9,7 @@ namespace {
 const char* name_of(memory space) { return space == memory::host ? "host" : "device"; }
 
 std::string name_of_device(int device) {
-  return device == executor::no_device ? "the CPU" : std::format("GPU {}", device);
+  return device == executor::no_device ? "the CPU" : formatted("GPU {}", device);
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "ops/formats.hpp"
 
-#include <format>
-
 #include "core/fail.hpp"
 #include "core/structure.hpp"
 #include "ops/checks.hpp"
@@ -332,8 +330,8 @@ void check_arrays_for(const context& ctx, const any_pattern& header, const array
 
 void check_same_kind(const any_pattern& a, const any_pattern& wanted) {
   const auto kind = [](const any_pattern& of) {
-    return std::format("{} with {}-bit indices and {}-bit offsets", name_of(of.format),
-                       8 * index_bytes(of.wide_indices), 8 * index_bytes(of.wide_offsets));
+    return formatted("{} with {}-bit indices and {}-bit offsets", name_of(of.format),
+                     8 * index_bytes(of.wide_indices), 8 * index_bytes(of.wide_offsets));
   };
   const bool has_indices = a.format != format::dense;
   if (a.format != wanted.format || (has_indices && (a.wide_indices != wanted.wide_indices ||

@@ -1,8 +1,8 @@
 #include "ops/validate.hpp"
 
-#include <format>
 #include <stipple/modifiers.hpp>
 
+#include "core/formatted.hpp"
 #include "exec/dispatch.hpp"
 #include "ops/checks.hpp"
 #include "portable/validate.hpp"
@@ -12,8 +12,8 @@ namespace {
 
 /// Indices are as stored, and may be any number.
 std::string name_of_stored(const layout& a, int64_t row, int64_t column, const char* unit = "") {
-  return std::format("{0}row {1}, {0}column {2}", unit, a.by_columns ? column : row,
-                     a.by_columns ? row : column);
+  return formatted("{0}row {1}, {0}column {2}", unit, a.by_columns ? column : row,
+                   a.by_columns ? row : column);
 }
 
 [[noreturn]] void fail_outside(const layout& a, int64_t position, int64_t row, int64_t column,
@@ -55,8 +55,7 @@ void validate_compressed(Executor& ex, const layout& a, const csr_pattern& index
   if (index.offsets.data == nullptr || is_valid(ex, index)) {
     return;
   }
-  const auto group =
-      std::format("{}{}", in_blocks ? "block " : "", a.by_columns ? "column" : "row");
+  const auto group = formatted("{}{}", in_blocks ? "block " : "", a.by_columns ? "column" : "row");
   validate_offsets(ex, {index.starts(), index.rows, index.stored}, group.c_str(),
                    in_blocks ? "blocks" : "entries");
   const int64_t at = first_outside(ex, {index.columns, a.base}, index.stored, index.cols);

@@ -1,8 +1,8 @@
 #include "solvers/surveyed.hpp"
 
-#include <format>
 #include <stipple/vector_ops.hpp>
 
+#include "core/formatted.hpp"
 #include "exec/dispatch.hpp"
 #include "portable/precondition/inverses.hpp"
 #include "solvers/spread/reductions.hpp"
@@ -110,7 +110,7 @@ std::optional<int> node_size_of(context& ctx, const shared_rows<T>& a,
 
 void refuse_row(const any_pattern& a, int64_t row, const char* preconditioner, const char* fault) {
   if (row < a.rows) {
-    throw error(errc::bad_pivot, std::format("{}: row {} {}", preconditioner, row + a.base, fault),
+    throw error(errc::bad_pivot, formatted("{}: row {} {}", preconditioner, row + a.base, fault),
                 row + a.base);
   }
 }

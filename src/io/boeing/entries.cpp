@@ -1,7 +1,6 @@
 #include "io/boeing/entries.hpp"
 
-#include <format>
-
+#include "core/formatted.hpp"
 #include "core/types.hpp"
 #include "io/blocks.hpp"
 #include "io/boeing/fields.hpp"
@@ -102,16 +101,16 @@ void append_starts(const open_file& file, std::span<const std::int64_t> pointers
     const std::int64_t column = std::ssize(starts);
     const auto refuse = [&](const std::string& reason) {
       fail_at(file.name, body.header_lines + column / body.pointers.format.per_line + 1,
-              {std::format("column pointer {} is {}, {}", column + 1, pointer, reason)});
+              {formatted("column pointer {} is {}, {}", column + 1, pointer, reason)});
     };
     if (column == 0 && pointer != 1) {
       refuse("but the first must be 1");
     }
     if (column > 0 && pointer <= starts.back()) {
-      refuse(std::format("less than the {} before it", starts.back() + 1));
+      refuse(formatted("less than the {} before it", starts.back() + 1));
     }
     if (pointer > end || (column == file.header.cols && pointer != end)) {
-      refuse(std::format("but {} entries make the last one {}", end - 1, end));
+      refuse(formatted("but {} entries make the last one {}", end - 1, end));
     }
     starts.push_back(pointer - 1);
   }
@@ -125,8 +124,8 @@ void check_length(const open_file& file, std::int64_t lines) {
                                    {&body.values, "values"}}) {
     if (left < part->lines()) {
       fail_at(file.name, body.header_lines + lines,
-              {std::format("the file ends early: {} {} promised, {} found", part->numbers, what,
-                           left * part->format.per_line)});
+              {formatted("the file ends early: {} {} promised, {} found", part->numbers, what,
+                         left * part->format.per_line)});
     }
     left -= part->lines();
   }

@@ -1,8 +1,8 @@
 #include "io/boeing/fields.hpp"
 
-#include <format>
 #include <optional>
 
+#include "core/formatted.hpp"
 #include "io/text_source.hpp"
 
 namespace stipple::detail::io {
@@ -84,9 +84,9 @@ void split_fields(std::string_view line, const fortran_format& format, std::int6
   }
   split_into_words(line, fields);
   if (std::ssize(fields) != count && !split_into_columns(line, format, count, fields)) {
-    throw line_fault{std::format("expected {} {} in the format {}, and found {}", count,
-                                 count == 1 ? "number" : "numbers", format.text,
-                                 line.empty() ? "a blank line" : excerpt(without_blanks(line)))};
+    throw line_fault{formatted("expected {} {} in the format {}, and found {}", count,
+                               count == 1 ? "number" : "numbers", format.text,
+                               line.empty() ? "a blank line" : excerpt(without_blanks(line)))};
   }
 }
 
@@ -105,13 +105,13 @@ Real parse_fortran_real(std::string_view field, bool in_place, const fortran_for
   }
   const std::int64_t implied = points == 0 ? format.decimals : 0;
   if (implied > 0 && !in_place && digits.find_first_of("123456789") != nowhere) {
-    throw line_fault{std::format(
+    throw line_fault{formatted(
         "the {} {} is out of its columns, so the format {} cannot place its decimal point; write "
         "the point",
         what, excerpt(field), format.text)};
   }
   // Moving the exponent, and not multiplying, keeps to a single rounding.
-  return parse_real<Real>(std::format("{}e{}", digits, *exponent - implied), what);
+  return parse_real<Real>(formatted("{}e{}", digits, *exponent - implied), what);
 }
 
 template float parse_fortran_real(std::string_view, bool, const fortran_format&, const char*);

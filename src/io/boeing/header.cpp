@@ -1,7 +1,6 @@
 #include "io/boeing/header.hpp"
 
-#include <format>
-
+#include "core/formatted.hpp"
 #include "io/values.hpp"
 
 namespace stipple::detail::io {
@@ -10,7 +9,7 @@ namespace {
 line_scanner& next_line(header_lines& lines, const char* holding) {
   line_scanner* const line = lines.next();
   if (line == nullptr) {
-    throw line_fault{std::format("the file ends before its {}", holding)};
+    throw line_fault{formatted("the file ends before its {}", holding)};
   }
   return *line;
 }
@@ -19,7 +18,7 @@ void parse_title(line_scanner& line, file_header& header) {
   std::string padded(line.skip_line());
   std::ranges::replace(padded, '\0', ' ');  // as C programs pad the key
   if (const auto title = without_final_blanks(padded); !title.empty()) {
-    header.comments = std::format("%{}\n", title);
+    header.comments = formatted("%{}\n", title);
   }
 }
 
@@ -40,11 +39,11 @@ bool parse_line_counts(line_scanner& line) {
 void parse_type(std::string_view word, file_header& header) {
   const auto type = parse_type_code(word);
   if (!type) {
-    throw line_fault{std::format(
+    throw line_fault{formatted(
         "the type is {}; its letters must be one of RCIPQ, one of URSHZ, and A", excerpt(word))};
   }
   if (type->elemental) {
-    throw line_fault{std::format(
+    throw line_fault{formatted(
         "the type {} is that of an elemental matrix; only assembled ones are read", excerpt(word))};
   }
   header.layout = file_layout::compressed_columns;
@@ -63,8 +62,7 @@ void parse_size_line(line_scanner& line, open_file& file) {
   line.end_line("the sizes");
   require_square_if_symmetric(header);
 
-  const auto promise =
-      std::format("{} columns and {} entries promised", header.cols, header.entries);
+  const auto promise = formatted("{} columns and {} entries promised", header.cols, header.entries);
   if (std::max(header.cols, header.entries) > std::int64_t{1} << 60) {
     throw line_fault{promise + ", more than any file can hold"};
   }
@@ -75,7 +73,7 @@ void parse_size_line(line_scanner& line, open_file& file) {
   // Fields may touch, so a number may take a single byte.
   if (const auto bytes = file.text.text_bytes();
       bytes && body.pointers.numbers + body.indices.numbers + body.values.numbers > *bytes) {
-    throw line_fault{std::format("{}, more than a file of {} bytes can hold", promise, *bytes)};
+    throw line_fault{formatted("{}, more than a file of {} bytes can hold", promise, *bytes)};
   }
 }
 
@@ -161,14 +159,14 @@ std::string boeing_header_text(boeing_dialect dialect, const type_code& type,
   for (char& letter : letters) {
     letter = harwell ? static_cast<char>(letter - 'a' + 'A') : letter;
   }
-  return std::format(
+  return formatted(
       "{}\n"
       "{:14}{:14}{:14}{:14}{}\n"
       "{:14}{:14}{:14}{:14}{:14}\n"
       "{:16}{:16}{:20}\n",
       title_from(header.comments), body.lines(), body.pointers.lines(), body.indices.lines(),
-      body.values.lines(), harwell ? std::format("{:14}", 0) : "", letters, header.rows,
-      header.cols, body.indices.numbers, 0, body.pointers.format.text, body.indices.format.text,
+      body.values.lines(), harwell ? formatted("{:14}", 0) : "", letters, header.rows, header.cols,
+      body.indices.numbers, 0, body.pointers.format.text, body.indices.format.text,
       body.values.format.text);
 }
 

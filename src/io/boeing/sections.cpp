@@ -1,8 +1,8 @@
 #include "io/boeing/sections.hpp"
 
-#include <format>
 #include <optional>
 
+#include "core/formatted.hpp"
 #include "io/numbers.hpp"
 #include "io/text_source.hpp"
 
@@ -111,16 +111,16 @@ class format_parser {
 
 fortran_format parse_fortran_format(std::string_view text, const char* what) {
   if (text.empty()) {
-    throw line_fault{std::format("the line ends before the format of the {}", what)};
+    throw line_fault{formatted("the line ends before the format of the {}", what)};
   }
   constexpr std::size_t longest = 80;
   const bool enclosed = text.starts_with('(') && text.ends_with(')') && text.size() <= longest;
   auto format = enclosed ? format_parser(text).parse() : std::nullopt;
   if (!format) {
     throw line_fault{
-        std::format("the format of the {} is {}; it must give equal fields, as (10I8) or "
-                    "(1P,4E20.12) do",
-                    what, excerpt(text))};
+        formatted("the format of the {} is {}; it must give equal fields, as (10I8) or "
+                  "(1P,4E20.12) do",
+                  what, excerpt(text))};
   }
   format->text = text;
   return *format;

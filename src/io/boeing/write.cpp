@@ -1,7 +1,6 @@
 #include "io/boeing/write.hpp"
 
-#include <format>
-
+#include "core/formatted.hpp"
 #include "core/types.hpp"
 #include "io/boeing/columns.hpp"
 #include "io/boeing/header.hpp"
@@ -64,7 +63,7 @@ fortran_format integer_format(std::int64_t least, std::int64_t greatest) {
   const auto width = static_cast<std::int64_t>(digits) + 1;
   return {.per_line = card_width / width,
           .width = width,
-          .text = std::format("({}I{})", card_width / width, width)};
+          .text = formatted("({}I{})", card_width / width, width)};
 }
 
 template <class Real>

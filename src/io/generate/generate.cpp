@@ -1,9 +1,9 @@
 // Gives a generator's pattern its values and its index types.
 
 #include <array>
-#include <format>
 #include <stipple/generate.hpp>
 
+#include "core/formatted.hpp"
 #include "core/types.hpp"
 #include "io/generate/patterns.hpp"
 #include "io/host.hpp"
@@ -37,7 +37,7 @@ const generator& find_generator(std::string_view kind, std::int64_t size) {
   const auto* found = std::ranges::find(generators, kind, &generator::name);
   if (found == generators.end()) {
     fail(errc::invalid_argument, "generate: unknown kind '{}'; the kinds are {}", kind,
-         std::format("{:n:s}", generator_kinds()));
+         formatted("{:n:s}", generator_kinds()));
   }
   if (size < 1 || size > found->largest_size) {
     fail(errc::invalid_argument, "generate: the size of {} is {}, from 1 to {}, not {}", kind,
@@ -148,7 +148,7 @@ csr_matrix<T, I, O> generate(context& ctx, std::string_view kind, std::int64_t s
   using namespace detail::io;
   const generator& chosen = find_generator(kind, size);
   const pattern_recipe recipe = chosen.pattern(size);
-  const std::string subject = std::format("generate {} {}", kind, size);
+  const std::string subject = detail::formatted("generate {} {}", kind, size);
   require_index_range(subject, recipe.rows, "rows", sizeof(I));
   require_index_range(subject, recipe.entries, "entries", sizeof(O));
   require_host_memory(subject,

@@ -21,7 +21,7 @@ void check_count(const char* name, int64_t count, const dense_operand& c) {
 void check_product(const matrix_product& product, bool is_turned) {
   const auto& [a, b, addend, c] = product;
   const auto shape = [&](int64_t rows, int64_t cols) {
-    return std::format("{} x {}", is_turned ? cols : rows, is_turned ? rows : cols);
+    return formatted("{} x {}", is_turned ? cols : rows, is_turned ? rows : cols);
   };
   const auto shape_of = [&](const dense_operand& m) { return shape(m.shape.rows, m.shape.width); };
   if (a.cols != b.shape.rows) {

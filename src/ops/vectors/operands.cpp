@@ -5,7 +5,7 @@ namespace {
 
 void check_like(const context& ctx, const named_vector& first, const named_vector& vector) {
   if (vector.size < 0 || vector.size > largest_size) {
-    check_size(std::format("the size of {}", vector.name).c_str(), vector.size);
+    check_size(formatted("the size of {}", vector.name).c_str(), vector.size);
   }
   if (vector.size != first.size) {
     fail(errc::shape_mismatch, "{} has {} elements, and {} has {}", vector.name, vector.size,

@@ -63,7 +63,7 @@ void team::meet(std::span<double> numbers, const error* own_failure) {
   message.resize(facts[2]);
   link_->broadcast(std::as_writable_bytes(std::span(message)), first);
   throw joint_error({static_cast<errc>(facts[0]),
-                     size == 1 ? message : std::format("rank {}: {}", first, message), facts[1]},
+                     size == 1 ? message : formatted("rank {}: {}", first, message), facts[1]},
                     this, first);
 }
 
