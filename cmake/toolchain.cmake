@@ -8,6 +8,8 @@ option(STIPPLE_UNITY "Compile groups of files as one, which shortens a full buil
 option(STIPPLE_UNITE_LOOPS "Group the CPU's inner loops too, which may slow them" OFF)
 option(STIPPLE_FOR_LINT "Leave out options of g++ that clang-tidy refuses" OFF)
 option(STIPPLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(STIPPLE_THIS_MACHINE_ONLY "Spend little time on code that this machine cannot run" OFF)
+option(STIPPLE_ONE_INSTRUCTION_SET "Build the CPU's code for this processor alone" OFF)
 
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
@@ -49,10 +51,13 @@ if(STIPPLE_CUDA)
 endif()
 
 if(STIPPLE_HAS_CUDA)
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+    OUTPUT_VARIABLE present ERROR_QUIET)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]" present "${present}")
+  if(STIPPLE_THIS_MACHINE_ONLY AND NOT present)
+    set(cuda_never_runs ON)
+  endif()
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-      OUTPUT_VARIABLE present ERROR_QUIET)
-    string(REGEX MATCHALL "[0-9]+\\.[0-9]" present "${present}")
     string(REPLACE "." "" present "${present}")
     list(REMOVE_DUPLICATES present)
     if(NOT present)
@@ -62,6 +67,9 @@ if(STIPPLE_HAS_CUDA)
     set(CMAKE_CUDA_ARCHITECTURES ${present} CACHE STRING "GPU architectures")
   endif()
   enable_language(CUDA)
+  if(cuda_never_runs)
+    set(CMAKE_CUDA_FLAGS_RELEASE "--Ofast-compile=max -DNDEBUG")
+  endif()
   # The standard library is the C++ compiler's, not that of nvcc's older one.
   list(FILTER CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES EXCLUDE REGEX "/gcc/")
   find_package(CUDAToolkit 13 REQUIRED)
@@ -96,6 +104,12 @@ endif()
 if(EXISTS /proc/cpuinfo)
   file(STRINGS /proc/cpuinfo STIPPLE_HOST_AVX512 REGEX "avx512f" LIMIT_COUNT 1)
 endif()
+if(STIPPLE_ONE_INSTRUCTION_SET)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-march=native;-DHWY_COMPILE_ONLY_STATIC>")
+elseif(STIPPLE_THIS_MACHINE_ONLY AND NOT STIPPLE_HOST_AVX512
+    AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_compile_definitions(HWY_BROKEN_TARGETS=HWY_AVX3)
+endif()
 
 # These passes take a quarter of the time at -O1, and gain tests and instrumented code little.
 set(STIPPLE_FEWER_PASSES cprop-registers dse forward-propagate if-conversion if-conversion2
@@ -110,11 +124,8 @@ endif()
 if(STIPPLE_SANITIZE)
   add_compile_options("${STIPPLE_FEWER_PASSES}")
   # Highway forces inlining where __OPTIMIZE__ is defined, and instrumenting every copy triples the
-  # time of a kernel's build. Nor is there anything to find in code that this processor cannot run.
+  # time of a kernel's build.
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-U__OPTIMIZE__>)
-  if(NOT STIPPLE_HOST_AVX512 AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-    add_compile_definitions(HWY_BROKEN_TARGETS=HWY_AVX3)
-  endif()
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all>")
 endif()

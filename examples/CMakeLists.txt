@@ -5,6 +5,7 @@ project(stipple_examples LANGUAGES C CXX)
 set(STIPPLE_REPOSITORY "" CACHE STRING "A git URL to fetch Stipple from, if it is not installed")
 set(STIPPLE_REVISION main CACHE STRING "Its branch, tag or commit")
 
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 include(CheckLanguage)
 check_language(Fortran)
 if(CMAKE_Fortran_COMPILER)
