@@ -43,7 +43,6 @@ void write_arrays(context& ctx, const conversion_job& job, const any_pattern& ta
   }
   dispatch(ctx, [&](auto& ex) {
     std::visit([&](const auto& format) { write_by_route(ex, job, format, mover); }, to);
-    ex.synchronize();
   });
 }
 
@@ -74,6 +73,7 @@ index_buffer write_positions(context& ctx, const conversion_job& job, const any_
   const int64_t most = larger(layout_of(job.source).stored, job.rows.pattern.stored);
   index_buffer placed = ctx.state().indices_up_to(most, lengths_of(target).values);
   write_arrays(ctx, job, target, position_mover{placed.writer()});
+  ctx.synchronize();
   return placed;
 }
 
@@ -101,6 +101,7 @@ template <value T>
 storage make_result(context& ctx, const conversion_job& job) {
   storage result = allocate_matrix(ctx, job.target, ranges_of(job.target, nullptr, sizeof(T)));
   write_result<T>(ctx, job, ranges_of(*result));
+  ctx.synchronize();
   plan_owner(ctx, *result, sizeof(T));
   return result;
 }
@@ -167,6 +168,7 @@ void converter<T>::convert_into(context& ctx, const any_view<T>& a, storage& tar
   if (can_take_result(*target, job)) {
     target->plan = nullptr;
     target->pattern = write_result<T>(ctx, job, ranges_of(*target));
+    ctx.synchronize();
     plan_owner(ctx, *target, sizeof(T));
   } else {
     target = make_result<T>(ctx, job);
