@@ -298,7 +298,7 @@ conversion_job count_job(context& ctx, const any_view<T>& a, conversion_request 
   request.needs_offsets = false;
   // One pass and one wait settle both questions, unless the source fails either.
   if (const auto indices = indices_to_order(source, request.format.format);
-      indices && indices->stored > 0 && is_inside(indices->rows, 1, narrow_max)) {
+      indices && indices->stored > 0) {
     request.ascends = dispatch(ctx, [&](auto& ex) { return is_valid_and_ascends(ex, *indices); });
   }
   return count_job(ctx, a, request.ascends == true ? source : validated(ctx, a, a.values), request);

@@ -3,6 +3,7 @@
 #include "portable/batches.hpp"
 #include "portable/rows/ascent.hpp"
 #include "portable/rows/rows.hpp"
+#include "portable/validate.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -22,6 +23,11 @@ STIPPLE_SHARED bool has_valid_ends(const csr_pattern& a, const I* columns, int64
           (columns[first] >= a.base && is_inside(columns[last - 1], a.base, a.cols)));
 }
 
+template <class I>
+STIPPLE_SHARED int fall(I from, I to, int if_level) {
+  return to < from ? 1 : to == from ? if_level : 0;
+}
+
 /// If it `validates`, the arrays may hold anything, and a fault makes it false.
 template <class I>
 bool ascend_within_rows(this_executor& ex, const csr_pattern& a, const I* columns, bool strictly,
@@ -31,28 +37,35 @@ bool ascend_within_rows(this_executor& ex, const csr_pattern& a, const I* column
   const auto batches = ceil_div<int64_t>(count, batch_size);
   const int level = strictly ? 1 : 0;
   // Counting every fall, less those from one row to the next, needs no entry to know its row.
-  return total(ex, batches + a.rows, [=] STIPPLE_WORKER(int64_t i) -> int64_t {
-           const auto fall = [&](I from, I to) { return to < from ? 1 : to == from ? level : 0; };
-           if (const int64_t row = i - batches; row >= 0) {
-             const int64_t first = offsets[row];
-             const int64_t last = offsets[row + 1];
-             if (validates && !has_valid_ends(a, columns, row, first, last)) {
-               // More than the other rows can take away.
-               return a.rows;
-             }
-             return first > 0 && first < last ? -fall(columns[first - 1], columns[first]) : 0;
-           }
-           const int64_t first = i * batch_size;
-           const auto present = static_cast<int>(smaller<int64_t>(count - first, batch_size));
-           I previous = columns[i == 0 ? 0 : first - 1];
-           const index_batch<I> own = load_batch(columns, first, count);
-           int falls = i == 0 ? -level : 0;
-           for (int k = 0; k < batch_size; ++k) {
-             falls += k < present ? fall(previous, own.at[k]) : 0;
-             previous = own.at[k];
-           }
-           return falls;
+  const auto falls_in_batch = [=] STIPPLE_WORKER(int64_t i) -> int64_t {
+    const int64_t first = i * batch_size;
+    const auto present = static_cast<int>(smaller<int64_t>(count - first, batch_size));
+    I previous = columns[i == 0 ? 0 : first - 1];
+    const index_batch<I> own = load_batch(columns, first, count);
+    int falls = i == 0 ? -level : 0;
+    for (int k = 0; k < batch_size; ++k) {
+      falls += k < present ? fall(previous, own.at[k], level) : 0;
+      previous = own.at[k];
+    }
+    return falls;
+  };
+  const auto excused_by_row = [=] STIPPLE_WORKER(int64_t row) -> int64_t {
+    const int64_t first = offsets[row];
+    const int64_t last = offsets[row + 1];
+    if (validates && !has_valid_ends(a, columns, row, first, last)) {
+      // Outweighs what the other rows can excuse.
+      return -a.rows;
+    }
+    return first > 0 && first < last ? fall(columns[first - 1], columns[first], level) : 0;
+  };
+#ifdef __CUDACC__
+  // One launch and one wait.
+  return total(ex, batches + a.rows, [=] STIPPLE_WORKER(int64_t i) {
+           return i < batches ? falls_in_batch(i) : -excused_by_row(i - batches);
          }) == 0;
+#else
+  return total(ex, batches, falls_in_batch) == total(ex, a.rows, excused_by_row);
+#endif
 }
 
 }  // namespace
@@ -70,6 +83,9 @@ bool columns_ascend(Executor& ex, const csr_pattern& a, bool strictly) {
 
 template <class Executor>
 bool is_valid_and_ascends(Executor& ex, const csr_pattern& a) {
+  if (a.stored == 0 || !is_inside(a.rows, 1, narrow_max)) {
+    return is_valid(ex, a) && columns_ascend(ex, a, true);
+  }
   bool holds = false;
   with_typed(a.columns,
              [&](const auto* columns) { holds = ascend_within_rows(ex, a, columns, true, true); });

@@ -2,7 +2,7 @@
 
 #include "exec/chains.hpp"
 #include "exec/parallel.hpp"
-#include "portable/validate.hpp"
+#include "portable/rows/ascent.hpp"
 
 namespace stipple::detail {
 
@@ -68,7 +68,7 @@ std::optional<surveyed_rows> survey_rows(Executor& ex, const csr_pattern& a, boo
   });
   // The columns of rows that are too long for one thread are yet to be checked.
   if (result.longest > longest_alone &&
-      (result.longest == unsound || !is_valid(ex, a) || !columns_ascend(ex, a, true))) {
+      (result.longest == unsound || !is_valid_and_ascends(ex, a))) {
     return {};
   }
   return result;
