@@ -43,7 +43,7 @@ struct listed_product : product_summary {
 
   /// The rest is of the result.
   buffer<int64_t> offsets;
-  /// Unwritten for an empty row.
+  /// Unwritten where the row of A has one entry or none: that is a copy of a row of B, or empty.
   buffer<likeness> like;
   /// For a row that is like no other, its columns if they were kept.
   buffer<const int32_t*> listed;

@@ -2,6 +2,7 @@
 #include "kernels/cpu/combine/product.hpp"
 #include "kernels/cpu/targets.hpp"
 #include "portable/convert/targets.hpp"
+#include "portable/rows/ascent.hpp"
 #include "portable/rows/rows.hpp"
 #include "portable/validate.hpp"
 
@@ -16,8 +17,8 @@ namespace stipple::detail::HWY_NAMESPACE {
 
 /// Compares some rows of B with their neighbours, and gathers their columns into words.
 template <class Reader>
-void survey_rows(const csr_pattern& pattern, const listed_product& found, int64_t first,
-                 int64_t last) {
+HWY_FLATTEN void survey_rows(const csr_pattern& pattern, const listed_product& found, int64_t first,
+                             int64_t last) {
   const rows_of<Reader> b(pattern);
   likeness* const like = found.like_b->data();
   column_word* const words = found.words.data();
@@ -80,6 +81,7 @@ template <class Reader, class Lister>
 int64_t count_with(Lister lister, const csr_pattern& left, const csr_pattern& right,
                    const listed_product& found, row_queue& queue, column_store store) {
   const rows_of<Reader> a(left);
+  const rows_of<Reader> b(right);
   const bool is_square = share_arrays(left, right);
   ranking_lister<Reader> ranker(left, right);
   const likeness* const like_b = found.like_b->data();
@@ -90,8 +92,9 @@ int64_t count_with(Lister lister, const csr_pattern& left, const csr_pattern& ri
   while (const auto run = queue.next()) {
     row_count count{};
     for (int64_t row = run.first; row < run.last; ++row) {
-      if (a.starts[row] == a.starts[row + 1]) {
-        found.offsets.data()[row] = 0;
+      if (const int64_t first = a.starts[row], last = a.starts[row + 1]; last - first <= 1) {
+        found.offsets.data()[row] =
+            first == last ? 0 : b.starts[a.columns[first] + 1] - b.starts[a.columns[first]];
         continue;
       }
       const likeness like = row == run.first ? likeness::none : likeness_of_result(row);
@@ -146,6 +149,8 @@ void write_rows(cpu_executor& ex, const pattern_triple& p, const listed_product&
   const int64_t* const offsets = found.offsets.data();
   const index_writer to_offsets = writer_of(p.c.offsets, p.c.base);
   I* const columns = static_cast<I*>(writer_of(p.c.columns).data);
+  const rows_of<index_reader> a(p.a);
+  const rows_of<index_reader> b(p.b);
   sorting_lister sorter(p.a, p.b);
   std::optional<marking_lister<index_reader>> marker;
   std::vector<int32_t> marked;
@@ -156,9 +161,12 @@ void write_rows(cpu_executor& ex, const pattern_triple& p, const listed_product&
       if (count == 0) {
         continue;
       }
-      const likeness like = found.like.data()[row];
       I* const to = columns + offsets[row];
-      if (like != likeness::none) {
+      if (const int64_t first = a.starts[row]; a.starts[row + 1] == first + 1) {
+        for (int64_t i = 0, from = b.starts[a.columns[first]]; i < count; ++i) {
+          to[i] = static_cast<I>(b.columns[from + i] + p.c.base);
+        }
+      } else if (const likeness like = found.like.data()[row]; like != likeness::none) {
         copy_columns(to - count, count, like == likeness::shifted ? 1 : 0, to);
       } else if (const int32_t* const kept = found.listed.data()[row]) {
         // A fixed count has no branch to mispredict, and later rows write over the excess.
@@ -206,8 +214,7 @@ void choose_method(cpu_executor& ex, const csr_pattern& a, const csr_pattern& b,
 }  // namespace
 
 shared_outline outline_product(cpu_executor& ex, const csr_pattern& a, const csr_pattern& b) {
-  if (!is_valid(ex, b) || (!share_arrays(a, b) && !is_valid(ex, a)) ||
-      !columns_ascend(ex, b, true)) {
+  if (!is_valid_and_ascends(ex, b) || (!share_arrays(a, b) && !is_valid(ex, a))) {
     return nullptr;
   }
   auto found = std::make_shared<listed_product>();

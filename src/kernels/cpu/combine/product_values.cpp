@@ -48,6 +48,10 @@ class row_multiplier {
     if (first == last) {
       return;
     }
+    if (const int64_t only = a_.starts[row]; a_.starts[row + 1] == only + 1) {
+      scale_row(only, first, last);
+      return;
+    }
     const int64_t left = c_.columns[first];
     if (c_.columns[last - 1] - left >= window_size) {
       multiply_by_search(row, first, last);
@@ -78,6 +82,15 @@ class row_multiplier {
   }
 
  private:
+  /// For an entry that is alone in its row of A, as in a scaling, permutation or aggregation.
+  HWY_INLINE void scale_row(int64_t in_a, int64_t first, int64_t last) const {
+    const T factor = conjugate_if(conjugate_factors_, values_.a[in_a]);
+    const T* from = values_.b + b_.starts[a_.columns[in_a]];
+    for (int64_t i = first; i < last; ++i) {
+      values_.c[i] = alpha_ * conjugate_if(values_.conjugate_b, multiply_add(T{}, factor, *from++));
+    }
+  }
+
   /// For entries of A that meet rows of B with the same columns. Returns their number.
   template <int Rows>
   HWY_INLINE int add_rows(int64_t in_a, int64_t k, column_window<T> window) const {
