@@ -45,7 +45,8 @@ add_library(stipple SHARED
   ops/products/panels.cpp
   ops/products/sampled.cpp
   ops/products/vector.cpp
-  ops/validate.cpp)
+  ops/validate.cpp
+  portable/pack/tile_order.cpp)
 add_library(stipple::stipple ALIAS stipple)
 
 # These take names under portable/, without endings.

@@ -14,14 +14,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace stipple::detail::HWY_NAMESPACE {
 
-/// Reads ahead through a tile array in step with the work, since tiles are not read front to back.
+/// Reads the next tile in step with the work on this one, since tiles are not read front to back.
 class prefetcher {
  public:
-  HWY_INLINE prefetcher(const tile_array& tiles, int64_t tile, int slot_count)
-      : next_(reinterpret_cast<const char*>(tiles.units + tiles.starts[tile + 1])),
-        slot_bytes_(ceil_div(
-            static_cast<uint32_t>((tiles.starts[tile + 1] - tiles.starts[tile]) * sizeof(unit)),
-            static_cast<uint32_t>(larger(slot_count, 1)))) {}
+  HWY_INLINE prefetcher(const tile_array& tiles, unit_run next, int slot_count)
+      : next_(reinterpret_cast<const char*>(tiles.units + next.start())),
+        slot_bytes_(ceil_div<uint32_t>(next.count() * sizeof(unit), larger(slot_count, 1))) {}
 
   template <int Lines>
   HWY_INLINE void step() {
@@ -48,6 +46,9 @@ struct tile_job {
   prefetcher values_ahead;
 };
 
+/// Emulated vectors take half of this file's build if they are unrolled too.
+constexpr int unrolled_vectors = HWY_TARGET == HWY_EMU128 || HWY_TARGET == HWY_SCALAR ? 2 : lanes;
+
 template <bool HasHoles, class T, class Factors, class Values>
 HWY_NOINLINE void sum_lanes(tile_job<T>& job, const slice& in, Factors factors, Values values,
                             T* lane_sums) {
@@ -68,7 +69,7 @@ HWY_NOINLINE void sum_lanes(tile_job<T>& job, const slice& in, Factors factors, 
     }
     const auto x = factors.next_slot();
     const auto a = values.at_slot(first_slot + slot);
-    HWY_UNROLL(32)
+    HWY_UNROLL(unrolled_vectors)
     for (int v = 0; v < vectors; ++v) {
       const int lane = v * vector::size;
       vector factor = x(lane);
@@ -141,11 +142,18 @@ void multiply_tiles(const matrix<T>& a, int64_t first, int64_t last, const produ
                     row_piece<T>* pieces) {
   const bool streams = a.total_units * sizeof(unit) > cached_bytes;
   for (int64_t tile = first; tile < last; ++tile) {
-    const auto& indices = a.pattern.template at<pattern_tile>(tile);
-    const auto& values = a.values.template at<value_tile>(tile);
-    const int steps = indices.slot_count;
-    tile_job<T> job{
-        indices, p, p.ending(), pieces, streams, {a.pattern, tile, steps}, {a.values, tile, steps}};
+    const tile_place& own = a.places[tile];
+    const tile_place& next = a.places[smaller(tile + 1, a.tile_count - 1)];
+    const auto& indices =
+        *reinterpret_cast<const pattern_tile*>(a.pattern.units + own.pattern.start());
+    const auto& values = *reinterpret_cast<const value_tile*>(a.values.units + own.values.start());
+    tile_job<T> job{indices,
+                    p,
+                    p.ending(),
+                    pieces,
+                    streams,
+                    {a.pattern, next.pattern, indices.slot_count},
+                    {a.values, next.values, indices.slot_count}};
     with_slot_values<T>(values, [&](const auto& coded) HWY_ATTR { multiply_tile(job, coded); });
   }
 }
@@ -155,33 +163,6 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace stipple::detail {
-
-namespace {
-
-struct placed_tile {
-  /// How far along its row the tile begins, if that row is cut.
-  double progress;
-  int64_t number;
-
-  auto operator<=>(const placed_tile&) const = default;
-};
-
-/// An order in which cut rows advance together, so that they find in the cache what the others have
-/// read of x.
-std::span<const placed_tile> tiles_by_progress(cpu_executor& ex, const packed::tile_array& pattern,
-                                               int64_t count, const packed::piece_range* rows) {
-  const std::span tiles(ex.scratch<placed_tile>(scratch_area::indices, count), count);
-  for_each(ex, count, [&](int64_t tile) {
-    const auto& indices = pattern.at<packed::pattern_tile>(tile);
-    const uint32_t piece = indices.slice_count > 0 ? indices.slices()->piece : 0;
-    const packed::piece_range row = piece > 0 ? rows[piece - 1] : packed::piece_range{0, 1};
-    tiles[tile] = {static_cast<double>(piece - row.first) / row.count, tile};
-  });
-  std::ranges::sort(tiles);
-  return tiles;
-}
-
-}  // namespace
 
 packed::shape packing_shape(cpu_executor& /*ex*/, const csr_pattern& a, std::size_t value_bytes) {
   // Decoding values pays only when they come from memory and not from a cache.
@@ -196,24 +177,9 @@ template <class A, class X, class Y>
 void multiply_packed(cpu_executor& ex, const packed::matrix<A>& a, const product<X, Y>& p) {
   const auto pieces = reserve_pieces<Y>(ex, a.piece_count);
   const auto multiply_range = STIPPLE_BEST_BUILD(multiply_tiles<A>);
-  const auto tile_at = [&](int64_t units) {
-    return partition_point(0, a.tile_count, [&](int64_t tile) {
-      return a.pattern.starts[tile] + a.values.starts[tile] < units;
-    });
-  };
-  const int64_t work = a.slot_count * packed::lanes + p.y_size;
-  if (a.piece_count > a.tile_count && p.x_size * sizeof(X) > cached_bytes / 4) {
-    const auto tiles = tiles_by_progress(ex, a.pattern, a.tile_count, a.pieces);
-    for_each_chunk(ex, a.tile_count, work, [&](int64_t first, int64_t last) {
-      for (const placed_tile& tile : tiles.subspan(first, last - first)) {
-        multiply_range(a, tile.number, tile.number + 1, p, pieces.data());
-      }
-    });
-  } else {
-    for_each_chunk(ex, a.total_units, work, [&](int64_t first, int64_t last) {
-      multiply_range(a, tile_at(first), tile_at(last), p, pieces.data());
-    });
-  }
+  for_each_chunk(
+      ex, a.tile_count, a.slot_count * packed::lanes + p.y_size,
+      [&](int64_t first, int64_t last) { multiply_range(a, first, last, p, pieces.data()); });
   finish_pieces(pieces, p.ending());
 }
 

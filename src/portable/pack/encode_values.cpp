@@ -1,6 +1,7 @@
 #include "core/packed_lane.hpp"
 #include "core/types.hpp"
 #include "portable/pack/encoding.hpp"
+#include "portable/pack/tile_order.hpp"
 
 namespace stipple::detail::packed {
 namespace {
@@ -419,7 +420,7 @@ int64_t place_tiles(this_executor& ex, int64_t count, tile_array pattern, tile_a
   return largest(ex, count, [=] STIPPLE_WORKER(int64_t tile) {
     const auto& header = values.at<value_tile>(tile);
     const int64_t pattern_units = pattern.starts[tile + 1] - pattern.starts[tile];
-    const int64_t value_units = header.coding != value_coding::plain
+    const int64_t value_units = this_executor::is_serial || header.coding != value_coding::plain
                                     ? values.starts[tile + 1] - values.starts[tile]
                                     : header.whole_words_at / unit_words;
     places[tile] = {unit_run::of(pattern.starts[tile], pattern_units),
@@ -439,6 +440,9 @@ encoded_values encode_values(Executor& ex, const encoded_pattern& pattern, value
   result.places = ex.template allocate<tile_place>(pattern.tile_count);
   result.largest_stage = place_tiles(ex, pattern.tile_count, pattern.tiles.view(),
                                      result.tiles.view(), result.places.data());
+  if constexpr (Executor::is_serial) {
+    order_by_columns(ex, pattern, result.places.data());
+  }
   return result;
 }
 
