@@ -138,31 +138,44 @@ HWY_NOINLINE void sum_stripe(const slice_band<Weight> a, bool conjugate,
                              const band_target<real_t<Weight>> to, int first) {
   using sums_type = stripe_sums<Width, Weight>;
   const auto shift = static_cast<int64_t>(first * sizeof to.scale);
-  const auto add = [&](sums_type& sums, int64_t cell) HWY_ATTR {
-    if constexpr (Fetches) {
-      fetch_stripe<Width * sizeof to.scale>(a.factors[cell + a.ahead] + shift);
-    }
-    sums.add(a.values[cell], a.factors[cell] + shift);
-  };
-  constexpr int64_t lanes = packed::lanes;
-  const int64_t end = a.slots * lanes;
-  for (int row = 0; row < a.rows; ++row) {
-    sums_type sums;
-    for (int64_t lane = row << a.group_bits; lane < (row + 1) << a.group_bits; ++lane) {
-      int64_t cell = lane;
-      if constexpr (sums_type::are_few) {
-        sums_type odd;
-        for (; cell + lanes < end; cell += 2 * lanes) {
-          add(sums, cell);
-          add(odd, cell + lanes);
+  // Lanes with few sums each go side by side, so that no addition waits for another.
+  constexpr int together = larger(8 / (sums_type::parts * sums_type::vectors), 1);
+  const int ahead = together > 1 ? round_up(a.ahead, together) : a.ahead;
+  const auto add_lanes = [&]<int Count>(sums_type(&sums)[Count], int lane) HWY_ATTR {
+    for (int64_t cell = lane, end = int64_t{a.slots} * packed::lanes; cell < end;
+         cell += packed::lanes) {
+      HWY_UNROLL(8)
+      for (int i = 0; i < Count; ++i) {
+        if constexpr (Fetches) {
+          fetch_stripe<Width * sizeof to.scale>(a.factors[cell + i + ahead] + shift);
         }
-        sums += odd;
-      }
-      for (; cell < end; cell += lanes) {
-        add(sums, cell);
+        sums[i].add(a.values[cell + i], a.factors[cell + i] + shift);
       }
     }
-    sums.store(conjugate, to.scale, to.streams, to.first + a.place_of(row) * to.pitch + first);
+  };
+  const int group = 1 << a.group_bits;
+  const int used = a.rows * group;
+  sums_type open[1];
+  const auto end_lane = [&](int lane) HWY_ATTR {
+    if (((lane + 1) & (group - 1)) == 0) {
+      open[0].store(conjugate, to.scale, to.streams,
+                    to.first + a.place_of(lane >> a.group_bits) * to.pitch + first);
+      open[0] = {};
+    }
+  };
+  int lane = 0;
+  for (; together > 1 && lane + together <= used; lane += together) {
+    sums_type sums[together];
+    add_lanes(sums, lane);
+    HWY_UNROLL(8)
+    for (int i = 0; i < together; ++i) {
+      open[0] += sums[i];
+      end_lane(lane + i);
+    }
+  }
+  for (; lane < used; ++lane) {
+    add_lanes(open, lane);
+    end_lane(lane);
   }
 }
 

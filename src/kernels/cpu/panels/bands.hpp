@@ -14,6 +14,8 @@ using weight_of = std::conditional_t<is_complex<A>, A, real_t<sum_of<X>>>;
 inline constexpr int most_band_rows = 128;
 /// Sums stay in the first cache.
 inline constexpr int64_t band_bytes = 8 * panel_bytes;
+/// The rows of a smaller x are not worth fetching ahead.
+inline constexpr int64_t near_cache_bytes = 2 << 20;
 
 template <class Weight>
 struct band {
@@ -67,7 +69,6 @@ struct slice_band {
 /// Whether a few of some entries' columns lie far from all those just before them, so that the
 /// processor cannot foresee which rows of a large x they need.
 inline bool looks_scattered(const int32_t* columns, int64_t count, int64_t x_bytes) {
-  constexpr int64_t near_cache_bytes = 2 << 20;
   constexpr int64_t window = 96;
   constexpr int64_t samples = 8;
   if (x_bytes <= near_cache_bytes || count < window + samples) {

@@ -18,19 +18,27 @@ namespace stipple::detail::HWY_NAMESPACE {
 template <class Distance>
 HWY_INLINE void find_slot(const char* first, int64_t pitch, const Distance& distance,
                           const char** HWY_RESTRICT to) {
+  const auto find_with = [&](auto own_pitch) HWY_ATTR {
 #pragma omp simd
-  for (int lane = 0; lane < lanes; ++lane) {
-    to[lane] = first + int64_t{distance(lane)} * pitch;
-  }
+    for (int lane = 0; lane < lanes; ++lane) {
+      to[lane] = first + int64_t{distance(lane)} * own_pitch;
+    }
+  };
+  // Vectors multiply two words in one instruction, and wider numbers in several.
+  pitch <= narrow_max ? find_with(static_cast<int32_t>(pitch)) : find_with(pitch);
 }
 
-/// Gives each cell its row of x, and each hole `zeros`.
+/// Gives each cell its row of x, and each hole `zeros`. Meanwhile fetches the slice's values, which
+/// are then read lane by lane, in an order that the processor does not foresee.
 void find_factors(const pattern_tile& tile, const slice& in, const char* x, int64_t pitch,
-                  const char* zeros, const char** to) {
+                  const char* zeros, const char** to, const char* values, int slot_bytes) {
   const uint32_t* const masks = tile.stream() + in.position + in.row_bits;
   const uint32_t* field = masks + in.mask_bits();
   int64_t column = in.first_row;
   for (int slot = 0; slot < in.slots; ++slot, to += lanes) {
+    for (const char* const end = values + slot_bytes; values < end; values += cache_line) {
+      __builtin_prefetch(values);
+    }
     const column_header header{tile.headers()[in.first_slot + slot]};
     column = (in.diagonal ? column : in.first_row) + static_cast<int32_t>(header.base());
     const char* const first = x + column * pitch;
@@ -100,14 +108,15 @@ class slice_decoder {  // NOLINT(cppcoreguidelines-pro-type-member-init): the ar
       : a_(a),
         x_(p.x.of(in_batch)),
         pitch_(p.x.pitch),
-        is_large_(std::cmp_greater(p.depth * p.x.pitch, cached_bytes)) {}
+        is_large_(p.depth * p.x.pitch > near_cache_bytes) {}
 
   slice_band<weight> operator()(int64_t tile, const slice& in) {
     const auto& pattern = a_.pattern.template at<pattern_tile>(tile);
     const int cells = in.slots * lanes;
-    STIPPLE_BEST_BUILD(find_factors)(pattern, in, x_, pitch_, zeros.data(), factors_);
     const A* const values =
         STIPPLE_BEST_BUILD(find_values<A>)(a_.values.template at<value_tile>(tile), in, values_);
+    STIPPLE_BEST_BUILD(find_factors)(pattern, in, x_, pitch_, zeros.data(), factors_,
+                                     reinterpret_cast<const char*>(values), lanes * sizeof(A));
     slice_band<weight> rows{in.used_lanes >> in.group_bits, in.slots, in.group_bits, factors_};
     if constexpr (std::same_as<A, weight>) {
       rows.values = values;
@@ -117,7 +126,7 @@ class slice_decoder {  // NOLINT(cppcoreguidelines-pro-type-member-init): the ar
     }
     if (is_large_ && !in.diagonal && cells > 0) {
       rows.ahead = ceil_div<int>(lanes / 2, in.slots);
-      std::fill_n(factors_ + cells, rows.ahead, zeros.data());
+      std::fill_n(factors_ + cells, lanes, zeros.data());
     }
     using stored_code [[gnu::may_alias]] = row_code;
     const auto* const codes = reinterpret_cast<const stored_code*>(pattern.stream() + in.position);
