@@ -1,4 +1,5 @@
 // Every form, operation and type against the serial oracle.
+#include <algorithm>
 #include <filesystem>
 
 #include "support/backends.hpp"
@@ -21,7 +22,11 @@ void check(st::context& ctx, const sparsity& a, int base, bool few_values) {
   for (std::size_t i = 0; few_values && i < values.size(); ++i) {
     values[i] = i / 9000 % 2 == 0 ? values[i * i % 23 % values.size()] : values[i];
   }
-  check_forms(ctx, a, values, every_form<T, I, O>(ctx, a, values, base));
+  auto forms = every_form<T, I, O>(ctx, a, values, base);
+  // An owner of COO may be multiplied as CSR.
+  const auto coo = as_coo<T, I>(ctx, a, values, base);
+  forms.push_back({"bare coo", {st::conjugated(st::conjugated(coo.view()))}});
+  check_forms(ctx, a, values, forms);
 }
 
 template <class T>
@@ -94,10 +99,38 @@ TEST_P(Product, LargeShapes) {
     const auto optimized = st::optimize(ctx(), csr, {.transpose = true});
     check_forms<double>(ctx(), a, values,
                         {{"csr", {st::conjugated(csr)}},
-                         {"coo", {st::conjugated(coo)}},
+                         {"coo", {st::conjugated(coo.view())}},
                          {"inspected", {st::conjugated(inspected)}},
                          {"optimized", {st::conjugated(optimized)}}});
   }
+}
+
+/// A GPU's tiles end at, or just around, the ends of rows and of all entries. The pieces of the
+/// longest row meet on three levels, and a large matrix of floats has larger tiles.
+TEST_P(Product, RowsAcrossTiles) {
+  const auto check_rows = [&]<class T>(T /*type*/, const std::vector<int64_t>& lengths) {
+    sparsity a{"", std::ssize(lengths), 64};
+    for (int64_t row = 0; row < a.rows; ++row) {
+      for (int64_t n = 0; n < lengths[row]; ++n) {
+        a.entries.push_back({row, (row + n) % a.cols});
+      }
+    }
+    const auto values = random_values<T>(a.nnz(), 1);
+    const auto coo = as_coo(ctx(), a, values);
+    const auto csr = as_csr(ctx(), a, values);
+    check_forms<T>(
+        ctx(), a, values,
+        {{"bare coo", {st::conjugated(coo.view())}}, {"bare csr", {st::conjugated(csr.view())}}});
+  };
+  for (const int64_t length : {895, 896, 897, 991, 992, 993, 1023, 1024, 1025, 1792, 1920}) {
+    check_rows(0.0, {length});
+    check_rows(0.0, {0, length, 0, 1, length, 0});
+    check_rows(0.0, std::vector<int64_t>(length, 1));
+  }
+  check_rows(0.0, {3, 60'000, 0, 850'000, 2'000, 1});
+  std::vector<int64_t> many(30'000);
+  std::ranges::generate(many, [n = 0] mutable { return ++n % 11 == 0 ? n % 3'000 : n % 7; });
+  check_rows(0.0F, many);
 }
 
 /// A GPU cuts such rows into parts, if they are long enough, and most end before the second.

@@ -3,15 +3,11 @@
 
 #include "core/types.hpp"
 #include "exec/parallel.hpp"
-#include "kernels/cuda/rows.cuh"
-#include "kernels/cuda/tile_ranges.cuh"
+#include "kernels/cuda/tile_sums.cuh"
 #include "portable/rows/rows.hpp"
 
 namespace stipple::detail {
 namespace {
-
-/// A matrix that cannot fill the GPU many times over is bound by latency.
-bool is_large(const csr_pattern& a) { return a.stored >= 4'000'000; }
 
 struct tile_shape {
   /// Entries for each thread.
@@ -20,11 +16,14 @@ struct tile_shape {
   int resident_blocks;
 };
 
-enum class tile_size : std::uint8_t { small, large, deep };
+enum class tile_size : std::uint8_t { small, large, deep, deepest };
 
 STIPPLE_SHARED constexpr tile_shape shape_of(tile_size size, std::size_t sum_bytes, bool is_heavy) {
   if (size == tile_size::small) {
     return {4, is_heavy ? 10 : 12};
+  }
+  if (size == tile_size::deepest) {
+    return {16, 9};
   }
   if (size == tile_size::deep) {
     return {12, sum_bytes > 8 ? 4 : sum_bytes > 4 ? 8 : 10};
@@ -38,6 +37,17 @@ tile_size size_for(const csr_pattern& a, std::size_t sum_bytes) {
   return !is_large(a)                                      ? tile_size::small
          : sum_bytes <= 4 || a.stored >= long_row * a.rows ? tile_size::deep
                                                            : tile_size::large;
+}
+
+row_tiling tiling_with(tile_size size, const csr_pattern& a, std::size_t sum_bytes,
+                       int64_t longest_row) {
+  const int64_t capacity = shape_of(size, sum_bytes, false).loads * tile_threads;
+  // Slack keeps most rows whole, and leaves as many threads idle.
+  const int64_t usual = std::clamp<int64_t>(4 * a.stored / a.rows, 2 * warp_size, capacity / 4);
+  const int64_t slack = longest_row <= 2 * usual ? longest_row
+                        : is_large(a)            ? larger<int64_t>(usual, 4 * warp_size)
+                                                 : usual;
+  return {capacity - slack, slack};
 }
 
 template <class A, class I, class O>
@@ -71,62 +81,6 @@ __device__ tile_bounds search_bounds(const O* typed_offsets, int base, int64_t r
   return {found[0], found[1]};
 }
 
-template <class Y>
-__device__ Y strided_sum(const Y* products, int begin, int end, int stride) {
-  Y even{};
-  Y odd{};
-#pragma unroll 1
-  for (; begin + stride < end; begin += 2 * stride) {
-    even += products[begin];
-    odd += products[begin + stride];
-  }
-  return (begin < end ? even + products[begin] : even) + odd;
-}
-
-template <class Y>
-__device__ Y warp_sum(const Y* products, entry_range range) {
-  return group_sum(strided_sum(products, range.begin + lane_in_warp(), range.end, warp_size));
-}
-
-/// The sum of a row that a group of lanes shares, for its first. The whole warp takes outsize rows.
-template <class Y>
-__device__ Y row_sum(const Y* products, entry_range own, int group) {
-  constexpr int most_steps = 40;
-  const int member = static_cast<int>(threadIdx.x) & (group - 1);
-  const bool outsize = own.end - own.begin > most_steps * group;
-  Y sum = group_sum(strided_sum(products, own.begin + member, outsize ? 0 : own.end, group), group);
-  for (uint32_t left = lanes_where(outsize && member == 0); left != 0; left &= left - 1) {
-    const int lane = first_lane(left);
-    const Y whole = warp_sum(products, {from_lane(own.begin, lane), from_lane(own.end, lane)});
-    sum = lane == lane_in_warp() ? whole : sum;
-  }
-  return sum;
-}
-
-/// Every load is under way before the first is needed. Threads past the last entry repeat it, since
-/// nvcc would put conditional loads one behind the other.
-template <int Loads, class I, class A, class X, class Y>
-__device__ void form_products(const I* columns, const A* values, int count, const X* x,
-                              bool conjugate, Y* products) {
-  const auto own = [](int load) { return load * tile_threads + static_cast<int>(threadIdx.x); };
-  I column[Loads];
-  A value[Loads];
-  X factor[Loads];
-#pragma unroll
-  for (int i = 0; i < Loads; ++i) {
-    column[i] = load_streaming(columns, smaller(own(i), count - 1));
-    value[i] = load_streaming(values, smaller(own(i), count - 1));
-  }
-#pragma unroll
-  for (int i = 0; i < Loads; ++i) {
-    factor[i] = load_cached(x, column[i]);
-  }
-#pragma unroll
-  for (int i = 0; i < Loads; ++i) {
-    products[own(i)] = multiply_add(Y{}, conjugate_if(conjugate, value[i]), factor[i]);
-  }
-}
-
 template <tile_size Size, class O, class Y>
 constexpr tile_shape shape = shape_of(Size, sizeof(Y), is_complex<Y> || sizeof(O) > 4);
 
@@ -135,14 +89,13 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(shape<Size, O, Y
     csr_kernel(tiled_csr<A, I, O> a, product<X, Y> p, piece_sums<Y> meeting) {
   constexpr int loads = shape<Size, O, Y>.loads;
   __shared__ Y products[loads * tile_threads];
-  admit_next_kernel();
   if (!a.planned) {
     await_previous_kernel();
   }
   const auto [from, to] = Size != tile_size::small || a.starts != nullptr
                               ? tile_bounds{a.starts[blockIdx.x], a.starts[blockIdx.x + 1]}
                               : search_bounds(a.offsets, a.base, p.y_size, a.tiling);
-  await_previous_kernel();
+  await_then_admit();
   const epilogue<Y> ending = p.ending();
   if (finish_without_matrix(ending, p.y_size)) {
     return;
@@ -152,16 +105,17 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(shape<Size, O, Y
   const auto count = static_cast<int>(to.position() - origin);
   const int64_t first_whole = from.row + (from.cuts_row() ? 1 : 0);
   const int whole_rows = larger(static_cast<int>(to.row - first_whole), 0);
-  const int group_bits =
-      smaller(5, larger(0, bit_width(tile_threads - 1) - bit_width(whole_rows - 1)));
+  const int group_bits = group_bits_for(whole_rows);
   const int rows_at_once = tile_threads >> group_bits;
   const O* const offsets = in_register(a.offsets + first_whole);
   int row = static_cast<int>(threadIdx.x >> group_bits);
   O begin = offsets[smaller(row, whole_rows)];
   O end = offsets[smaller(row + 1, whole_rows)];
   if (count > 0) {
-    form_products<loads>(in_register(a.columns + origin), in_register(a.values + origin), count,
-                         in_register(p.x - a.base), p.conjugate, products);
+    tile_terms<loads, I, A, X> terms;
+    terms.load(in_register(a.columns + origin), in_register(a.values + origin), count);
+    terms.gather(in_register(p.x - a.base));
+    terms.store_products(p.conjugate, products);
   }
   __syncthreads();
 
@@ -196,23 +150,34 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(shape<Size, O, Y
 }  // namespace
 
 row_tiling tiling_for(const csr_pattern& a, std::size_t sum_bytes, int64_t longest_row) {
-  const int64_t capacity = shape_of(size_for(a, sum_bytes), sum_bytes, false).loads * tile_threads;
-  // Slack keeps most rows whole, and leaves as many threads idle.
-  const int64_t usual = std::clamp<int64_t>(4 * a.stored / a.rows, 2 * warp_size, capacity / 4);
-  const int64_t slack = longest_row <= 2 * usual ? longest_row
-                        : is_large(a)            ? larger<int64_t>(usual, 4 * warp_size)
-                                                 : usual;
-  return {capacity - slack, slack};
+  return tiling_with(size_for(a, sum_bytes), a, sum_bytes, longest_row);
 }
 
 void find_tiles(cuda_executor& ex, const csr_pattern& a, row_tiling tiling, tile_start* starts,
                 int64_t count, int64_t step) {
   const int64_t each = tiling.tile_count(a.rows, a.stored) + 1;
   const auto step_bytes = step * static_cast<int64_t>(index_bytes(a.offsets.wide));
-  for_each(ex, count * each, [=] __device__(int64_t i) {
-    const int64_t matrix = i / each;
-    const void* const offsets = static_cast<const char*>(a.offsets.data) + matrix * step_bytes;
-    starts[i] = tiling.start_of(i - matrix * each, {{offsets, a.offsets.wide}, a.base}, a.rows);
+  // A few lanes probe side by side, which halves the number of loads that wait for one another.
+  constexpr int lanes = 4;
+  const int64_t all = count * each;
+  for_each(ex, round_up<int64_t>(lanes * all, warp_size), [=] __device__(int64_t thread) {
+    const lane_group group(lanes);
+    const int64_t i = smaller(thread / lanes, all - 1);
+    const int64_t matrix = count > 1 ? i / each : 0;
+    const int64_t tile = i - matrix * each;
+    const index_reader offsets{
+        {static_cast<const char*>(a.offsets.data) + matrix * step_bytes, a.offsets.wide}, a.base};
+    int64_t first = 0;
+    for (int64_t last = a.rows; any_lane(first < last);) {
+      const int64_t stretch = (last - first) / lanes + 1;
+      const int64_t probe = first + (group.member + 1) * stretch - 1;
+      const bool before = probe < last && tiling.ends_before(tile, offsets, probe);
+      first += stretch * count_ones(group.members_where(before));
+      last = smaller(last, first + stretch - 1);
+    }
+    if (thread == lanes * i) {
+      starts[i] = tiling.start_in(first, tile, offsets, a.rows);
+    }
   });
 }
 
@@ -231,7 +196,13 @@ csr_tiles plan_tiles(cuda_executor& ex, const csr_pattern& a, std::size_t sum_by
 template <class A, class X, class Y>
 void multiply_csr(cuda_executor& ex, const csr_pattern& a, const csr_tiles* tiles, const A* values,
                   const product<X, Y>& p) {
-  const row_tiling tiling = tiles != nullptr ? tiles->tiling : tiling_for(a, sizeof(Y), a.stored);
+  using enum tile_size;
+  // A plan's tiles must also suit products with dense matrices.
+  const tile_size size = tiles == nullptr && is_large(a) && sizeof(Y) <= 4 && !a.offsets.wide
+                             ? deepest
+                             : size_for(a, sizeof(Y));
+  const row_tiling tiling =
+      tiles != nullptr ? tiles->tiling : tiling_with(size, a, sizeof(Y), a.stored);
   const int64_t count = tiling.tile_count(a.rows, a.stored);
   const auto meeting = piece_sums<Y>::reserve(ex, 2 * count);
   tile_start* starts = tiles != nullptr ? tiles->starts.data() : nullptr;
@@ -240,12 +211,10 @@ void multiply_csr(cuda_executor& ex, const csr_pattern& a, const csr_tiles* tile
     find_tiles(ex, a, tiling, starts);
   }
   with_typed(a, [&]<class O, class I>(const O* offsets, const I* columns) {
-    using enum tile_size;
-    constexpr tile_size usual = sizeof(Y) <= 4 ? deep : large;
-    const tile_size size = size_for(a, sizeof(Y));
+    constexpr tile_size other = sizeof(Y) > 4 ? large : sizeof(O) > 4 ? deep : deepest;
     launch(ex, {.blocks = count, .threads = tile_threads, .early = true},
            size == small   ? csr_kernel<small, A, I, O, X, Y>
-           : size == usual ? csr_kernel<usual, A, I, O, X, Y>
+           : size == other ? csr_kernel<other, A, I, O, X, Y>
                            : csr_kernel<deep, A, I, O, X, Y>,
            tiled_csr<A, I, O>{offsets, columns, values, a.base, tiling, starts, tiles != nullptr},
            p, meeting);

@@ -6,38 +6,43 @@
 namespace stipple::detail {
 namespace {
 
-/// Slots for each thread at a time.
-constexpr int loads = 8;
 constexpr int narrow_rows = 4;
 
 template <class A, class I, class X, class Y>
 __global__ void __launch_bounds__(ell_threads, sizeof(A) + sizeof(I) > 12 ? 4 : 8)
     ell_kernel(ell_arrays<A, I> a, product<X, Y> p, Y* part_sums) {
-  admit_next_kernel();
-  await_previous_kernel();
+  await_then_admit();
   const epilogue<Y> ending = p.ending();
-  if (a.parts > 1 ? ending.skips_matrix() : finish_without_matrix(ending, p.y_size)) {
+  if (a.layers > 1 ? ending.skips_matrix() : finish_without_matrix(ending, p.y_size)) {
     return;
   }
-  const X* const x = in_register(p.x - a.pattern.base);
-  const Y total =
-      walk_ell<loads, Y>(a, [&](int64_t /*row*/, const I* column, const A* value, int count) {
-        X factor[loads];
+  Y total = walk_ell<Y>(a, [&](int64_t /*row*/, const auto* column, const A* value, int count) {
+    X factor[ell_loads];
 #pragma unroll
-        for (int i = 0; i < loads; ++i) {
-          factor[i] = i < count ? load_cached(x, column[i]) : X{};
-        }
-        Y sum{};
+    for (int i = 0; i < ell_loads; ++i) {
+      factor[i] = i < count ? load_cached(p.x, column[i]) : X{};
+    }
+    Y sum{};
 #pragma unroll
-        for (int i = 0; i < loads; ++i) {
-          sum = multiply_add(sum, conjugate_if(p.conjugate, value[i]), factor[i]);
-        }
-        return sum;
-      });
-  if (const int64_t row = a.first_row() + lane_in_warp();
-      lane_in_warp() < a.warp_rows && row < p.y_size) {
-    if (a.parts > 1) {
-      part_sums[row * a.parts + blockIdx.y] = total;
+    for (int i = 0; i < ell_loads; ++i) {
+      sum = multiply_add(sum, conjugate_if(p.conjugate, value[i]), factor[i]);
+    }
+    return sum;
+  });
+  if (a.is_later()) {
+    __shared__ Y totals[ell_threads];
+    totals[threadIdx.x] = total;
+    __syncthreads();
+    if (warp_in_block() > 0) {
+      return;
+    }
+    for (int warp = 1; warp < ell_warps; ++warp) {
+      total += totals[warp * warp_size + threadIdx.x];
+    }
+  }
+  if (const int64_t row = a.first_row() + lane_in_warp(); a.lane_has_row()) {
+    if (a.layers > 1) {
+      part_sums[row * a.layers + blockIdx.y] = total;
     } else {
       ending.finish(row, total);
     }
@@ -48,8 +53,7 @@ __global__ void __launch_bounds__(ell_threads, sizeof(A) + sizeof(I) > 12 ? 4 : 
 template <class A, class I, class X, class Y>
 __global__ void __launch_bounds__(ell_threads)
     narrow_ell_kernel(ell_pattern a, const A* values, product<X, Y> p) {
-  admit_next_kernel();
-  await_previous_kernel();
+  await_then_admit();
   const epilogue<Y> ending = p.ending();
   if (finish_without_matrix(ending, p.y_size)) {
     return;
@@ -116,10 +120,10 @@ void multiply_ell(cuda_executor& ex, const ell_pattern& a, const A* values,
              narrow_ell_kernel<A, I, X, Y>, a, values, p);
       return;
     }
-    const auto arrays = arrays_of<A, I>(ex, a, values);
-    Y* const part_sums = reinterpret_cast<Y*>(reserve_parts(ex, a.rows, arrays.parts, sizeof(Y)));
+    const ell_arrays<A, I> arrays(deal_rows(ex, a), a, values);
+    Y* const part_sums = reinterpret_cast<Y*>(reserve_parts(ex, a.rows, arrays.layers, sizeof(Y)));
     launch(ex, arrays.shape(), ell_kernel<A, I, X, Y>, arrays, p, part_sums);
-    add_parts(ex, part_sums, arrays.parts, p);
+    add_parts(ex, part_sums, arrays.layers, p);
   });
 }
 

@@ -6,34 +6,36 @@
 namespace stipple::detail {
 
 inline constexpr int ell_threads = 128;
+inline constexpr int ell_warps = ell_threads / warp_size;
+/// Slots for each thread at a time.
+inline constexpr int ell_loads = 8;
 
+/// Rows may be cut into parts. The first layer of the grid then takes the first part, where most
+/// rows end. In a later layer, a block's warps each take another part of all its rows.
 struct ell_deal {
-  /// A power of two.
+  /// In the first layer; a power of two.
   int warp_rows;
-  /// Of each row, one to a layer of the grid.
-  uint32_t parts = 1;
+  uint32_t layers = 1;
+
+  STIPPLE_SHARED uint32_t parts() const { return 1 + (layers - 1) * ell_warps; }
 };
 
 /// With too few rows to fill the GPU, long ones are cut into parts. Otherwise a warp takes fewer
 /// rows, with several lanes each.
-inline ell_deal deal_rows(const cuda_executor& ex, const ell_pattern& a) {
-  constexpr int fewest_slots = 4;
-  constexpr int64_t fewest_part_slots = 32;
+inline ell_deal deal_rows(const cuda_executor& ex, const ell_pattern& a, int fewest_lanes = 1) {
   constexpr int64_t least_cut_width = 256;
   const int64_t resident_threads = int64_t{ex.multiprocessors} * 1024;
   if (a.rows > 0 && 4 * a.rows <= resident_threads && a.width >= least_cut_width) {
-    const auto warp_rows =
-        static_cast<int>(std::bit_ceil<uint64_t>(smaller<int64_t>(a.rows, warp_size)));
-    const int64_t lanes_a_row = warp_size / warp_rows;
-    const int64_t parts =
-        smaller(a.width / (fewest_part_slots * lanes_a_row),
-                2 * resident_threads / warp_size / ceil_div<int64_t>(a.rows, warp_rows));
+    const int64_t lanes_a_row =
+        warp_size / std::bit_ceil<uint64_t>(smaller<int64_t>(a.rows, warp_size));
+    const int64_t parts = smaller(a.width / (2 * ell_loads * lanes_a_row),
+                                  resident_threads / round_up<int64_t>(a.rows, warp_size));
     if (parts > 1) {
-      return {warp_rows, static_cast<uint32_t>(parts)};
+      return {warp_size / ell_warps, 1 + ceil_div<uint32_t>(parts - 1, ell_warps)};
     }
   }
-  int lanes_a_row = 1;
-  while (lanes_a_row < warp_size && lanes_a_row * fewest_slots < a.width &&
+  int lanes_a_row = fewest_lanes;
+  while (lanes_a_row < warp_size && lanes_a_row * ell_loads < a.width &&
          2 * lanes_a_row * a.rows <= resident_threads) {
     lanes_a_row *= 2;
   }
@@ -44,45 +46,70 @@ template <class A, class I>
 struct ell_arrays : ell_deal {
   ell_pattern pattern;
   const A* values;
+  divider by_parts;
+  /// The number of columns, or of those that an index can name.
+  std::make_unsigned_t<I> column_limit;
 
-  __device__ int64_t first_row() const { return thread_in_grid() / warp_size * warp_rows; }
+  ell_arrays(ell_deal deal, const ell_pattern& a, const A* stored)
+      : ell_deal(deal),
+        pattern(a),
+        values(stored),
+        by_parts(parts()),
+        column_limit(
+            smaller<uint64_t>(a.cols, uint64_t{std::numeric_limits<I>::max()} + 1 - a.base)) {}
 
-  /// This layer's.
+  __device__ static bool is_later() { return blockIdx.y > 0; }
+
+  __device__ int64_t first_row() const {
+    return (int64_t{blockIdx.x} * ell_warps + (is_later() ? 0 : warp_in_block())) * warp_rows;
+  }
+
+  __device__ bool lane_has_row() const {
+    return (is_later() || lane_in_warp() < warp_rows) &&
+           first_row() + lane_in_warp() < pattern.rows;
+  }
+
+  /// This warp's.
   __device__ strided_run part_of(int64_t row) const {
     strided_run slots = pattern.candidates_of(row);
-    if (parts > 1) {
-      const int64_t first = slots.count * blockIdx.y / parts;
-      slots = {slots[first], slots.step, slots.count * (blockIdx.y + 1) / parts - first};
+    if (layers > 1) {
+      const uint32_t part = is_later() ? 1 + (blockIdx.y - 1) * ell_warps + warp_in_block() : 0;
+      const int64_t each = by_parts(slots.count + parts() - 1);
+      const int64_t first = smaller(each * part, slots.count);
+      slots = {slots[first], slots.step, smaller(each, slots.count - first)};
     }
     return slots;
   }
 
   launch_shape shape() const {
-    return {.blocks = ceil_div<int64_t>(pattern.rows, int64_t{warp_rows} * ell_threads / warp_size),
+    return {.blocks = ceil_div<int64_t>(pattern.rows, warp_rows * ell_warps),
             .threads = ell_threads,
             .early = true,
-            .layers = parts};
+            .layers = layers};
   }
 };
 
-template <class A, class I>
-ell_arrays<A, I> arrays_of(const cuda_executor& ex, const ell_pattern& a, const A* values) {
-  return {deal_rows(ex, a), a, values};
+/// Hides the sum from nvcc, which would otherwise form each address anew, with a long product.
+template <class T>
+__device__ void advance(const T*& pointer, int64_t step) {
+  pointer += step;
+  asm("" : "+l"(pointer));
 }
 
 /// Returns the sum of visit(row, columns, values, count) over row first_row() + lane, where the
-/// arrays hold Loads slots of which `count` are entries. As rows end, their lanes join the rows
-/// that go on, so that one long row does not hold a warp for long.
-template <int Loads, class Sum, class A, class I, class Visit>
+/// arrays hold Loads slots of which `count` are entries, and columns count from zero. As rows end,
+/// their lanes join the rows that go on, so that one long row does not hold a warp for long.
+template <class Sum, int Loads = ell_loads, class A, class I, class Visit>
 __device__ Sum walk_ell(const ell_arrays<A, I>& arrays, const Visit& visit) {
+  using word = std::make_unsigned_t<I>;
   const ell_pattern& a = arrays.pattern;
   const auto* const columns = static_cast<const I*>(a.columns.data);
   const int lane = lane_in_warp();
   const int64_t first_row = arrays.first_row();
-  const bool has_row = lane < arrays.warp_rows && first_row + lane < a.rows;
+  const bool has_row = arrays.lane_has_row();
   const strided_run own = arrays.part_of(has_row ? first_row + lane : 0);
   // Most rows may have ended before a later part.
-  const bool is_later = blockIdx.y > 0;
+  const bool is_later = arrays.is_later();
   uint32_t open = lanes_where(
       has_row && (!is_later || (own.count > 0 && is_inside(columns[own.first], a.base, a.cols))));
   Sum total{};
@@ -94,34 +121,43 @@ __device__ Sum walk_ell(const ell_arrays<A, I>& arrays, const Visit& visit) {
     const int phase = lane >> span_bits;
     const int owner = slot == 0 && !is_later ? member : nth_lane(open, member);
     const int64_t row = first_row + owner;
-    const int64_t first = from_lane(own.first, owner);
+    const int64_t position = (slot + phase) * a.pitch + from_lane(own.first, owner);
     const int64_t width = from_lane(own.count, owner);
     const int64_t step = phases * a.pitch;
+    const I* next_column = columns + position;
+    const A* next_value = arrays.values + position;
     bool live = member < count_ones(open);
     uint32_t going_on = 0;
     Sum sum{};
     do {
-      const int64_t position = (slot + phase) * a.pitch + first;
-      const int slots = live ? static_cast<int>(smaller<int64_t>(width - slot, Loads * phases)) : 0;
-      I column[Loads];
+      // How many of a round's first slots are this lane's.
+      const auto own_of = [&](int slots) {
+        return (slots - phase + phases - 1) >> (5 - span_bits);
+      };
+      const int slots =
+          own_of(live ? static_cast<int>(smaller<int64_t>(width - slot, Loads * phases)) : 0);
+      word column[Loads];
       A value[Loads];
 #pragma unroll
       for (int i = 0; i < Loads; ++i) {
-        column[i] = i * phases + phase < slots ? load_streaming(columns + position, i * step)
-                                               : I{ell_padding};
+        column[i] = i < slots ? load_streaming(next_column, 0) : I{ell_padding};
+        advance(next_column, step);
       }
-      int end = Loads * phases;
+      int count = Loads;
 #pragma unroll
       for (int i = Loads - 1; i >= 0; --i) {
-        end = is_inside(column[i], a.base, a.cols) ? end : i * phases + phase;
+        column[i] -= a.base;
+        count = column[i] < arrays.column_limit ? count : i;
       }
+      int end = count * phases + phase;
       for (int other = span; other < warp_size; other *= 2) {
         end = smaller(end, from_lane(end, lane ^ other));
       }
-      const int count = (end - phase + phases - 1) >> (5 - span_bits);
+      count = own_of(end);
 #pragma unroll
       for (int i = 0; i < Loads; ++i) {
-        value[i] = i < count ? load_streaming(arrays.values + position, i * step) : A{};
+        value[i] = i < count ? load_streaming(next_value, 0) : A{};
+        advance(next_value, step);
       }
       sum += visit(row, column, value, count);
       slot += Loads * phases;

@@ -225,7 +225,7 @@ void reserve_lines(cuda_executor& ex, const pattern& a, std::size_t sum_bytes) {
   };
   const auto* const hyb = std::get_if<hybrid_pattern>(&a);
   if (const auto* const ell = hyb != nullptr ? &hyb->regular : std::get_if<ell_pattern>(&a)) {
-    reserve_parts(ex, ell->rows, deal_rows(ex, *ell).parts, sum_bytes);
+    reserve_parts(ex, ell->rows, deal_rows(ex, *ell).layers, sum_bytes);
   }
   for (const bool transposed : {false, true}) {
     if (const auto* const blocks = std::get_if<block_pattern>(&a)) {

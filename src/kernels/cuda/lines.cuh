@@ -203,14 +203,13 @@ __device__ bool sum_line(const line_grid<Word>& a, const lane_plan<Word>& plan, 
 template <int Loads, int Blocks, bool ByColumn, class A, class Word, class X, class Y>
 __global__ void __launch_bounds__(line_threads, blocks_that_fit(Blocks))
     line_kernel(const __grid_constant__ line_grid<Word> a, product<X, Y> p, Y* part_sums) {
-  admit_next_kernel();
   const lane_plan<Word>& plan = a.plans[0];
   constexpr int warps = line_threads / warp_size;
   const Word first = (Word{blockIdx.x} * warps + warp_in_block()) * plan.lines_a_warp;
   const int own = plan.by_lanes.of_narrow(lane_in_warp());
   const int member = lane_in_warp() - own * plan.lanes;
   const bool works = own < plan.lines_a_warp && first + own < a.lines;
-  await_previous_kernel();
+  await_then_admit();
   const bool is_long = sum_line<Loads, ByColumn, A>(a, plan, works ? first + own : 0, member, works,
                                                     a.most_slots, p, part_sums);
   if (ByColumn || a.most_slots == ~Word{0}) {

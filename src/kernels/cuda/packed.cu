@@ -100,7 +100,6 @@ template <class Budget, class A, class X, class Y, class Dot>
 __global__ void __launch_bounds__(tile_threads, blocks_that_fit(Budget::resident_blocks))
     packed_kernel(matrix<A> a, product<X, Y> p, piece_sums<Y> meeting, bool stays_cached, Dot dot) {
   extern __shared__ uint4 stage[];
-  admit_next_kernel();
   if (a.in_flux) {
     await_previous_kernel();
   }
@@ -108,7 +107,7 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(Budget::resident
   const l2_policy policy(stays_cached);
   const bulk_source original = source_of(a.values, place.values);
   copy_to_shared(stage, source_of(a.pattern, place.pattern), original, policy);
-  await_previous_kernel();
+  await_then_admit();
   const epilogue<Y> ending = p.ending();
   if (finish_without_matrix(ending, p.y_size)) {
     dot.finish(Y{});
@@ -131,7 +130,8 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(Budget::resident
       const Y sum = group_sum(lane_sum<Budget, Y>(in, columns, reader, from), group);
       if (in.piece != 0) {
         const piece_range all = a.pieces[in.piece - 1];
-        finish_piece(meeting, all.first, all.count, in.piece - 1, sum, ending, in.first_row);
+        finish_piece(meeting, all.first, all.count, in.piece - 1, sum, ending, in.first_row,
+                     stays_cached);
         dot.add(of_dot, p.x, in.first_row, lane == 0 ? sum : Y{});
       } else if (lane < in.used_lanes && (lane & (group - 1)) == 0) {
         dot.add(of_dot, p.x, columns.row, sum);
@@ -170,8 +170,10 @@ shape packing_shape(cuda_executor& ex, const csr_pattern& a, std::size_t value_b
   while (slice_slots <= slots_a_warp && slice_slots * tile_warps < tile_slots) {
     slice_slots *= 2;
   }
+  // Shorter pieces end sooner, but cutting most rows would cost more than that saves.
+  const int piece_slots = a.stored < 2 * lanes * a.rows ? 8 : 16;
   return {.slice_slots = slice_slots,
-          .piece_slots = larger(slice_slots, 16),
+          .piece_slots = larger(slice_slots, piece_slots),
           .tile_slots = tile_slots,
           .tile_step = tile_warps,
           .spread_over = 2 * blocks,

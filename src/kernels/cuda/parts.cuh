@@ -16,8 +16,7 @@ inline std::byte* reserve_parts(cuda_executor& ex, int64_t rows, int64_t parts,
 template <class X, class Y>
 __global__ void __launch_bounds__(tile_threads)
     add_parts_kernel(const Y* part_sums, int parts, int lane_bits, product<X, Y> p) {
-  admit_next_kernel();
-  await_previous_kernel();
+  await_then_admit();
   const int64_t row = thread_in_grid() >> lane_bits;
   const auto member = static_cast<int>(low_bits(threadIdx.x, lane_bits));
   Y sum{};

@@ -9,6 +9,13 @@
 
 namespace stipple::detail {
 
+/// In the other order, a series of small launches would fill the GPU with blocks that wait, and
+/// each launch would then crowd onto the multiprocessors that come free first.
+__device__ inline void await_then_admit() {
+  await_previous_kernel();
+  admit_next_kernel();
+}
+
 /// If alpha is zero, writes all of y with the whole grid and returns true.
 template <class Y>
 __device__ bool finish_without_matrix(const epilogue<Y>& ending, int64_t rows) {
@@ -24,20 +31,33 @@ __device__ bool finish_without_matrix(const epilogue<Y>& ending, int64_t rows) {
 
 /// Hands in one of `count` numbers, with a whole warp. The last to arrive gets their sum, taken in
 /// their order, so that it does not depend on who that is. Returns whether this was the last.
+///
+/// One that `looks_ahead` reads the boxes while the counter's answer is on its way. That saves the
+/// last a trip to the L2 cache, but slows a grid in which many meet.
 template <class Y>
-__device__ bool meet(Y* boxes, uint32_t* arrivals, uint32_t count, Y* own_box, Y& sum) {
+__device__ bool meet(Y* boxes, uint32_t* arrivals, uint32_t count, Y* own_box, Y& sum,
+                     bool looks_ahead) {
   uint32_t earlier = 0;
   if (lane_in_warp() == 0) {
     post(own_box, sum);
     // The counter wraps to zero on the last arrival, ready for the next product.
     earlier = atomicInc(arrivals, count - 1);
   }
+  uint32_t piece = lane_in_warp();
+  auto seen = box_contents<Y>::filled_with(0);
+  if (looks_ahead && count <= warp_size && piece < count) {
+    seen = box_contents<Y>::of(boxes + piece);
+  }
   if (from_lane(earlier, 0) != count - 1) {
     return false;
   }
   constexpr int batch = 4;
   Y total{};
-  uint32_t piece = lane_in_warp();
+  if (!seen.is_empty()) {
+    total += seen.number();
+    boxes[piece] = Y{};
+    piece += warp_size;
+  }
 #pragma unroll 1
   for (; piece + (batch - 1) * warp_size < count; piece += batch * warp_size) {
     total += collect<batch>(boxes + piece, warp_size);
@@ -53,8 +73,10 @@ __device__ bool meet(Y* boxes, uint32_t* arrivals, uint32_t count, Y* own_box, Y
 /// Hands in one piece of a row, with a whole warp.
 template <class Y>
 __device__ void finish_piece(const piece_sums<Y>& meeting, int64_t first, uint32_t count,
-                             int64_t own, Y sum, const epilogue<Y>& ending, int64_t row) {
-  if (meet(meeting.sums + first, meeting.arrivals + first, count, meeting.sums + own, sum) &&
+                             int64_t own, Y sum, const epilogue<Y>& ending, int64_t row,
+                             bool looks_ahead = false) {
+  if (meet(meeting.sums + first, meeting.arrivals + first, count, meeting.sums + own, sum,
+           looks_ahead) &&
       lane_in_warp() == 0) {
     ending.finish(row, sum);
   }

@@ -9,22 +9,25 @@
 namespace stipple::detail {
 namespace {
 
-/// Neighbouring lanes that add to the same element do so with one atomic between them.
+/// Neighbouring lanes that add to the same element do so with one atomic between them. A lane that
+/// `adds` nothing must not have the index of one that does.
 template <class Y, class I>
-__device__ void add_in_runs(Y* y, I index, Y term) {
-  const uint32_t present = __activemask();
+__device__ void add_in_runs(Y* y, I index, Y term, uint32_t present = __activemask(),
+                            bool adds = true) {
   const int lane = lane_in_warp();
   const bool joins =
-      __shfl_up_sync(present, index, 1) == index && ((present << 1U >> lane) & 1U) != 0;
-  const uint32_t joining = __ballot_sync(present, joins);
-  if (joining != 0) {
-    const int followers = first_lane(~(joining >> lane >> 1U));
-    for (int step = 1; step < warp_size; step *= 2) {
+      __shfl_up_sync(present, index, 1) == index && adds && ((present << 1U >> lane) & 1U) != 0;
+  // Has a bit for each run of `step` lanes that join.
+  uint32_t runs = __ballot_sync(present, joins);
+  if (runs != 0) {
+    const int followers = first_lane(~(runs >> lane >> 1U));
+#pragma unroll 1
+    for (int step = 1; runs != 0; runs &= runs >> step, step *= 2) {
       const Y later = from_lane(term, lane + step, present);
       term += step <= followers ? later : Y{};
     }
   }
-  if (!joins) {
+  if (adds && !joins) {
     add_atomically(y + index, term);
   }
 }
@@ -99,40 +102,86 @@ void scatter_transposed(cuda_executor& ex, const csr_pattern& a, const I* column
   });
 }
 
-template <int Loads, class A, class I, class X, class Y>
+/// For one triangle, whose entries each fill two places.
+template <class A, class I, class X, class Y>
 __global__ void __launch_bounds__(ell_threads)
-    ell_scatter_kernel(ell_arrays<A, I> a, scatterer<X, Y> add) {
-  admit_next_kernel();
-  await_previous_kernel();
+    ell_spread_kernel(ell_arrays<A, I> a, scatterer<X, Y> add) {
+  constexpr int loads = 4;
+  await_then_admit();
   if (add.idle()) {
     return;
   }
-  walk_ell<Loads, int>(a, [&](int64_t row, const I* column, const A* value, int count) {
-    const bool general = add.form.kind == structure::general;
-    const X factor = general && count > 0 ? load_cached(add.p.x, row) : X{};
+  walk_ell<int, loads>(a, [&](int64_t row, const auto* column, const A* value, int count) {
 #pragma unroll
-    for (int i = 0; i < Loads; ++i) {
-      if (i < count && general) {
-        add_in_runs(add.p.y - a.pattern.base, column[i],
-                    add.term(conjugate_if(add.p.conjugate, value[i]), factor));
-      } else if (i < count) {
-        add(row, column[i] - a.pattern.base, value[i]);
+    for (int i = 0; i < loads; ++i) {
+      if (i < count) {
+        add(row, column[i], value[i]);
       }
     }
     return 0;
   });
 }
 
+/// If `held` is not zero, it is the size of y, and a block first adds to a copy in shared memory.
+template <class A, class I, class X, class Y>
+__global__ void __launch_bounds__(ell_threads)
+    ell_transposed_kernel(ell_arrays<A, I> a, product<X, Y> p, uint32_t held) {
+  extern __shared__ uint4 stage[];
+  Y* const copy = reinterpret_cast<Y*>(stage);
+  if (held > 0) {
+#pragma unroll 1
+    for (uint32_t i = threadIdx.x; i < held; i += ell_threads) {
+      copy[i] = Y{};
+    }
+    __syncthreads();
+  }
+  await_then_admit();
+  const Y alpha = p.alpha.get();
+  if (alpha == Y{}) {
+    return;
+  }
+  walk_ell<int>(a, [&]<class Word>(int64_t row, const Word* column, const A* value, int count) {
+    const X factor = count > 0 ? load_cached(p.x, row) : X{};
+#pragma unroll
+    for (int i = 0; i < ell_loads; ++i) {
+      const Y term = alpha * multiply_add(Y{}, conjugate_if(p.conjugate, value[i]), factor);
+      if (held == 0) {
+        add_in_runs(p.y, i < count ? column[i] : ~Word{0}, term, whole_warp, i < count);
+      } else if (i < count) {
+        add_atomically(copy + column[i], term);
+      }
+    }
+    return 0;
+  });
+  if (held > 0) {
+    __syncthreads();
+#pragma unroll 1
+    for (uint32_t i = threadIdx.x; i < held; i += ell_threads) {
+      if (copy[i] != Y{}) {
+        add_atomically(p.y + i, copy[i]);
+      }
+    }
+  }
+}
+
 template <class A, class X, class Y>
 void scatter_entries(cuda_executor& ex, const ell_pattern& a, const A* values,
                      scatterer<X, Y> add) {
   with_typed(a.columns, [&]<class I>(const I* /*columns*/) {
-    const auto arrays = arrays_of<A, I>(ex, a, values);
-    // Long rounds shorten the longest row's time, and short ones leave room for more warps.
-    launch(
-        ex, arrays.shape(),
-        a.width > warp_size ? ell_scatter_kernel<8, A, I, X, Y> : ell_scatter_kernel<4, A, I, X, Y>,
-        arrays, add);
+    // In long rows, neighbouring slots tend to add to the same sector.
+    const ell_arrays<A, I> arrays(deal_rows(ex, a, a.width > warp_size ? 2 : 1), a, values);
+    launch_shape shape = arrays.shape();
+    if (add.form.kind != structure::general) {
+      launch(ex, shape, ell_spread_kernel<A, I, X, Y>, arrays, add);
+      return;
+    }
+    // Atomics on the few lines of a short y would stand in line.
+    constexpr std::size_t most_held_bytes = 16 << 10;
+    const bool holds = add.p.y_size * sizeof(Y) <= most_held_bytes &&
+                       2 * add.p.y_size * shape.blocks * shape.layers <= a.stored;
+    const auto held = static_cast<uint32_t>(holds ? add.p.y_size : 0);
+    shape.shared_bytes = held * sizeof(Y);
+    launch(ex, shape, ell_transposed_kernel<A, I, X, Y>, arrays, add.p, held);
   });
 }
 

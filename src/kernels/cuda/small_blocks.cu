@@ -94,13 +94,12 @@ __device__ bool sum_block_row(const small_blocks<A>& a, uint32_t block_row, int 
 template <int Side, class A, class X, class Y>
 __global__ void __launch_bounds__(small_block_threads)
     small_blocks_kernel(const __grid_constant__ small_blocks<A> a, product<X, Y> p) {
-  admit_next_kernel();
   const uint32_t first =
       (blockIdx.x * (small_block_threads / warp_size) + warp_in_block()) * a.rows_a_warp;
   const int own = a.by_lanes.of_narrow(lane_in_warp());
   const int member = lane_in_warp() - own * Side * a.abreast;
   const bool works = own < a.rows_a_warp && first + own < a.block_rows;
-  await_previous_kernel();
+  await_then_admit();
   const bool is_long =
       sum_block_row<Side>(a, works ? first + own : 0, member, a.abreast, works, a.most_slots, p);
   constexpr int all_abreast = warp_size / Side;
