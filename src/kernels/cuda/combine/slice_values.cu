@@ -3,6 +3,7 @@
 // varies.
 #include "core/types.hpp"
 #include "kernels/cuda/combine/piece.cuh"
+#include "kernels/cuda/combine/turns.cuh"
 
 namespace stipple::detail {
 namespace {
@@ -15,24 +16,13 @@ struct sum_copies {
   int teams;
   int width;
 
-  /// Powers of two. A team of several warps needs one of the block's 16 barriers.
+  /// Powers of two.
   __device__ explicit sum_copies(int most) {
     const int copies = 1 << (bit_width(most) - 1);
-    teams = copies >= slice_warps ? slice_warps : smaller(copies, 8);
+    teams = smaller(copies, slice_warps);
     width = smaller(larger(copies / slice_warps, 1), warp_size);
   }
 };
-
-/// A barrier for one team, which returns whether anything holds in it.
-__device__ inline bool any_in_team(int team, int warps, bool holds) {
-  uint32_t any = 0;
-  asm volatile(
-      "{ .reg .pred p; setp.ne.u32 p, %3, 0; bar.red.or.pred p, %1, %2, p; selp.u32 %0, 1, 0, p; }"
-      : "=r"(any)
-      : "r"(team + 1), "r"(warps * warp_size), "r"(holds ? 1U : 0U)
-      : "memory");
-  return any != 0;
-}
 
 /// The lanes' bits together. No two have the same.
 __device__ inline uint32_t joined_bits(uint32_t bits) {
@@ -180,9 +170,8 @@ __global__ void __launch_bounds__(slice_threads)
   // As many as fit in the registers.
   constexpr int batch = sizeof(T) > 8 ? 2 : sizeof(Word) > 4 ? 4 : 6;
   extern __shared__ uint4 slice_memory[];
-  const row_slice slice = slices[blockIdx.x];
-  await_previous_kernel();
   admit_next_kernel();
+  const row_slice slice = slices[blockIdx.x];
   const int64_t start = c.starts()[slice.row] + slice.first_entry;
   factor_stream<Word, T> factors(rows, values, slice);
   const piece_index<Word> index(c, start, slice.entries, slice_memory, index_bytes, slice_threads);
@@ -194,11 +183,11 @@ __global__ void __launch_bounds__(slice_threads)
   for (int i = static_cast<int>(threadIdx.x); i < copies.teams * team_sums; i += slice_threads) {
     all_sums[i] = T{};
   }
+  const int team_warps = slice_warps / copies.teams;
+  warp_turns<slice_warps> turns(team_warps);
   __syncthreads();
 
-  const int team_warps = slice_warps / copies.teams;
-  const int team = warp_in_block() / team_warps;
-  T* const sums = all_sums + team * team_sums;
+  T* const sums = all_sums + warp_in_block() / team_warps * team_sums;
   warp_ranges<Word, T> ranges;
   for (bool goes_on = true; goes_on;) {
     if (ranges.done >= ranges.total && factors.has_more) {
@@ -220,10 +209,8 @@ __global__ void __launch_bounds__(slice_threads)
         join_lanes(steps, places, terms);
       }
     }
-    goes_on = ranges.done < ranges.total || factors.has_more;
-#pragma unroll 1
-    for (int turn = team * team_warps; turn < (team + 1) * team_warps; ++turn) {
-      if (has_terms && turn == warp_in_block()) {
+    goes_on = turns.take(ranges.done < ranges.total || factors.has_more, [&] {
+      if (has_terms) {
 #pragma unroll
         for (int i = 0; i < batch; ++i) {
           if (places[i] >= 0) {
@@ -232,8 +219,7 @@ __global__ void __launch_bounds__(slice_threads)
           __syncwarp();
         }
       }
-      goes_on = team_warps > 1 ? any_in_team(team, team_warps, goes_on) : goes_on;
-    }
+    });
   }
   __syncthreads();
 
@@ -297,8 +283,7 @@ void sum_slices(cuda_executor& ex, const slice_list& slices, const pattern_tripl
     launch(ex,
            {.blocks = slices.count,
             .threads = slice_threads,
-            .shared_bytes = static_cast<std::size_t>(slices.shared_bytes),
-            .early = true},
+            .shared_bytes = static_cast<std::size_t>(slices.shared_bytes)},
            slice_kernel<Word, T>, factor_rows<Word>(p.a, p.b), p.c, slices.all.data(),
            slices.shared_bytes, slices.index_bytes, values, room);
   });

@@ -64,7 +64,7 @@ slice_list list_slices(cuda_executor& ex, const sliced_row* rows, int64_t count,
 
 // slice_values.cu
 
-/// The next kernel starts only once all work before this one has ended.
+/// Starts only once all earlier work has ended, so the next kernel may run beside it.
 template <class T>
 void sum_slices(cuda_executor& ex, const slice_list& slices, const pattern_triple& p,
                 const combined_values<T>& values, T* room);

@@ -15,6 +15,8 @@ struct term_list {
   const term_tile* tiles;
   int64_t tile_count;
   int tile_groups;
+  /// Whether the previous kernel is that of the slices, and all work before that has ended.
+  bool follows_slices;
 };
 
 template <class Code>
@@ -96,6 +98,7 @@ __global__ void __launch_bounds__(warps* warp_size, sizeof(T) > 8 ? 5 : 8)
   admit_next_kernel();
   const int64_t tile = int64_t{blockIdx.x} * warps + warp_in_block();
   if (tile >= list.tile_count) {
+    // There is always such a warp, so this kernel ends after the previous one.
     return await_previous_kernel();
   }
   int64_t group = tile * list.tile_groups + lane_in_warp();
@@ -105,7 +108,9 @@ __global__ void __launch_bounds__(warps* warp_size, sizeof(T) > 8 ? 5 : 8)
   // Counted from this lane's first term.
   int first = own.first_term - lane_in_warp() * group_terms;
   int last = own.last_term - lane_in_warp() * group_terms;
-  await_previous_kernel();
+  if (!list.follows_slices) {
+    await_previous_kernel();
+  }
   if (first == last) {
     return;
   }
@@ -158,12 +163,12 @@ template <class T>
 void write_listed_values(cuda_executor& ex, const term_plan& plan,
                          const combined_values<T>& values) {
   launch(ex,
-         {.blocks = ceil_div<int64_t>(plan.tile_count, warps),
+         {.blocks = plan.tile_count > 0 ? plan.tile_count / warps + 1 : 0,
           .threads = warps * warp_size,
           .early = true},
          plan.codes.wide ? terms_kernel<uint32_t, T> : terms_kernel<std::uint16_t, T>,
          term_list{plan.codes, plan.b_starts.data(), plan.tiles.data(), plan.tile_count,
-                   plan.tile_groups},
+                   plan.tile_groups, plan.counted->slices.count > 0},
          values);
 }
 

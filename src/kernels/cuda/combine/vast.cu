@@ -11,15 +11,22 @@ struct term_origins {
   index_reader in_a;
   index_reader a_columns;
   index_reader b_starts;
+  int64_t factors = 0;
+
+  /// A table of these would add to the peak of memory, which is that of the sort.
+  [[nodiscard]] __device__ int64_t factor_of(int64_t term) const {
+    return partition_point(int64_t{0}, factors - 1,
+                           [&](int64_t n) { return starts[n + 1] <= term; });
+  }
 
   [[nodiscard]] __device__ int64_t in_b(int64_t factor, int64_t term) const {
     return b_starts[a_columns[in_a[factor]]] + term - starts[factor];
   }
 };
 
-/// The result before repeats are merged. Notes each term's place in `in_a`.
-row_order expand(cuda_executor& ex, const layout& shape, index_reader row_starts, int64_t factors,
-                 const term_origins& origins, index_reader b_columns, index_writer factor_of) {
+/// The result before repeats are merged.
+row_order expand(cuda_executor& ex, const layout& shape, index_reader row_starts,
+                 const term_origins& origins, index_reader b_columns) {
   row_order rows{.offsets = ex.indices_up_to(larger(shape.cols, shape.stored), shape.rows + 1),
                  .columns = ex.indices_up_to(shape.cols, shape.stored)};
   rows.pattern = {shape, rows.offsets.array(), rows.columns.array()};
@@ -27,17 +34,16 @@ row_order expand(cuda_executor& ex, const layout& shape, index_reader row_starts
   const index_writer columns = rows.columns.writer();
   for_each(ex, shape.rows + 1,
            [=] __device__(int64_t row) { offsets.set(row, origins.starts[row_starts[row]]); });
-  for_each_in_rows(ex, origins.starts, factors, shape.stored,
+  for_each_in_rows(ex, origins.starts, origins.factors, shape.stored,
                    [=] __device__(int64_t factor, int64_t term) {
                      columns.set(term, b_columns[origins.in_b(factor, term)]);
-                     factor_of.set(term, factor);
                    });
   return rows;
 }
 
 /// Takes the order and the runs from vast.result.
 void order_terms(cuda_executor& ex, vast_rows& vast, const layout& shape,
-                 const term_origins& origins, index_reader factor_of, int64_t b_entries) {
+                 const term_origins& origins, int64_t b_entries) {
   const index_buffer sorted = std::move(vast.result.sources);
   const index_buffer merged = std::move(vast.result.runs);
   vast.result.map = {};
@@ -53,8 +59,9 @@ void order_terms(cuda_executor& ex, vast_rows& vast, const layout& shape,
   });
   for_each(ex, shape.stored, [=] __device__(int64_t i) {
     const int64_t term = order.array.data != nullptr ? order[i] : i;
-    columns.set(i, origins.in_a[factor_of[term]]);
-    sources.set(i, origins.in_b(factor_of[term], term));
+    const int64_t factor = origins.factor_of(term);
+    columns.set(i, origins.in_a[factor]);
+    sources.set(i, origins.in_b(factor, term));
   });
 }
 
@@ -75,7 +82,8 @@ std::unique_ptr<vast_rows> list_vast_rows(cuda_executor& ex, const csr_pattern& 
   for_each_in_rows(ex, row_starts, a.rows, factors.total, [=] __device__(int64_t row, int64_t i) {
     in_a.set(i, a_starts[row] + i - row_starts[row]);
   });
-  term_origins origins{{}, factor_positions.reader(), {a.columns, a.base}, b.starts()};
+  term_origins origins{
+      {}, factor_positions.reader(), {a.columns, a.base}, b.starts(), factors.total};
   const run_starts terms = lay_out(ex, factors.total, [=] __device__(int64_t i) -> int64_t {
     const int64_t k = origins.a_columns[origins.in_a[i]];
     return origins.b_starts[k + 1] - origins.b_starts[k];
@@ -84,13 +92,11 @@ std::unique_ptr<vast_rows> list_vast_rows(cuda_executor& ex, const csr_pattern& 
     return nullptr;
   }
   origins.starts = terms.offsets.reader();
-  const index_buffer factor_of = ex.indices_up_to(factors.total, terms.total);
-  row_order rows = expand(ex, {a.rows, b.cols, terms.total, 0, ex.space()}, row_starts,
-                          factors.total, origins, {b.columns, b.base}, factor_of.writer());
+  row_order rows = expand(ex, {a.rows, b.cols, terms.total, 0, ex.space()}, row_starts, origins,
+                          {b.columns, b.base});
   rows = order_rows(ex, std::move(rows), structure::general, false);
   vast->result = merge_repeats(ex, std::move(rows), true);
-  order_terms(ex, *vast, {vast->result.pattern.stored, a.stored, terms.total}, origins,
-              factor_of.reader(), b.stored);
+  order_terms(ex, *vast, {vast->result.pattern.stored, a.stored, terms.total}, origins, b.stored);
   // Tiles for the widest values serve all.
   vast->tiles = plan_tiles(ex, vast->terms.pattern, sizeof(complex<double>));
   return vast;
