@@ -117,6 +117,7 @@ if(STIPPLE_HAS_CUDA)
     kernels/cuda/panels/scatter.cu
     kernels/cuda/panels/slices.cu
     kernels/cuda/panels/tiles.cu
+    kernels/cuda/panels/unpack.cu
     kernels/cuda/scatter.cu
     kernels/cuda/small_blocks.cu
     kernels/cuda/strips.cu)

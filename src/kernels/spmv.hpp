@@ -17,6 +17,7 @@ struct csr_tiles {
   /// Empty on the CPU, whose few tiles depend on the threads of each call.
   buffer<tile_start> starts;
   bool cuts_rows = false;
+  int64_t longest_row = 0;
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type

@@ -19,4 +19,9 @@ void multiply_packed(cuda_executor& ex, const strips::matrix<T>& a, const produc
 template <class T>
 void scatter_transposed(cuda_executor& ex, const strips::matrix<T>& a, const product<T, T>& p);
 
+/// Writes the source's values, each followed by its column in as much room again.
+template <class T>
+void unpack_in_pairs(cuda_executor& ex, const strips::encoded_pattern& pattern,
+                     const strips::encoded_values& values, T* to);
+
 }  // namespace stipple::detail

@@ -274,6 +274,23 @@ TEST_P(MatrixProduct, LargeResults) {
                         {{.width = 51, .c = {by_row, 0, 1}}});
 }
 
+/// A GPU's blocks take whole rows of these, once they are inspected.
+TEST_P(MatrixProduct, RowsOfLikeLength) {
+  for (const int percent : {5, 45}) {
+    sparsity pruned{"pruned", 203, 450};
+    std::mt19937_64 random(1);
+    for (int64_t cell = 0; cell < pruned.rows * pruned.cols; ++cell) {
+      if (const int64_t row = cell / pruned.cols;
+          std::cmp_less(random() % 100, row % 50 < 6 ? 0 : percent)) {
+        pruned.entries.push_back({row, cell % pruned.cols});
+      }
+    }
+    const auto a = pattern_of(ctx(), pruned);
+    check_prepared<float>(ctx(), st::as_any(a),
+                          {{3}, {16}, {150}, {.width = 9, .op = {true}, .count = 2}});
+  }
+}
+
 /// Only a large matrix has its values coded: by slot, by a table, or by their top bits.
 TEST_P(MatrixProduct, OptimizedMatricesWithCodedValues) {
   constexpr int64_t width = 5;

@@ -93,6 +93,17 @@ TEST_P(SampledProduct, LargePatterns) {
   check_sampled<double>(ctx(), st::as_any(pattern_of(ctx(), grid(700, 640))), {{2}, {5}});
 }
 
+/// A GPU takes the terms of large operands in slabs, and even rows whole.
+TEST_P(SampledProduct, DeepProducts) {
+  const auto large = pattern_of(ctx(), {"tall", 8000, 3, {{0, 0}, {0, 2}, {41, 1}, {7999, 2}}});
+  check_sampled<std::complex<double>>(ctx(), st::as_any(large), {{530}});
+  sparsity band{"band", 101, 120};
+  for (int64_t entry = 0; entry < 19 * band.rows; ++entry) {
+    band.entries.push_back({entry / 19, entry / 19 + entry % 19});
+  }
+  check_sampled<double>(ctx(), st::as_any(pattern_of(ctx(), band)), {{70}});
+}
+
 /// A GPU forms the whole product for these.
 TEST_P(SampledProduct, FairlyDensePatterns) {
   sparsity pruned{"pruned", 701, 450};

@@ -75,6 +75,31 @@ TEST_F(Scattered, ProductsRepeatAndKeepInfinitiesInTheirRows) {
   EXPECT_EQ(product_of(*ctx, packed, x, first, 0.0, 1.0), first);
 }
 
+/// Unpacking moves values by their size, and may have one for all entries.
+TEST_F(Scattered, DenseMatricesInOtherTypes) {
+  const sparsity a = graph(800'000);
+  const auto check = [&]<class T>(int kinds) {
+    constexpr int64_t width = 6;
+    const auto cycle = [](int64_t count, int period) {
+      std::vector<T> numbers(count);
+      std::ranges::generate(numbers, [&, next = 0]() mutable { return T(next++ % period - 2); });
+      return numbers;
+    };
+    const auto csr = as_csr(*ctx, a, cycle(a.nnz(), kinds));
+    auto b = st::make_dense<T>(*ctx, a.cols, width);
+    st::copy(*ctx, cycle(a.cols * width, 7), b.values());
+    const auto times_b = [&](const auto& matrix) {
+      auto c = st::make_dense<T>(*ctx, a.rows, width);
+      st::multiply(*ctx, matrix, b, c);
+      return st::to_host(*ctx, c.values());
+    };
+    EXPECT_TRUE(times_b(st::optimize(*ctx, csr)) == times_b(csr));
+  };
+  check.operator()<float>(5);
+  check.operator()<double>(1);
+  check.operator()<std::complex<double>>(5);
+}
+
 TEST_F(Scattered, DenseMatricesAndSolversTakeThemToo) {
   sparsity a{"ring and chords", 500'000, 500'000};
   std::vector<double> values;

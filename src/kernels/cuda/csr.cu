@@ -185,6 +185,7 @@ csr_tiles plan_tiles(cuda_executor& ex, const csr_pattern& a, std::size_t sum_by
   const int64_t longest = longest_row(ex, a);
   csr_tiles tiles{tiling_for(a, sum_bytes, longest)};
   tiles.cuts_rows = longest > tiles.tiling.slack;
+  tiles.longest_row = longest;
   const int64_t count = tiles.tiling.tile_count(a.rows, a.stored);
   tiles.starts = ex.allocate<tile_start>(count + 1);
   find_tiles(ex, a, tiles.tiling, tiles.starts.data());

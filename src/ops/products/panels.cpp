@@ -109,7 +109,7 @@ class panel_multiplier {
     }
   }
 
-  /// Its time is that of scattered stores, so a value and its column go together where they can.
+  /// A value and its column go together where they can, which halves the scattered stores.
   void unpack_strips() {
     const auto& pattern = std::get<strips::encoded_pattern>(*direction_of(a_).pattern);
     const int64_t count = a_.packed->entries;
@@ -117,8 +117,9 @@ class panel_multiplier {
     A* const values = reinterpret_cast<A*>(
         ex_.template scratch<std::byte>(scratch_area::second_factor, count * bytes_each));
     auto* const columns = reinterpret_cast<int32_t*>(values + (scatters_ ? count : 1));
-    unpack(ex_, pattern, std::get<strips::encoded_values>(*direction_of(a_).values),
-           {scatters_ ? columns : nullptr}, values);
+    const auto& numbers = std::get<strips::encoded_values>(*direction_of(a_).values);
+    scatters_ ? unpack(ex_, pattern, numbers, {columns}, values)
+              : unpack_in_pairs(ex_, pattern, numbers, values);
     values_ = values;
     const csr_pattern rows{
         {scatters_ ? a_.cols : a_.rows, scatters_ ? a_.rows : a_.cols, count, 0, ex_.space()},

@@ -73,8 +73,7 @@ template <class Executor, class T>
 void overwrite_values(Executor& ex, const encoded_pattern& pattern, value_source<T> values,
                       const encoded_values& target);
 
-/// Writes the columns and values of the source. Without `columns`, each value in `to` is followed
-/// by its column, in as much room again.
+/// Writes the columns and values of the source.
 template <class Executor, class T>
 void unpack(Executor& ex, const encoded_pattern& pattern, const encoded_values& values,
             index_writer columns, T* to);

@@ -20,13 +20,6 @@ bool all_have_same_bits(this_executor& ex, const T* values, const int32_t* sourc
   });
 }
 
-/// A value and then its column. nvcc stores it at once only if all of it is words.
-template <class T>
-struct alignas(smaller<std::size_t>(2 * sizeof(T), 16)) paired_entry {
-  packed::value_bits<T> value;
-  uint32_t column[packed::words_in<T>];
-};
-
 }  // namespace
 
 template <class Executor, class T>
@@ -71,11 +64,7 @@ void unpack(Executor& ex, const encoded_pattern& pattern, const encoded_values& 
                                const int32_t entry = sources[i];
                                const int32_t column = a.column_at(i);
                                const T value = a.values[a.is_uniform ? 0 : i];
-                               if (entry >= 0 && columns.data == nullptr) {
-                                 reinterpret_cast<paired_entry<T>*>(to)[entry] = {
-                                     bits_as<packed::value_bits<T>>(value),
-                                     {static_cast<uint32_t>(column)}};
-                               } else if (entry >= 0) {
+                               if (entry >= 0) {
                                  columns.set(entry, column);
                                  to[entry] = value;
                                }

@@ -15,6 +15,8 @@ struct sampled_entries : coo_pattern {
   int capacity = 0;
   /// Each tile has 2^part_bits blocks.
   int part_bits = 0;
+  /// A block adds so many terms for all its entries, before it goes on to the next ones.
+  int slab = 0;
 
   /// From its low half.
   __device__ uint32_t narrow_column(int64_t position) const {
@@ -138,7 +140,7 @@ struct block_entries {
 
 /// The sum for this lane's entry of the run.
 template <int Lanes, class X>
-__device__ sum_of<X> sum_run(const sampled_panel<X>& p, int depth, const uint32_t* columns,
+__device__ sum_of<X> sum_run(const sampled_panel<X>& p, entry_range terms, const uint32_t* columns,
                              uint32_t row, entry_run run) {
   constexpr int width = lane_elements<X>;
   uint32_t column[Lanes];
@@ -148,7 +150,8 @@ __device__ sum_of<X> sum_run(const sampled_panel<X>& p, int depth, const uint32_
   }
   sum_of<X> sums[Lanes]{};
 #pragma unroll 1
-  for (int across = lane_in_warp() % Lanes * width; across < depth; across += Lanes * width) {
+  for (int across = terms.begin + lane_in_warp() % Lanes * width; across < terms.end;
+       across += Lanes * width) {
     const vector_of<X> left = lane_columns<X, width>(p.left, 0, across)[row];
     const lane_columns<X, width> rows(p.right, 0, across);
     vector_of<X> right[Lanes];
@@ -175,6 +178,7 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(Lanes > 4 ? 6 : 
   extern __shared__ uint4 stage[];
   __shared__ int run_count;
   auto* const columns = reinterpret_cast<uint32_t*>(stage);
+  auto* const unfinished = reinterpret_cast<sum_of<X>*>(columns + 2 * at.capacity);
   const block_entries<Lanes> entries{columns, reinterpret_cast<entry_run*>(columns + at.capacity),
                                      &run_count};
   if (threadIdx.x == 0) {
@@ -212,14 +216,29 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(Lanes > 4 ? 6 : 
 
   const int depth = p.factors().skips_matrix() ? 0 : static_cast<int>(p.depth);
 #pragma unroll 1
-  for (int n = static_cast<int>(threadIdx.x) / Lanes; n - lane_in_warp() / Lanes < run_count;
-       n += tile_threads / Lanes) {
-    const entry_run run = n < run_count ? entries.runs[n] : entry_run{};
-    const auto row =
-        static_cast<uint32_t>(compressed ? first_row + run.row : at.row(origin + run.first));
-    const sum_of<X> sum = sum_run<Lanes>(p, run.count == 0 ? 0 : depth, columns, row, run);
-    if (const int member = lane_in_warp() % Lanes; member < run.count) {
-      finish_entry(p, p.factors(), origin + run.first + member, sum);
+  for (int done = 0; done < larger(depth, 1); done += at.slab) {
+    const entry_range terms{done, smaller(done + at.slab, depth)};
+    // Warps that keep together share more of what they load.
+    if (done > 0) {
+      __syncthreads();
+    }
+#pragma unroll 1
+    for (int n = static_cast<int>(threadIdx.x) / Lanes; n - lane_in_warp() / Lanes < run_count;
+         n += tile_threads / Lanes) {
+      const entry_run run = n < run_count ? entries.runs[n] : entry_run{};
+      const auto row =
+          static_cast<uint32_t>(compressed ? first_row + run.row : at.row(origin + run.first));
+      sum_of<X> sum = sum_run<Lanes>(p, run.count == 0 ? entry_range{} : terms, columns, row, run);
+      if (const int member = lane_in_warp() % Lanes; member < run.count) {
+        if (done > 0) {
+          sum += unfinished[run.first + member];
+        }
+        if (terms.end < depth) {
+          unfinished[run.first + member] = sum;
+        } else {
+          finish_entry(p, p.factors(), origin + run.first + member, sum);
+        }
+      }
     }
   }
 }
@@ -288,21 +307,38 @@ void sample_entries(cuda_executor& ex, sampled_entries at, const csr_tiles* plan
   const int64_t steps = 1 + at.stored / (int64_t{ex.multiprocessors} * 6 * tile_threads);
   at.capacity = static_cast<int>(smaller(steps * tile_threads, most_entries));
   auto blocks = ceil_div<int64_t>(at.stored, at.capacity);
+  // Deep rows go in slabs, so that those which the blocks have in hand fit in the caches. Long
+  // rows of the pattern share enough without that.
+  constexpr int slab_vectors = 32;
+  constexpr int64_t cached_bytes = 64 << 20;
+  bool has_slabs = vectors > 2 * slab_vectors && at.stored < 64 * at.rows &&
+                   (at.rows + at.cols) * p.depth > cached_bytes / int64_t{sizeof(X)};
   if (at.offsets.data != nullptr) {
-    at.tiles = tile_table(ex, {at, at.offsets, at.columns}, plan);
-    // Else the deep rows that all blocks have in hand would not fit in the L2 cache.
-    at.part_bits = vectors > 64                                             ? 2
-                   : vectors > 32 || has_room_for_twice(ex, at.tiles.count) ? 1
-                                                                            : 0;
+    const csr_pattern rows{at, at.offsets, at.columns};
+    // Longer rows are better shared out among more blocks.
+    const bool has_few_runs = vectors >= slab_vectors && plan != nullptr && plan->longest_row <= 64;
+    if (const auto even = tile_table::of_whole_rows(rows, has_few_runs ? plan : nullptr, 200)) {
+      at.tiles = *even;
+      has_slabs = false;
+    } else {
+      at.tiles = tile_table(ex, rows, plan);
+      // Deep rows need more blocks for a tile, each with fewer of them in hand.
+      at.part_bits = vectors > 2 * slab_vectors && !has_slabs                           ? 2
+                     : vectors > slab_vectors || has_room_for_twice(ex, at.tiles.count) ? 1
+                                                                                        : 0;
+    }
     at.capacity = round_up(ceil_div(at.tiles.capacity(), 1 << at.part_bits), 4);
     blocks = at.tiles.count << at.part_bits;
   }
+  at.slab =
+      static_cast<int>(has_slabs ? slab_vectors * lane_elements<X> : larger<int64_t>(p.depth, 1));
   // The sums of eight entries take too many registers in the largest type, and in the smallest.
   constexpr int most_lanes = sizeof(X) > 8 || sizeof(X) < 4 ? 4 : 8;
   launch(ex,
          {.blocks = blocks,
           .threads = tile_threads,
-          .shared_bytes = at.capacity * (sizeof(uint32_t) + sizeof(entry_run)),
+          .shared_bytes = at.capacity * (sizeof(uint32_t) + sizeof(entry_run) +
+                                         (has_slabs ? sizeof(sum_of<X>) : 0)),
           .early = true},
          vectors > 8 ? run_kernel<most_lanes, X> : run_kernel<4, X>, at, p);
 }

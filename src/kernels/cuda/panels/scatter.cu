@@ -12,15 +12,13 @@ namespace {
 template <class X>
 struct scatterer {
   panel<X> p;
-  orientation form;
   sum_of<X>* sums;
   /// The threads that share an entry.
   int sharers;
   divider by_sharers;
 
-  scatterer(cuda_executor& ex, const panel<X>& whole, orientation wanted)
+  scatterer(cuda_executor& ex, const panel<X>& whole)
       : p(whole),
-        form(wanted),
         sums(ex.scratch<sum_of<X>>(scratch_area::panel_sums, p.count * p.rows * p.width)),
         sharers(static_cast<int>(
             smaller<int64_t>(p.width, larger<int64_t>(p.width / 8, 128 / sizeof *sums)))),
@@ -28,17 +26,15 @@ struct scatterer {
     ex.clear(sums, p.count * p.rows * p.width * sizeof *sums);
   }
 
+  /// Adds `value` times the row `from` of x to the row `to`.
   template <class A>
-  __device__ void add(int64_t matrix, int sharer, int64_t row, int64_t column, A stored) const {
-    form.spread(
-        row, column, conjugate_if(p.conjugate, stored), [&](int64_t to, A value, int64_t from) {
-          const X* const factors = reinterpret_cast<const X*>(p.x.of(matrix) + from * p.x.pitch);
-          sum_of<X>* const own = sums + (matrix * p.rows + to) * p.width;
+  __device__ void add(int64_t matrix, int sharer, int64_t to, A value, int64_t from) const {
+    const X* const factors = reinterpret_cast<const X*>(p.x.of(matrix) + from * p.x.pitch);
+    sum_of<X>* const own = sums + (matrix * p.rows + to) * p.width;
 #pragma unroll 4
-          for (int across = sharer; across < static_cast<int>(p.width); across += sharers) {
-            add_atomically(own + across, add_product(sum_of<X>{}, value, factors[across]));
-          }
-        });
+    for (int across = sharer; across < static_cast<int>(p.width); across += sharers) {
+      add_atomically(own + across, add_product(sum_of<X>{}, value, factors[across]));
+    }
   }
 };
 
@@ -47,15 +43,18 @@ struct scatterer {
 template <class A, class X>
 void scatter(cuda_executor& ex, const coo_pattern& a, orientation form, const A* values,
              const panel<X>& p) {
-  const scatterer<X> to(ex, p, form);
+  const scatterer<X> to(ex, p);
   for_each(ex, a.stored * to.sharers, [=] __device__(int64_t i) {
     const int64_t position = to.by_sharers(i);
     const int64_t row = a.row(position);
     const int64_t column = a.column(position);
     for (int64_t matrix = 0; row >= 0 && !to.p.factors().skips_matrix() && matrix < to.p.count;
          ++matrix) {
-      to.add(matrix, static_cast<int>(i - position * to.sharers), row, column,
-             values[matrix * to.p.value_step + position]);
+      form.spread(
+          row, column, conjugate_if(to.p.conjugate, values[matrix * to.p.value_step + position]),
+          [&](int64_t target, A value, int64_t from) {
+            to.add(matrix, static_cast<int>(i - position * to.sharers), target, value, from);
+          });
     }
   });
   finish_panel(ex, p, to.sums);
@@ -64,7 +63,7 @@ void scatter(cuda_executor& ex, const coo_pattern& a, orientation form, const A*
 template <class A, class X>
 void scatter_transposed(cuda_executor& ex, const packed::matrix<A>& a, const panel<X>& p) {
   using namespace packed;
-  const scatterer<X> to(ex, p, {structure::general, true});
+  const scatterer<X> to(ex, p);
   for_each(ex, a.tile_count * lanes * to.sharers, [=] __device__(int64_t i) {
     const int64_t line = to.by_sharers(i);
     const auto& pattern = a.pattern.template at<pattern_tile>(line / lanes);
@@ -74,7 +73,8 @@ void scatter_transposed(cuda_executor& ex, const packed::matrix<A>& a, const pan
           pattern, values, pattern.slices()[s], static_cast<int>(line % lanes),
           [&](int64_t row, int64_t column, A value) {
             for (int64_t matrix = 0; matrix < to.p.count; ++matrix) {
-              to.add(matrix, static_cast<int>(i - line * to.sharers), row, column, value);
+              to.add(matrix, static_cast<int>(i - line * to.sharers), column,
+                     conjugate_if(to.p.conjugate, value), row);
             }
           });
     }

@@ -1,5 +1,7 @@
-// Where the tiles of CSR start: from its plan, or else found in scratch just before.
+// Where the tiles of CSR start: every few rows, or as its plan says, or as found just before.
 #pragma once
+
+#include <optional>
 
 #include "kernels/cuda/panels/lanes.cuh"
 #include "kernels/cuda/tile_ranges.cuh"
@@ -11,6 +13,9 @@ inline bool has_room_for_twice(const cuda_executor& ex, int64_t blocks) {
   return 2 * blocks <= 6 * int64_t{ex.multiprocessors};
 }
 
+/// A small matrix takes as long as its slowest block.
+inline bool is_small(const csr_pattern& a) { return a.stored < 4'000'000; }
+
 struct tile_table {
   row_tiling tiling;
   int64_t count = 0;
@@ -19,6 +24,10 @@ struct tile_table {
   int64_t step = 0;
   /// Whether `starts` was complete before the previous kernel began.
   bool planned = false;
+  /// Without `starts`, each tile has so many whole rows.
+  int rows_each = 0;
+  int64_t rows = 0;
+  index_reader offsets;
 
   tile_table() = default;
 
@@ -39,13 +48,42 @@ struct tile_table {
     starts = found;
   }
 
+  /// Tiles of about `entries` that give all groups of lanes as many rows, and cut none. Only for a
+  /// small matrix whose rows are known to be of like length, and not short.
+  static std::optional<tile_table> of_whole_rows(const csr_pattern& a, const csr_tiles* plan,
+                                                 int64_t entries) {
+    constexpr int64_t most_entries = 2048;
+    if (plan == nullptr || !is_small(a) || a.stored < 8 * a.rows ||
+        plan->longest_row * a.rows > 3 * a.stored) {
+      return {};
+    }
+    int each = tile_warps;
+    while (each * a.stored < entries * a.rows) {
+      each *= 2;
+    }
+    if (each * plan->longest_row > most_entries) {
+      return {};
+    }
+    tile_table table;
+    table.tiling = {each * plan->longest_row};
+    table.count = ceil_div<int64_t>(a.rows, each);
+    table.rows_each = each;
+    table.rows = a.rows;
+    table.offsets = a.starts();
+    return table;
+  }
+
   /// Room for the entries of any tile.
   [[nodiscard]] int capacity() const {
     return static_cast<int>(round_up<int64_t>(tiling.stride + tiling.slack, 4));
   }
 
-  __device__ const tile_start* of(int matrix, uint32_t tile) const {
-    return starts + matrix * step + tile;
+  __device__ tile_start of(int matrix, uint32_t tile) const {
+    if (starts == nullptr) {
+      const int64_t row = smaller(int64_t{tile} * rows_each, rows);
+      return {row, 2 * offsets[row]};
+    }
+    return starts[matrix * step + tile];
   }
 
   /// Also waits for the previous kernel. The next is not admitted early: its blocks would crowd
@@ -54,7 +92,7 @@ struct tile_table {
     if (!planned) {
       await_previous_kernel();
     }
-    const tile_bounds bounds{of(matrix, tile)[0], of(matrix, tile)[1]};
+    const tile_bounds bounds{of(matrix, tile), of(matrix, tile + 1)};
     await_previous_kernel();
     return bounds;
   }

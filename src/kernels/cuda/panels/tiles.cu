@@ -105,7 +105,7 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(8))
       [&](int row, const auto& sums) { output.finish(row, sums); }, shared);
   // The last threads are the likeliest to have had no rows.
   if (const bool at_end = threadIdx.x == tile_threads - 1; threadIdx.x >= tile_threads - 2) {
-    const tile_start border = a.tiles.of(matrix, blockIdx.x)[at_end ? 1 : 0];
+    const tile_start border = a.tiles.of(matrix, blockIdx.x + (at_end ? 1 : 0));
     if (border.cuts_row() && (!at_end || border.row >= first_whole)) {
       shared.add(piece_of(a, matrix, border.row, origin, count));
     }
@@ -126,18 +126,21 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(8))
 
 template <class A, class X>
 void multiply_rows(cuda_executor& ex, const row_batch<A>& a, const panel<X>& p) {
-  const tile_table tiles(ex, a.pattern, a.tiles, p.count, a.offset_step);
-  const int64_t piece_count = a.tiles == nullptr || a.tiles->cuts_rows ? 2 * tiles.count : 0;
-  const int capacity = tiles.capacity();
-  const bool is_small = a.pattern.stored < 4'000'000;
   const int64_t mean_length = a.pattern.stored / larger<int64_t>(a.pattern.rows, 1);
-  // A small matrix takes as long as its slowest block, so several groups share each long row.
-  const int sharing_bits = is_small ? bit_width(static_cast<int>(mean_length / 24) | 1) - 1 : 0;
-  // With few and short rows, a warp needs two of them to have enough loads under way.
-  const bool is_light = is_small && mean_length < 24;
-  const int most_lanes = is_light ? warp_size / 2 : warp_size;
+  // Several groups share each long row of a small matrix.
+  const int sharing_bits =
+      is_small(a.pattern) ? bit_width(static_cast<int>(mean_length / 24) | 1) - 1 : 0;
   with_lane_width<A>(p, [&](auto columns) {
-    stripes plan(p, columns, group_bits_for(p.width, columns, most_lanes));
+    const int bits = group_bits_for(p.width, columns, warp_size);
+    // A block with wide groups has few of them.
+    const auto even = tile_table::of_whole_rows(a.pattern, a.tiles, 400 - bits / 2 * 100);
+    const tile_table tiles =
+        even ? *even : tile_table(ex, a.pattern, a.tiles, p.count, a.offset_step);
+    const bool cuts_rows = !even && (a.tiles == nullptr || a.tiles->cuts_rows);
+    const int capacity = tiles.capacity();
+    // With few and short rows, a warp needs two of them to have enough loads under way.
+    const bool is_light = !even && is_small(a.pattern) && mean_length < 24;
+    stripes plan(p, columns, is_light ? smaller(bits, 4) : bits);
     // Narrower stripes make more blocks, down to a line of x.
     while (plan.bits > 3 && has_room_for_twice(ex, tiles.count * plan.layers * p.count)) {
       plan = stripes(p, columns, plan.bits - 1);
@@ -146,7 +149,7 @@ void multiply_rows(cuda_executor& ex, const row_batch<A>& a, const panel<X>& p) 
     launch_shape shape = plan.shape(tiles.count, p.count);
     shape.shared_bytes = capacity * (sizeof(A) + sizeof(uint32_t));
     launch(ex, shape, tile_kernel<staged_loads<A, columns>, columns, A, X>, tiled, p, plan,
-           panel_pieces<X>(ex, plan, p.count, piece_count));
+           panel_pieces<X>(ex, plan, p.count, cuts_rows ? 2 * tiles.count : 0));
   });
 }
 
