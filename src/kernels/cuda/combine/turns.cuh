@@ -15,11 +15,12 @@ class warp_turns {
   /// `size` is a power of two. The whole block must call it, and a barrier must follow.
   __device__ explicit warp_turns(int size) : size_(size) {
     if (lane_in_warp() == 0) {
-      init(shared().gates + warp_in_block(), 1);
+      init(shared().gates + warp_in_block(), warp_size);
       shared().at_work[warp_in_block()] = size;
-      if (warp_in_block() == first()) {
-        open(first());
-      }
+    }
+    __syncwarp();
+    if (warp_in_block() == first()) {
+      open(first());
     }
   }
 
@@ -38,8 +39,8 @@ class warp_turns {
     __syncwarp();
     if (lane_in_warp() == 0) {
       shared().at_work[first()] = at_work;
-      open(first() + ((warp_in_block() + 1) & (size_ - 1)));
     }
+    open(first() + ((warp_in_block() + 1) & (size_ - 1)));
     return at_work > 0;
   }
 
