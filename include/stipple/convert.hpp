@@ -146,7 +146,7 @@ class conversion {
   }
   [[nodiscard]] array_lengths lengths() const { return lengths_of(detail::header_of(job_.get())); }
 
-  /// Writes every element of the caller's arrays, which have those lengths.
+  /// Writes every element of the caller's arrays, which have those lengths. Need not wait.
   View fill(context& ctx, const arrays& to) const
     requires typed_view<View>
   {

@@ -204,7 +204,7 @@ struct unit_run {
 };
 
 /// What a GPU stages of a tile in shared memory: all but plain values, which go straight to
-/// registers.
+/// registers. A CPU has the whole of each tile here, in the order in which it takes them.
 struct alignas(16) tile_place {
   unit_run pattern;
   unit_run values;

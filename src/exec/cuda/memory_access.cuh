@@ -45,39 +45,10 @@ __device__ T load_streaming(const T* array, I index) {
   }
 }
 
-/// Four neighbouring elements, which one thread loads together.
-template <class T>
-struct quad {
-  T at[4];
-};
-
+/// Whether it can be loaded 16 bytes at a time.
 template <class T>
 __host__ bool allows_quads(const T* array) {
   return reinterpret_cast<std::uintptr_t>(array) % sizeof(uint4) == 0;
-}
-
-/// For a multiple of four elements into an array that allows it.
-template <class T>
-__device__ quad<T> load_quad(const T* first) {
-  struct {
-    uint4 at[sizeof(quad<T>) / sizeof(uint4)];
-  } units;
-#pragma unroll
-  for (std::size_t i = 0; i < std::size(units.at); ++i) {
-    units.at[i] = __ldcs(reinterpret_cast<const uint4*>(first) + i);
-  }
-  return bits_as<quad<T>>(units);
-}
-
-/// For any array and step. Elements past `count` are zero.
-template <class T>
-__device__ quad<T> load_quad(const T* first, int count, int step) {
-  quad<T> result;
-#pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    result.at[i] = i < count ? load_streaming(first, i * step) : T{};
-  }
-  return result;
 }
 
 /// How readily the L2 cache gives up what a load brings in.

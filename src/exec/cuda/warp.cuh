@@ -100,25 +100,18 @@ struct lane_group {
   uint32_t mask;
 };
 
-/// The sum from the nearest lane of `starts`, or else from lane 0, up to and including this one.
+/// Up to and including this lane.
 template <class T>
-__device__ T segmented_sum(T value, uint32_t starts) {
+__device__ T warp_running_sum(T value) {
   const int lane = lane_in_warp();
-  const int behind = __clz(static_cast<int>((starts | 1U) << (warp_size - 1 - lane)));
 #pragma unroll
   for (int step = 1; step < warp_size; step *= 2) {
     const T earlier = from_lane_below(value, step);
-    if (step <= behind) {
+    if (step <= lane) {
       value += earlier;
     }
   }
   return value;
-}
-
-/// Up to and including this lane.
-template <class T>
-__device__ T warp_running_sum(T value) {
-  return segmented_sum(value, 0);
 }
 
 /// partition_point with a warp's probes in each step. Ends early, with no result, if `enough` says
