@@ -68,6 +68,7 @@ if(STIPPLE_HAS_CUDA)
   endif()
   enable_language(CUDA)
   if(cuda_never_runs)
+    message(WARNING "STIPPLE_THIS_MACHINE_ONLY and no GPU: this build's CUDA code is not optimised")
     set(CMAKE_CUDA_FLAGS_RELEASE "--Ofast-compile=max -DNDEBUG")
   endif()
   # The standard library is the C++ compiler's, not that of nvcc's older one.

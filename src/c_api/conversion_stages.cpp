@@ -142,6 +142,7 @@ void fill_conversion(call& c, conversion_slot& slot, const conversion_source& fr
     }
     converter<T>::fill(c.ready(), &job, filled_arrays(c, to, job.target, sizeof(T)).ranges);
   });
+  c.ready().synchronize();
   discard(c, counted);
 }
 

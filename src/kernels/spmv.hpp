@@ -89,7 +89,7 @@ void find_tiles(cuda_executor& ex, const csr_pattern& a, row_tiling tiling, tile
 
 /// Each takes the scratch that products of a matrix with entries will need, if it has their format.
 /// A CPU's scratch depends on the threads of each call.
-void reserve_stretches(cuda_executor& ex, const coo_pattern& a, std::size_t sum_bytes);
+void reserve_cut_rows(cuda_executor& ex, const coo_pattern& a, std::size_t sum_bytes);
 void reserve_lines(cuda_executor& ex, const pattern& a, std::size_t sum_bytes);
 
 /// Where the pieces of cut rows meet.

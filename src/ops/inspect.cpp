@@ -10,7 +10,7 @@ void reserve_scratch(cpu_executor& /*ex*/, const pattern& /*a*/, std::size_t /*v
 void reserve_scratch(auto& ex, const pattern& a, std::size_t value_bytes) {
   const auto* const hyb = std::get_if<hybrid_pattern>(&a);
   if (const auto* const coo = hyb != nullptr ? &hyb->overflow : std::get_if<coo_pattern>(&a)) {
-    reserve_stretches(ex, *coo, value_bytes);
+    reserve_cut_rows(ex, *coo, value_bytes);
   }
   reserve_lines(ex, a, value_bytes);
 }

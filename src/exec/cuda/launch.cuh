@@ -24,7 +24,8 @@ struct launch_shape {
   int threads = 0;
   std::size_t shared_bytes = 0;
   /// Lets the kernel start while the previous one still runs. Each of its threads must then call
-  /// await_previous_kernel before it touches anything that earlier work may read or write.
+  /// await_previous_kernel before it touches anything that earlier work may read or write. If the
+  /// previous kernel was not early, that is only what it touches, but some thread must still wait.
   bool early = false;
   /// The grid's second dimension.
   uint32_t layers = 1;

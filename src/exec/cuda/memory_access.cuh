@@ -47,7 +47,7 @@ __device__ T load_streaming(const T* array, I index) {
 
 /// Whether it can be loaded 16 bytes at a time.
 template <class T>
-__host__ bool allows_quads(const T* array) {
+__host__ bool allows_wide_loads(const T* array) {
   return reinterpret_cast<std::uintptr_t>(array) % sizeof(uint4) == 0;
 }
 

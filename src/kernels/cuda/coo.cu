@@ -293,7 +293,7 @@ __global__ void __launch_bounds__(tile_threads,
 
 }  // namespace
 
-void reserve_stretches(cuda_executor& ex, const coo_pattern& a, std::size_t sum_bytes) {
+void reserve_cut_rows(cuda_executor& ex, const coo_pattern& a, std::size_t sum_bytes) {
   piece_sums<std::byte>::reserve(ex, tiling_of(a, sum_bytes).boxes(), sum_bytes);
 }
 

@@ -5,6 +5,10 @@
 
 namespace stipple::detail {
 
+/// A matrix that cannot fill the GPU many times over is bound by latency, and takes as long as its
+/// slowest block.
+inline bool is_large(const layout& a) { return a.stored >= 4'000'000; }
+
 struct tile_bounds {
   tile_start from;
   tile_start to;

@@ -6,9 +6,6 @@
 
 namespace stipple::detail {
 
-/// A matrix that cannot fill the GPU many times over is bound by latency.
-inline bool is_large(const layout& a) { return a.stored >= 4'000'000; }
-
 /// A thread's share of a tile. Every load of a step is under way before the first is needed.
 template <int Loads, class I, class A, class X>
 struct tile_terms {

@@ -195,7 +195,8 @@ class planner {
       return access::singly;
     }
     const auto allows_units = [&](const T* array, layout steps) {
-      return steps.row == 1 && allows_quads(array) && steps.system * sizeof(T) % sizeof(uint4) == 0;
+      return steps.row == 1 && allows_wide_loads(array) &&
+             steps.system * sizeof(T) % sizeof(uint4) == 0;
     };
     bool aligned = allows_units(work_.b, work_.in_b) && allows_units(work_.x, work_.in_x);
     for (int i = 0; i < 3; ++i) {

@@ -13,9 +13,6 @@ inline bool has_room_for_twice(const cuda_executor& ex, int64_t blocks) {
   return 2 * blocks <= 6 * int64_t{ex.multiprocessors};
 }
 
-/// A small matrix takes as long as its slowest block.
-inline bool is_small(const csr_pattern& a) { return a.stored < 4'000'000; }
-
 struct tile_table {
   row_tiling tiling;
   int64_t count = 0;
@@ -53,7 +50,7 @@ struct tile_table {
   static std::optional<tile_table> of_whole_rows(const csr_pattern& a, const csr_tiles* plan,
                                                  int64_t entries) {
     constexpr int64_t most_entries = 2048;
-    if (plan == nullptr || !is_small(a) || a.stored < 8 * a.rows ||
+    if (plan == nullptr || is_large(a) || a.stored < 8 * a.rows ||
         plan->longest_row * a.rows > 3 * a.stored) {
       return {};
     }

@@ -129,7 +129,7 @@ void multiply_rows(cuda_executor& ex, const row_batch<A>& a, const panel<X>& p) 
   const int64_t mean_length = a.pattern.stored / larger<int64_t>(a.pattern.rows, 1);
   // Several groups share each long row of a small matrix.
   const int sharing_bits =
-      is_small(a.pattern) ? bit_width(static_cast<int>(mean_length / 24) | 1) - 1 : 0;
+      is_large(a.pattern) ? 0 : bit_width(static_cast<int>(mean_length / 24) | 1) - 1;
   with_lane_width<A>(p, [&](auto columns) {
     const int bits = group_bits_for(p.width, columns, warp_size);
     // A block with wide groups has few of them.
@@ -139,7 +139,7 @@ void multiply_rows(cuda_executor& ex, const row_batch<A>& a, const panel<X>& p) 
     const bool cuts_rows = !even && (a.tiles == nullptr || a.tiles->cuts_rows);
     const int capacity = tiles.capacity();
     // With few and short rows, a warp needs two of them to have enough loads under way.
-    const bool is_light = !even && is_small(a.pattern) && mean_length < 24;
+    const bool is_light = !even && !is_large(a.pattern) && mean_length < 24;
     stripes plan(p, columns, is_light ? smaller(bits, 4) : bits);
     // Narrower stripes make more blocks, down to a line of x.
     while (plan.bits > 3 && has_room_for_twice(ex, tiles.count * plan.layers * p.count)) {
