@@ -311,7 +311,7 @@ void sample_entries(cuda_executor& ex, sampled_entries at, const csr_tiles* plan
   // rows of the pattern share enough without that.
   constexpr int slab_vectors = 32;
   constexpr int64_t cached_bytes = 64 << 20;
-  bool has_slabs = vectors > 2 * slab_vectors && at.stored < 64 * at.rows &&
+  bool has_slabs = vectors > 2 * slab_vectors && at.stored < 32 * at.rows &&
                    (at.rows + at.cols) * p.depth > cached_bytes / int64_t{sizeof(X)};
   if (at.offsets.data != nullptr) {
     const csr_pattern rows{at, at.offsets, at.columns};
