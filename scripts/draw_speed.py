@@ -36,8 +36,8 @@ GPU_BARS = [
     Bar("A·x, optimized", "cuSPARSE CSR or sliced ELL", ("spmv/optimized", "CSR or sliced ELL")),
     Bar("A·x, CSR in place", "cuSPARSE CSR", ("spmv/csr", "CSR")),
     Bar("transposed A·x, optimized", "cuSPARSE CSR", ("spmv-t/optimized",)),
-    Bar("A·B, 64 columns, small, on an H100", "cuSPARSE", ("spmm/64",), "small"),
-    Bar("A·B, sparse, small, on an H100", "cuSPARSE", ("spgemm",), "small"),
+    Bar("A·B, 64 columns, small matrices", "cuSPARSE", ("spmm/64",), "small"),
+    Bar("A·B, sparse, small matrices", "cuSPARSE", ("spgemm",), "small"),
     Bar("triangular solve, small matrices", "cuSPARSE", ("trsv/solve",), "small"),
 ]
 CPU_BARS = [
