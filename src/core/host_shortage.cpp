@@ -1,15 +1,17 @@
 // The linker sends the library's own calls of operator new here, so that a container which cannot
 // grow throws the library's error wherever it is. The caller's operator new still does the work.
+#include "core/host_shortage.hpp"
+
 #include <new>
 
 #include "core/fail.hpp"
 
 namespace stipple::detail {
-namespace {
 
-/// Copying an error takes no memory, as wording one does.
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): it must exist before memory runs out
 const error host_exhausted(errc::out_of_memory, "the host's memory is exhausted");
+
+namespace {
 
 template <class... Alignment>
 void* take_or_fail(void* (*take)(std::size_t, Alignment...), std::size_t bytes,

@@ -187,7 +187,7 @@ struct spread_assembly {
     complaint = nullptr;
   }
 
-  mpi::matrix<T> use_up(const std::function<mpi::matrix<T>()>& make) {
+  mpi::matrix<T> use_up(const auto& make) {
     try {
       return jointly(rows.state().all(), make);
     } catch (const error&) {
@@ -217,9 +217,9 @@ struct spread_assembly {
 namespace mpi {
 
 template <value T>
-assembler<T>::assembler(const distribution& rows, const distribution& cols)
-    : state_(std::make_unique<detail::spread_assembly<T>>(rows, cols)) {
+assembler<T>::assembler(const distribution& rows, const distribution& cols) {
   rows.ranks().together([&] {
+    state_ = std::make_unique<detail::spread_assembly<T>>(rows, cols);
     if (rows.ranks().state() != cols.ranks().state()) {
       detail::fail(errc::invalid_argument, "the rows and the columns have different communicators");
     }

@@ -1,6 +1,7 @@
 #include <stipple/distributed/communicator.hpp>
 #include <thread>
 
+#include "core/host_shortage.hpp"
 #include "ops/checks.hpp"
 #include "solvers/spread/team.hpp"
 
@@ -13,10 +14,27 @@ int threads_for(const detail::transport& link) {
   return std::clamp(share, 1, stipple::context::cpu().threads());
 }
 
+/// There is no team yet to tell the others of a shortage.
+std::shared_ptr<detail::team> team_of(std::unique_ptr<detail::transport>& link) {
+  detail::transport& others = *link;
+  std::shared_ptr<detail::team> made;
+  double shortages = 0;
+  try {
+    made = std::make_shared<detail::team>(link);
+  } catch (const error&) {
+    shortages = 1;
+  }
+  others.sum({&shortages, 1});
+  if (shortages > 0) {
+    throw error(detail::host_exhausted);
+  }
+  return made;
+}
+
 }  // namespace
 
 communicator::communicator(std::unique_ptr<detail::transport> link, mpi::device device)
-    : state_(std::make_shared<detail::team>(std::move(link))) {
+    : state_(team_of(link)) {
   detail::team& ranks = *state_;
   const detail::transport& place = ranks.link();
   together([&] {
@@ -48,6 +66,6 @@ stipple::context& communicator::context() const noexcept { return state_->ctx; }
 traffic communicator::take_traffic() const noexcept { return std::exchange(state_->traffic, {}); }
 double communicator::sum(double own) const { return state_->sum(own); }
 double communicator::largest(double own) const { return state_->largest(own); }
-void communicator::together(const std::function<void()>& work) const { state_->together(work); }
+void communicator::run_together(const std::function<void()>& work) const { state_->together(work); }
 
 }  // namespace stipple::mpi

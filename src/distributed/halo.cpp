@@ -21,7 +21,7 @@ struct halo_state {
   }
 
   void run(const mpi::part<const T>& x, const mpi::part<const T>& copies,
-           const std::function<void(context&)>& work) const {
+           const auto& work) const {
     context& ctx = layout.ranks().context();
     layout.ranks().together([&] {
       check_part("x", x, layout);

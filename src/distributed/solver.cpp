@@ -52,7 +52,7 @@ solve_options<T> with_joint_calls(team& ranks, solve_options<T> options) {
 }
 
 /// Gives the row of a bad pivot its global index.
-void run_on_rows(const mpi::distribution& rows, const std::function<void()>& work) {
+void run_on_rows(const mpi::distribution& rows, const auto& work) {
   team& ranks = rows.state().all();
   try {
     ranks.together(work);

@@ -2,6 +2,8 @@
 #include <cstdio>
 #include <stipple/mpi.hpp>
 
+#include "core/host_shortage.hpp"
+
 #if __has_include(<mpi-ext.h>)
 #include <mpi-ext.h>
 #endif
@@ -10,7 +12,7 @@ namespace stipple {
 namespace detail {
 namespace {
 
-constexpr int parcel_tag = 1;
+constexpr int notice_tag = 1;
 constexpr int neighbour_tag = 2;
 
 /// MPI counts in ints. Messages between two ranks keep their order.
@@ -25,7 +27,9 @@ void in_pieces(std::span<const transfer> transfers, const auto& post) {
 
 class mpi_transport final : public transport {
  public:
-  explicit mpi_transport(MPI_Comm given) {
+  mpi_transport() = default;
+
+  void join(MPI_Comm given) {
     MPI_Comm_dup(given, &ranks_);
     // A fault of MPI itself leaves no way to tell the other ranks.
     MPI_Comm_set_errhandler(ranks_, MPI_ERRORS_ARE_FATAL);
@@ -47,7 +51,7 @@ class mpi_transport final : public transport {
   ~mpi_transport() override {
     int has_ended = 0;
     MPI_Finalized(&has_ended);
-    if (has_ended == 0) {
+    if (has_ended == 0 && ranks_ != MPI_COMM_NULL) {
       MPI_Comm_free(&ranks_);
     }
   }
@@ -59,33 +63,38 @@ class mpi_transport final : public transport {
     MPI_Bcast(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, root, ranks_);
   }
 
-  std::vector<std::int64_t> gather_all(std::int64_t own) override {
-    std::vector<std::int64_t> all(size);
+  void gather_all(std::int64_t own, std::span<std::int64_t> all) override {
     MPI_Allgather(&own, 1, MPI_INT64_T, all.data(), 1, MPI_INT64_T, ranks_);
-    return all;
   }
 
   // After Hoefler, Siebert and Lumsdaine: a rank enters a barrier once all that it sent has been
   // taken, and goes on receiving until every rank has.
-  mail<std::byte> exchange(std::span<const transfer> sent) override {
-    std::vector<MPI_Request> sending;
-    in_pieces(sent, [&](int to, std::byte* first, int count) {
-      MPI_Issend(first, count, MPI_BYTE, to, parcel_tag, ranks_, &sending.emplace_back());
-    });
-    mail<std::byte> received;
+  void announce(std::span<const notice> sent, std::span<std::int64_t> coming) override {
+    for (const notice& each : sent) {
+      MPI_Issend(&each.bytes, 1, MPI_INT64_T, each.rank, notice_tag, ranks_,
+                 &under_way_.emplace_back());
+    }
     MPI_Request barrier = MPI_REQUEST_NULL;
     for (int is_sent = 0, is_over = 0; is_over == 0;) {
-      receive_any(received);
+      receive_any(coming);
       if (is_sent != 0) {
         MPI_Test(&barrier, &is_over, MPI_STATUS_IGNORE);
         continue;
       }
-      MPI_Testall(static_cast<int>(sending.size()), sending.data(), &is_sent, MPI_STATUSES_IGNORE);
+      MPI_Testall(static_cast<int>(under_way_.size()), under_way_.data(), &is_sent, MPI_STATUSES_IGNORE);
       if (is_sent != 0) {
         MPI_Ibarrier(ranks_, &barrier);
       }
     }
-    return received;
+    under_way_.clear();
+  }
+
+  void reserve(std::span<const transfer> sent, std::span<const transfer> received) override {
+    std::size_t pieces = 0;
+    for (const auto transfers : {sent, received}) {
+      in_pieces(transfers, [&](auto... /*piece*/) { ++pieces; });
+    }
+    under_way_.reserve(pieces);
   }
 
   void start(std::span<const transfer> sent, std::span<const transfer> received) override {
@@ -113,17 +122,13 @@ class mpi_transport final : public transport {
                   ranks_);
   }
 
-  void receive_any(mail<std::byte>& received) {
+  void receive_any(std::span<std::int64_t> coming) {
     int is_there = 0;
     MPI_Status status;
-    MPI_Iprobe(MPI_ANY_SOURCE, parcel_tag, ranks_, &is_there, &status);
+    MPI_Iprobe(MPI_ANY_SOURCE, notice_tag, ranks_, &is_there, &status);
     if (is_there != 0) {
-      int count = 0;
-      MPI_Get_count(&status, MPI_BYTE, &count);
-      std::vector<std::byte>& bytes = received[status.MPI_SOURCE];
-      bytes.resize(bytes.size() + count);
-      MPI_Recv(std::span(bytes).last(count).data(), count, MPI_BYTE, status.MPI_SOURCE, parcel_tag,
-               ranks_, MPI_STATUS_IGNORE);
+      MPI_Recv(&coming[status.MPI_SOURCE], 1, MPI_INT64_T, status.MPI_SOURCE, notice_tag, ranks_,
+               MPI_STATUS_IGNORE);
     }
   }
 
@@ -143,7 +148,14 @@ mpi::communicator mpi::connect(MPI_Comm ranks, mpi::device device) {
     throw error(errc::invalid_argument,
                 "connect needs a communicator, between MPI_Init and MPI_Finalize");
   }
-  return {std::make_unique<detail::mpi_transport>(ranks), device};
+  std::unique_ptr<detail::mpi_transport> link(new (std::nothrow) detail::mpi_transport);
+  int any_is_short = link == nullptr ? 1 : 0;
+  MPI_Allreduce(MPI_IN_PLACE, &any_is_short, 1, MPI_INT, MPI_MAX, ranks);
+  if (any_is_short != 0) {
+    throw error(detail::host_exhausted);
+  }
+  link->join(ranks);
+  return {std::move(link), device};
 }
 
 }  // namespace stipple

@@ -18,7 +18,14 @@ struct transfer {
   std::span<std::byte> bytes;
 };
 
-/// All ranks make the same calls, up to `exchange`.
+/// The size of what a rank is going to get.
+struct notice {
+  int rank = 0;
+  std::int64_t bytes = 0;
+};
+
+/// All ranks make the same calls, up to `announce`. Only `reserve` allocates or throws, since the
+/// other ranks would be left waiting.
 class STIPPLE_API transport {
  public:
   virtual ~transport() = default;
@@ -27,10 +34,13 @@ class STIPPLE_API transport {
   virtual void sum(std::span<double> numbers) = 0;
   virtual void largest(std::span<double> numbers) = 0;
   virtual void broadcast(std::span<std::byte> bytes, int root) = 0;
-  virtual std::vector<std::int64_t> gather_all(std::int64_t own) = 0;
+  /// The arrays have an element for each rank.
+  virtual void gather_all(std::int64_t own, std::span<std::int64_t> all) = 0;
   /// No rank need know who writes to it. A `sum` must lie between two of these.
-  virtual mail<std::byte> exchange(std::span<const transfer> sent) = 0;
+  virtual void announce(std::span<const notice> sent, std::span<std::int64_t> coming) = 0;
 
+  /// Makes room for starting these, or for announcing them.
+  virtual void reserve(std::span<const transfer> sent, std::span<const transfer> received) = 0;
   /// Both sides know of these. One set is under way at a time.
   virtual void start(std::span<const transfer> sent, std::span<const transfer> received) = 0;
   virtual void finish() = 0;

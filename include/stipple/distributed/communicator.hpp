@@ -47,11 +47,17 @@ class STIPPLE_API communicator {
 
   /// Runs work of the caller's, such as reading a file on one rank. If it throws on any rank, this
   /// throws on all.
-  void together(const std::function<void()>& work) const;
+  template <std::invocable Work>
+  void together(Work&& work) const {  // NOLINT(cppcoreguidelines-missing-std-forward)
+    // A copy of the work might not fit in one rank's memory.
+    run_together(std::ref(work));
+  }
 
   [[nodiscard]] const std::shared_ptr<detail::team>& state() const noexcept { return state_; }
 
  private:
+  void run_together(const std::function<void()>& work) const;
+
   std::shared_ptr<detail::team> state_;
 };
 

@@ -1,6 +1,8 @@
 // The ranks' unknowns, numbered one rank after another. A ghost is another rank's unknown.
 #pragma once
 
+#include <utility>
+
 #include "solvers/spread/team.hpp"
 
 namespace stipple::detail {

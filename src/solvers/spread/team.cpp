@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "core/fail.hpp"
+#include "core/host_shortage.hpp"
 
 namespace stipple::detail {
 namespace {
@@ -12,9 +14,49 @@ namespace {
 /// A reduction of this many takes hardly longer than that of one.
 constexpr std::size_t numbers_in_meeting = 15;
 
+/// The other ranks wait for this one, whether or not it has room for a message.
+error worded(const auto& make) {
+  try {
+    return make();
+  } catch (const std::exception&) {
+    return host_exhausted;
+  }
+}
+
+/// `own` is null on all but the rank `first`.
+error shared_error(transport& link, const error* own, int first) {
+  const std::string_view text = own == nullptr ? "" : own->what();
+  std::array<int64_t, 3> facts{};
+  if (own != nullptr) {
+    facts = {std::to_underlying(own->code()), own->row(), std::ssize(text)};
+  }
+  link.broadcast(std::as_writable_bytes(std::span(facts)), first);
+  const auto [code, row, length] = facts;
+  std::array<char, 256> piece{};
+  int64_t done = 0;
+  const auto next_piece = [&] {
+    const std::span part(piece.data(), std::min(length - done, std::ssize(piece)));
+    text.copy(part.data(), part.size(), own == nullptr ? 0 : done);
+    link.broadcast(std::as_writable_bytes(part), first);
+    done += std::ssize(part);
+    return part;
+  };
+  const error result = worded([&] {
+    std::string message = link.size == 1 ? "" : formatted("rank {}: ", first);
+    while (done < length) {
+      message.append_range(next_piece());
+    }
+    return error(static_cast<errc>(code), message, row);
+  });
+  while (done < length) {
+    next_piece();
+  }
+  return result;
+}
+
 }  // namespace
 
-void team::together(const std::function<void()>& work) {
+void team::run_together(const std::function<void()>& work) {
   std::optional<error> failure;
   const int outer_trust = std::exchange(trust_, 0);
   try {
@@ -29,11 +71,11 @@ void team::together(const std::function<void()>& work) {
   } catch (const error& own) {
     failure = own;
   } catch (const std::bad_alloc&) {
-    failure.emplace(errc::out_of_memory, "the host's memory is exhausted");
+    failure = host_exhausted;
   } catch (const std::exception& own) {
-    failure.emplace(errc::invalid_argument, own.what());
+    failure = worded([&] { return error(errc::invalid_argument, own.what()); });
   } catch (...) {
-    failure.emplace(errc::invalid_argument, "the caller's code threw");
+    failure = worded([] { return error(errc::invalid_argument, "the caller's code threw"); });
   }
   trust_ = outer_trust;
   if (std::exchange(has_broken_trust_, false) && failure && size > 1) {
@@ -54,17 +96,7 @@ void team::meet(std::span<double> numbers, const error* own_failure) {
   double from_last = own_failure == nullptr ? 0 : size - rank;
   link_->largest({&from_last, 1});
   const int first = size - static_cast<int>(from_last);
-  std::string message = rank == first ? own_failure->what() : "";
-  std::array<int64_t, 3> facts{};
-  if (rank == first) {
-    facts = {std::to_underlying(own_failure->code()), own_failure->row(), std::ssize(message)};
-  }
-  link_->broadcast(std::as_writable_bytes(std::span(facts)), first);
-  message.resize(facts[2]);
-  link_->broadcast(std::as_writable_bytes(std::span(message)), first);
-  throw joint_error({static_cast<errc>(facts[0]),
-                     size == 1 ? message : formatted("rank {}: {}", first, message), facts[1]},
-                    this, first);
+  throw joint_error(shared_error(*link_, rank == first ? own_failure : nullptr, first), this, first);
 }
 
 void team::sum(std::span<double> numbers) {
@@ -96,25 +128,38 @@ void team::check_same(const char* what, std::initializer_list<double> numbers) {
 }
 
 std::vector<int64_t> team::gather_all(int64_t own) {
+  std::vector<int64_t> all(size);
   agree();
-  return link_->gather_all(own);
+  link_->gather_all(own, all);
+  return all;
 }
 
-mail<std::byte> team::exchange_bytes(std::span<const transfer> sent) {
+std::vector<notice> team::announce(std::span<const transfer> sent) {
+  std::vector<notice> notices;
+  for (const auto& [to, bytes] : sent) {
+    if (!bytes.empty()) {
+      notices.push_back({to, std::ssize(bytes)});
+    }
+  }
+  std::vector<int64_t> coming(size);
+  link_->reserve(sent, {});
   agree();
-  count(sent);
-  return link_->exchange(sent);
+  link_->announce(notices, coming);
+  notices.clear();
+  for (int from = 0; from < size; ++from) {
+    if (coming[from] > 0) {
+      notices.push_back({from, coming[from]});
+    }
+  }
+  return notices;
 }
 
-void team::start(std::span<const transfer> sent, std::span<const transfer> received) {
-  if (trust_ == 0) {
+void team::start(std::span<const transfer> sent, std::span<const transfer> received, bool agrees) {
+  link_->reserve(sent, received);
+  if (agrees) {
     agree();
   }
-  count(sent);
   link_->start(sent, received);
-}
-
-void team::count(std::span<const transfer> sent) {
   for (const transfer& each : sent) {
     ++traffic.messages;
     traffic.bytes += std::ssize(each.bytes);

@@ -5,7 +5,6 @@
 // have got to, they learn of it at their next joint call, and all throw alike.
 #pragma once
 
-#include <cstring>
 #include <stipple/distributed/communicator.hpp>
 
 #include "core/portability.hpp"
@@ -25,10 +24,12 @@ class joint_error : public error {
 
 class team {
  public:
-  explicit team(std::unique_ptr<transport> link)
+  /// Takes the link unless it throws.
+  explicit team(std::unique_ptr<transport>& link)
       : rank(link->rank), size(link->size), link_(std::move(link)) {}
 
-  void together(const std::function<void()>& work);
+  /// A copy of the work might not fit in one rank's memory.
+  void together(const auto& work) { run_together(std::cref(work)); }
   /// Throws if another rank has failed.
   void agree() { sum(std::span<double>()); }
 
@@ -50,25 +51,27 @@ class team {
 
   template <class Item>
   mail<Item> exchange(mail<Item> sent) {
-    std::vector<transfer> transfers;
     mail<Item> received;
     received.insert(sent.extract(rank));
+    std::vector<transfer> outgoing;
+    std::vector<transfer> incoming;
     for (auto& [to, items] : sent) {
-      transfers.push_back({to, std::as_writable_bytes(std::span(items))});
+      outgoing.push_back({to, std::as_writable_bytes(std::span(items))});
     }
-    mail<std::byte> arrived = exchange_bytes(transfers);
-    sent.clear();
-    for (auto& [from, bytes] : arrived) {
+    for (const auto [from, bytes] : announce(outgoing)) {
       std::vector<Item>& items = received[from];
-      items.resize(bytes.size() / sizeof(Item));
-      std::memcpy(items.data(), bytes.data(), bytes.size());
-      bytes = std::vector<std::byte>();
+      items.resize(bytes / sizeof(Item));
+      incoming.push_back({from, std::as_writable_bytes(std::span(items))});
     }
+    start(outgoing, incoming, true);
+    finish();
     return received;
   }
 
   /// Between neighbours. Unless they are `trusted`, the ranks first agree.
-  void start(std::span<const transfer> sent, std::span<const transfer> received);
+  void start(std::span<const transfer> sent, std::span<const transfer> received) {
+    start(sent, received, trust_ == 0);
+  }
   void finish() { link_->finish(); }
   [[nodiscard]] const transport& link() const { return *link_; }
 
@@ -105,8 +108,10 @@ class team {
  private:
   /// Returns only if no rank has failed.
   void meet(std::span<double> numbers, const error* own_failure);
-  mail<std::byte> exchange_bytes(std::span<const transfer> sent);
-  void count(std::span<const transfer> sent);
+  void run_together(const std::function<void()>& work);
+  /// Returns what the others have for this rank.
+  std::vector<notice> announce(std::span<const transfer> sent);
+  void start(std::span<const transfer> sent, std::span<const transfer> received, bool agrees);
 
   std::unique_ptr<transport> link_;
   int trust_ = 0;
@@ -114,7 +119,7 @@ class team {
 };
 
 /// For work that may also have no ranks.
-inline void together(team* ranks, const std::function<void()>& work) {
+void together(team* ranks, const auto& work) {
   ranks == nullptr ? work() : ranks->together(work);
 }
 
