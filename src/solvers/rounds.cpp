@@ -1,5 +1,6 @@
 // A solve is a series of rounds. Each computes the residual afresh, scales it to one, and lets a
 // Krylov method find a correction. So no norm overflows, and no method has the last word.
+#include <algorithm>
 #include <stipple/vector_ops.hpp>
 
 #include "core/types.hpp"
@@ -111,12 +112,19 @@ class solve_run {
                               return !options.progress ||
                                      options.progress({report_.iterations, report_.history.back()});
                             }};
-    scale(ctx_, 1 / best_.size, r_, r_);
+    scale_residual_to_one();
     const round_result<T> found = run_round(ctx_, state_.memory, posed_for(kind), rules, r_.view());
     if (kind == method::cg && !steps.empty() && found.end != round_end::breakdown) {
       const auto [least, largest] = spectrum_from(steps);
       report_.condition = std::max(report_.condition.value_or(1), largest / least);
     }
+
+    // A method whose residual has soared has lost its digits, whatever it then claims. That is its
+    // own failing, and not the limit of the precision.
+    const bool has_soared = std::ranges::any_of(
+        steps, [](const monitor::entry& step) { return step.residual * finest > 0.01; });
+    const round_end end =
+        found.end == round_end::reached && has_soared ? round_end::breakdown : found.end;
 
     add(ctx_, x_, scaled(best_.size, found.x), candidate_);
     system_.remove_null_space(ctx_, candidate_);
@@ -124,11 +132,20 @@ class solve_run {
     if (reached.size < best_.size || reached.least_excess() < best_.least_excess()) {
       copy(ctx_, candidate_, x_);
       best_ = reached;
-      return found.end;
+      return end;
     }
     referee_.judge(ctx_, x_, r_.view());
     const bool overflowed = !std::isfinite(reached.size) && found.end != round_end::cancelled;
-    return overflowed ? round_end::not_finite : found.end;
+    return overflowed ? round_end::not_finite : end;
+  }
+
+  void scale_residual_to_one() {
+    // The reciprocal of a subnormal number may overflow.
+    const double first = best_.size < std::numeric_limits<real_t<T>>::min() ? 0x1p64 : 1;
+    if (first != 1) {
+      scale(ctx_, first, r_, r_);
+    }
+    scale(ctx_, 1 / (first * best_.size), r_, r_);
   }
 
   /// With weights W, a symmetric method measures W r. The others solve W A x = W r, with the

@@ -62,6 +62,22 @@ TEST_P(SolveRules, TheScaleOfBChangesNothing) {
   }
 }
 
+TEST_P(SolveRules, ASubnormalRightSideIsSolved) {
+  const auto a = as_csr(ctx(), {"", 2, 2, {{0, 0}, {1, 1}}}, numbers{1, 1});
+  const auto [report, x] = solved(ctx(), a, numbers{0x1p-1040, 0});
+  EXPECT_TRUE(report.converged());
+  EXPECT_EQ(x, (numbers{0x1p-1040, 0}));
+}
+
+/// Here BiCGSTAB divides by a rounding error, and then claims to have reached its target.
+TEST_P(SolveRules, ANearBreakdownIsNotTheLimitOfThePrecision) {
+  const auto a = as_csr(ctx(), {"", 2, 2, {{0, 0}, {0, 1}, {1, 0}}}, numbers{-2, 1, -1});
+  const auto [report, x] = solved(ctx(), a, numbers{1, 1});
+  EXPECT_TRUE(report.converged());
+  EXPECT_NEAR(x[0], -1, 1e-7);
+  EXPECT_NEAR(x[1], -1, 1e-7);
+}
+
 TEST_P(SolveRules, AZeroRightSideAndAnExactGuessTakeNoIteration) {
   const problem<double> p(5, 5, laplacian);
   const auto a = p.matrix(ctx());
