@@ -70,7 +70,8 @@ def figures_of(bar: Bar, section: str) -> tuple[float, float | None]:
         for row in rows:
             if tuple(row[: len(bar.row)]) == bar.row and bar.column in headings:
                 cells = dict(zip(headings, row, strict=True))
-                worst = cells.get("worst")
+                # The worst case is that of all the classes.
+                worst = cells.get("worst") if bar.column != "small" else None
                 return number_in(cells[bar.column]), number_in(worst) if worst else None
     sys.exit(f"performance.md has no row {bar.row} with a column {bar.column!r}")
 

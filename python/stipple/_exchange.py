@@ -73,6 +73,8 @@ def _from_arrays(format: str, shape: Any, values: Any, dtype: Any, **indices: An
         raise ValueError(f"values must have {dimensions} dimensions here, and indices one")
     wide = any(framework_of(array).dtype(array) == INT64 for array in arrays.values())
     rows, cols = map(operator.index, shape)
+    if max(abs(rows), abs(cols)) >= 2**63:
+        raise OverflowError(f"the shape {(rows, cols)} does not fit in 64 bits")
     header = {"format": format, "rows": rows, "cols": cols}
     header |= {"wide_indices": wide, "wide_offsets": wide, "blocks_by_column": False}
     if dimensions == 3:

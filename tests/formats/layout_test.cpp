@@ -56,6 +56,9 @@ TEST_P(Layout, Blocks) {
   EXPECT_ARRAY(bsr.offsets(), 0, 1, 3);
   EXPECT_ARRAY(bsr.columns(), 0, 0, 1);
   EXPECT_ARRAY(bsr.values(), 2, 0, 0, 0, 1, 0, 0, 0, 3, 0, 0, 0, 4, 0, 0, 0, 0, 0);
+  const auto bsc = st::convert<st::bsc_matrix>(ctx(), a, {.block = {2, 3}});
+  EXPECT_ARRAY(bsc.offsets(), 0, 2, 3);
+  EXPECT_ARRAY(bsc.row_indices(), 0, 1, 1);
   // A block exists where it overlaps one of the source, whatever the values.
   const auto cut = st::convert<st::bsr_matrix>(ctx(), bsr, {.block = {1, 2}});
   EXPECT_ARRAY(cut.offsets(), 0, 2, 4, 6);

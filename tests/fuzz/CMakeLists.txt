@@ -1,10 +1,5 @@
 # No target here is built unless it is named. libFuzzer is clang's; with another compiler the files
 # are only listed, for clang-tidy.
-#
-#   cmake -B build/fuzz -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 -DSTIPPLE_CUDA=OFF
-#   ninja -C build/fuzz fuzzers && cd build/fuzz && mkdir -p files views
-#   bin/fuzz_files files ../../tests/fuzz/seeds -max_total_time=120
-#   bin/fuzz_views views -max_total_time=120
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_library(fuzzers OBJECT EXCLUDE_FROM_ALL files.cpp views.cpp)
   target_include_directories(fuzzers PRIVATE ${PROJECT_SOURCE_DIR}/tests)
@@ -17,7 +12,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.cpp)
 string(JOIN "|" reached
   "(core|io|io/boeing)/[^/]+"
   "exec/(context|executor|cpu/(executor|host_pool|primitives))"
-  "kernels/cpu/(blocks|diagonals|ell|packed|rows|scatter)"
+  "kernels/cpu/(blocks|diagonals|ell|packed|rows|scatter|scatter_rows)"
   "ops/(arrays|checks|formats|inspect|owner|validate|products/(operand|vector))"
   "portable/(fill|gather|integers|selection|validate|rows/[^/]+)")
 list(FILTER sources INCLUDE REGEX "/src/(${reached})\\.cpp$")

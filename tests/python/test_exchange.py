@@ -90,6 +90,8 @@ def test_broken_arrays_are_refused(home, indices, offsets, cause):
 def test_other_bad_input():
     with pytest.raises(TypeError, match="shape="):
         stipple.matrix(([1.0], [0], [0, 1]))
+    with pytest.raises(OverflowError, match="64 bits"):
+        stipple.matrix(([1.0], ([0], [0])), shape=(2**70, 3))
     with pytest.raises(TypeError, match="must hold integers"):
         stipple.matrix(([1.0], ([0.5], [0])), shape=(1, 1))
     with pytest.raises(ValueError, match="two dimensions"):

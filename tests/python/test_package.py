@@ -1,5 +1,6 @@
 """The package in a process of its own: importing, the command, the example and the manual."""
 
+import importlib.util
 import re
 import subprocess
 import sys
@@ -62,8 +63,9 @@ def test_the_graph_network_learns():
 
 
 def test_the_manuals_examples_run(tmp_path):
-    pytest.importorskip("torch")
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.S)
+    if importlib.util.find_spec("torch") is None:
+        blocks = [block for block in blocks if "import torch" not in block]
     result = run("-c", "\n".join(blocks), cwd=tmp_path)
     assert blocks
     assert result.returncode == 0, result.stderr
