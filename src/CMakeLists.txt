@@ -74,6 +74,7 @@ stipple_add_portable(
   convert/outline
   convert/unite
   convert/write_blocks
+  convert/write_entries
   convert/write_rows
   convert/write_slots
   edit/magnitudes

@@ -235,8 +235,10 @@ void csr_tile(const O* offsets, const I* columns, const T* values, int base, til
   }
 }
 
-/// For each byte, the numbers of its bits that are set. Highway's Compress copies its like table at
-/// every call.
+constexpr int most_index_lanes = 16;
+
+/// For each byte, the numbers of its bits that are set. Before AVX-512, Highway's Compress copies
+/// its like table at every call.
 template <class I>
 alignas(64) inline constexpr auto set_bits = [] {
   std::array<std::array<I, 8>, 256> table{};
@@ -252,7 +254,8 @@ alignas(64) inline constexpr auto set_bits = [] {
 /// last. Returns how many there are, up to that. `ends` has room for a vector more.
 template <int Step, class I>
 HWY_INLINE int find_row_ends(const I* row_indices, I position, I end, I* ends) {
-  constexpr hn::CappedTag<I, 8> d;
+  constexpr bool compresses = HWY_ARCH_X86 != 0 && HWY_TARGET <= HWY_AVX3;
+  constexpr hn::CappedTag<I, compresses ? most_index_lanes : 8> d;
   constexpr auto lanes = static_cast<I>(hn::MaxLanes(d));
   constexpr int ahead = 512;
   std::size_t count = 0;
@@ -260,11 +263,16 @@ HWY_INLINE int find_row_ends(const I* row_indices, I position, I end, I* ends) {
     __builtin_prefetch(row_indices + position + ahead);
     const auto changes =
         hn::LoadU(d, row_indices + position) != hn::LoadU(d, row_indices + position + 1);
-    uint8_t bits[8];
-    hn::StoreMaskBits(d, changes, bits);
-    hn::StoreU(hn::Load(d, set_bits<I>[bits[0]].data()) + hn::Set(d, position + 1), d,
-               ends + count);
-    count += std::popcount(bits[0]);
+    if constexpr (compresses) {
+      hn::StoreU(hn::Compress(hn::Iota(d, 1) + hn::Set(d, position), changes), d, ends + count);
+      count += hn::CountTrue(d, changes);
+    } else {
+      uint8_t bits[8];
+      hn::StoreMaskBits(d, changes, bits);
+      hn::StoreU(hn::Load(d, set_bits<I>[bits[0]].data()) + hn::Set(d, position + 1), d,
+                 ends + count);
+      count += std::popcount(bits[0]);
+    }
   }
   for (; count < block_rows && position < end; ++position) {
     ends[count] = position + 1;
@@ -276,11 +284,11 @@ HWY_INLINE int find_row_ends(const I* row_indices, I position, I end, I* ends) {
 
 /// Takes the entries from `first` up to `last`, at most 2^30, and the empty rows before each of
 /// their rows. Blocks of rows are given offsets, and summed as CSR.
-template <int Step, class T, class I>
+template <bool Streams, int Step, class T, class I>
 void coo_range(const I* row_indices, const I* columns, const T* values, int base, int64_t first,
                int64_t last, const product<T, T>& p, row_piece<T>* pieces) {
-  const entry_arrays<true, T, I, Step> entries{columns + first * Step, values + first, p.x - base,
-                                               p.conjugate};
+  const entry_arrays<Streams, T, I, Step> entries{columns + first * Step, values + first,
+                                                  p.x - base, p.conjugate};
   const I* const own_rows = row_indices + first * Step;
   const auto row_at = [=](int64_t position) { return int64_t{own_rows[position * Step]} - base; };
   const epilogue<T> ending = p.ending();
@@ -309,7 +317,7 @@ void coo_range(const I* row_indices, const I* columns, const T* values, int base
   const I end = partition_point<I>(position, count, [&](I i) { return row_at(i) < last_row; });
   pieces[0] = {reach(first_row), sum_between(0, position)};
   while (position < end) {
-    I offsets[1 + block_rows + 8];
+    I offsets[1 + block_rows + most_index_lanes];
     HWY_ALIGN T sums[block_rows];
     offsets[0] = position;
     const int rows = find_row_ends<Step>(own_rows, position, end, offsets + 1);
@@ -372,8 +380,10 @@ void multiply_sorted_coo(cpu_executor& ex, const coo_pattern& a, const A* values
   const int parts = larger(ex.parts_for(a.stored), static_cast<int>(a.stored >> 30U) + 1);
   const auto pieces = reserve_pieces<Y>(ex, int64_t{2} * parts);
   with_typed(a.columns, [&]<class I>(const I* columns) {
-    const auto multiply_range = a.step == 1 ? STIPPLE_BEST_BUILD(coo_range<1, A, I>)
-                                            : STIPPLE_BEST_BUILD(coo_range<2, A, I>);
+    const auto multiply_range = a.step != 1 ? STIPPLE_BEST_BUILD(coo_range<true, 2, A, I>)
+                                : a.stored * (sizeof(A) + 2 * sizeof(I)) > cached_bytes
+                                    ? STIPPLE_BEST_BUILD(coo_range<true, 1, A, I>)
+                                    : STIPPLE_BEST_BUILD(coo_range<false, 1, A, I>);
     for_each_part(parts, [&](int part) {
       multiply_range(static_cast<const I*>(a.row_indices.data), columns, values, a.base,
                      part_start(a.stored, part, parts), part_start(a.stored, part + 1, parts), p,

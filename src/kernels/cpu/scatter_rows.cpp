@@ -31,9 +31,12 @@ template <class T, class I, class Add>
   const index_reader starts = a.starts();
   const T alpha = p.alpha.get();
   const T* const x = p.x;
-  const auto add_entry = [=, conjugate = p.conjugate](int64_t position, T factor) {
-    add(columns[position], conjugate_if(conjugate, values[position]) * factor);
+  const auto share_of = [=, conjugate = p.conjugate](int64_t position, T factor) {
+    return conjugate_if(conjugate, values[position]) * factor;
   };
+  // Long rows form a vector of shares at a time.
+  constexpr int batch = 4;
+  const bool takes_batches = a.stored >= int64_t{3} * batch * a.rows;
   int64_t row = row_at(a, first);
   for (int64_t origin = first; origin < last; origin += stretch) {
     const int64_t end = smaller(last, origin + stretch);
@@ -45,14 +48,24 @@ template <class T, class I, class Add>
       }
       for (int64_t position = origin; position < end; ++position) {
         current = larger(current, marks[position - origin]);
-        add_entry(position, alpha * x[current]);
+        add(columns[position], share_of(position, alpha * x[current]));
       }
       continue;
     }
     int64_t position = origin;
     const auto add_up_to = [&](int64_t row_end) {
-      for (const T factor = alpha * x[row]; position < row_end; ++position) {
-        add_entry(position, factor);
+      const T factor = alpha * x[row];
+      for (; takes_batches && position + batch <= row_end; position += batch) {
+        T shares[batch];
+        for (int i = 0; i < batch; ++i) {
+          shares[i] = share_of(position + i, factor);
+        }
+        for (int i = 0; i < batch; ++i) {
+          add(columns[position + i], shares[i]);
+        }
+      }
+      for (; position < row_end; ++position) {
+        add(columns[position], share_of(position, factor));
       }
     };
     for (; starts[row + 1] < end; ++row) {

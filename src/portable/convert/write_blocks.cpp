@@ -1,28 +1,13 @@
-// Cutting a matrix of blocks, or of entries, into blocks of another shape or into entries.
+// Cutting a matrix of blocks, or of entries, into blocks of another shape.
 #include <algorithm>
 
 #include "exec/parallel.hpp"
+#include "portable/convert/block_steps.hpp"
 #include "portable/convert/targets.hpp"
 #include "portable/rows/rows.hpp"
 
 namespace stipple::detail {
 namespace {
-
-template <class Word>
-struct block_steps {
-  Word height;
-  Word breadth;
-  Word row_step;
-  Word column_step;
-  Word slot_step;
-
-  explicit block_steps(const block_pattern& a)
-      : height(static_cast<Word>(a.height)),
-        breadth(static_cast<Word>(a.breadth)),
-        row_step(static_cast<Word>(a.row_step)),
-        column_step(static_cast<Word>(a.column_step)),
-        slot_step(static_cast<Word>(a.value_slot_step)) {}
-};
 
 /// Copies one row of each of a run of the target's blocks. The source's blocks in that row come in
 /// the same order, so only the first needs a search.
@@ -362,68 +347,7 @@ void gather_blocks(this_executor& ex, const block_pattern& a, const target_outli
          std::max({a.height, a.breadth, to.height, to.breadth}) <= 1024;
 }
 
-/// Where no block overhangs the matrix, every value is an entry, and rows need no counting.
-void write_offsets_of_whole(this_executor& ex, const block_pattern& a, index_writer offsets) {
-  const index_reader starts{a.offsets, a.base};
-  const divider by_height(a.height);
-  for_each(ex, a.rows + 1, [=] STIPPLE_WORKER(int64_t row) {
-    const int64_t block_row = by_height(row);
-    const int64_t down = row - block_row * a.height;
-    const int64_t first = starts[block_row];
-    const int64_t last = starts[block_row + (down > 0 ? 1 : 0)];
-    offsets.set(row, (first * a.height + (last - first) * down) * a.breadth);
-  });
-}
-
-/// Where a row's entries lie in the source.
-template <class Word>
-struct row_in_blocks {
-  Word start;
-  Word first_block;
-  Word shift;
-};
-
-template <class Word, class Mover>
-void copy_entries(this_executor& ex, const block_pattern& a, const csr_pattern& to, Mover mover) {
-  const block_steps<Word> from(a);
-  const word_reader<Word> starts{to.starts()};
-  const word_reader<Word> offsets{{a.offsets, a.base}};
-  const word_reader<Word> columns{{a.columns, a.base}};
-  const index_writer to_columns = writer_of(to.columns, to.base);
-  const divider by_height(a.height);
-  const divider by_breadth(a.breadth);
-  for_each_in_rows(ex, to.starts(), to.rows, to.stored,
-                   per_row{[=] STIPPLE_WORKER(int64_t any_row) -> row_in_blocks<Word> {
-                             const auto row = static_cast<Word>(any_row);
-                             const Word block_row = by_height(row);
-                             return {starts[row], offsets[block_row],
-                                     (row - block_row * from.height) * from.row_step};
-                           },
-                           [=] STIPPLE_WORKER(row_in_blocks<Word> row, int64_t position) {
-                             const Word n = static_cast<Word>(position) - row.start;
-                             const Word block = row.first_block + by_breadth(n);
-                             const Word across = n - (block - row.first_block) * from.breadth;
-                             const Word column = columns[block] * from.breadth + across;
-                             mover.store(position, mover.load(block * from.slot_step + row.shift +
-                                                              across * from.column_step));
-                             to_columns.set(position, column);
-                           }});
-}
-
 }  // namespace
-
-template <class Executor, class Mover>
-void write_target(Executor& ex, const block_pattern& a, const target_outline& outline,
-                  const csr_pattern& to, Mover mover) {
-  const index_writer offsets = writer_of(to.offsets, to.base);
-  if (outline.groups == 0) {
-    write_offsets_of_whole(ex, a, offsets);
-  } else {
-    copy_indices(ex, outline.offsets.reader(), a.rows + 1, offsets);
-  }
-  with_word(std::max({a.stored, a.rows, a.cols}),
-            [&]<class Word>(Word /*word*/) { copy_entries<Word>(ex, a, to, mover); });
-}
 
 template <class Executor, class Mover>
 void write_target(Executor& ex, const block_pattern& a, const target_outline& outline,
@@ -455,8 +379,6 @@ void write_target(Executor& ex, const block_pattern& a, const target_outline& ou
 }
 
 #define INSTANTIATE(Mover)                                                                \
-  template void write_target(this_executor&, const block_pattern&, const target_outline&, \
-                             const csr_pattern&, Mover);                                  \
   template void write_target(this_executor&, const block_pattern&, const target_outline&, \
                              const block_pattern&, Mover);
 STIPPLE_FOR_EACH_MOVER(INSTANTIATE)

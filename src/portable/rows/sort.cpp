@@ -157,6 +157,17 @@ row_order order_rows(Executor& ex, row_order rows, structure kind, bool transpos
   row_order result;
   if (kind == structure::general && transposed) {
     result.allocate(ex, {a.cols, a.rows, a.stored}, a.stored);
+    if constexpr (Executor::is_serial) {
+      // Carrying the sources along spares a gather of them afterwards.
+      if (const index_array sources = rows.map.sources;
+          sources.data != nullptr && !sources.wide && !result.sources.wide) {
+        transpose(ex, a, result.pattern,
+                  value_mover<int32_t>{static_cast<const int32_t*>(sources.data),
+                                       static_cast<int32_t*>(result.sources.writer().data)});
+        result.map.has_changes = rows.map.has_changes;
+        return result;
+      }
+    }
     transpose(ex, a, result.pattern, position_mover{result.sources.writer()});
   } else {
     const index_buffer row_indices = ex.indices_up_to(a.rows, a.stored);

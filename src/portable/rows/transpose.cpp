@@ -317,5 +317,8 @@ void transpose(Executor& ex, const csr_pattern& a, const csr_pattern& to, Mover 
 #define INSTANTIATE(Mover) \
   template void transpose(this_executor&, const csr_pattern&, const csr_pattern&, Mover);
 STIPPLE_FOR_EACH_MOVER(INSTANTIATE)
+#ifndef __CUDACC__
+INSTANTIATE(value_mover<int32_t>)
+#endif
 
 }  // namespace stipple::detail
