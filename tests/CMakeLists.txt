@@ -15,6 +15,14 @@ function(stipple_add_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
+# Adds a file that calls the CUDA runtime itself.
+function(stipple_test_with_cuda name file)
+  if(STIPPLE_HAS_CUDA)
+    target_sources(${name} PRIVATE ${file})
+    target_link_libraries(${name} PRIVATE CUDA::cudart_static)
+  endif()
+endfunction()
+
 # Runs the tests that `filter` chooses again, on each narrower build of the CPU's kernels.
 function(stipple_test_narrower_builds name filter)
   set(builds baseline)

@@ -20,8 +20,7 @@ struct halo_state {
                           copies, x, x);
   }
 
-  void run(const mpi::part<const T>& x, const mpi::part<const T>& copies,
-           const auto& work) const {
+  void run(const mpi::part<const T>& x, const mpi::part<const T>& copies, const auto& work) const {
     context& ctx = layout.ranks().context();
     layout.ranks().together([&] {
       check_part("x", x, layout);

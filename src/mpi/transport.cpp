@@ -81,7 +81,8 @@ class mpi_transport final : public transport {
         MPI_Test(&barrier, &is_over, MPI_STATUS_IGNORE);
         continue;
       }
-      MPI_Testall(static_cast<int>(under_way_.size()), under_way_.data(), &is_sent, MPI_STATUSES_IGNORE);
+      MPI_Testall(static_cast<int>(under_way_.size()), under_way_.data(), &is_sent,
+                  MPI_STATUSES_IGNORE);
       if (is_sent != 0) {
         MPI_Ibarrier(ranks_, &barrier);
       }

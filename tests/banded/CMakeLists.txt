@@ -3,10 +3,7 @@ stipple_add_test(banded_test
   solve_test.cpp
   ../support/instruction_set.cpp)
 target_link_libraries(banded_test PRIVATE hwy::hwy)
-if(STIPPLE_HAS_CUDA)
-  target_sources(banded_test PRIVATE graph_test.cpp)
-  target_link_libraries(banded_test PRIVATE CUDA::cudart_static)
-endif()
+stipple_test_with_cuda(banded_test graph_test.cpp)
 
 add_test(NAME banded_test_baseline COMMAND banded_test --gtest_filter=BandedSolve.*/cpu)
 set_tests_properties(banded_test_baseline PROPERTIES ENVIRONMENT STIPPLE_TEST_WIDEST=baseline)

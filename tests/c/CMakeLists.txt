@@ -11,10 +11,7 @@ stipple_add_test(c_test
   results_test.cpp
   solves_test.cpp)
 target_link_libraries(c_test PRIVATE stipple_c_calls)
-if(STIPPLE_HAS_CUDA)
-  target_sources(c_test PRIVATE stream_test.cpp)
-  target_link_libraries(c_test PRIVATE CUDA::cudart_static)
-endif()
+stipple_test_with_cuda(c_test stream_test.cpp)
 
 add_test(NAME exports_test COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
   -DLIBRARY=$<TARGET_FILE:stipple> -DNAMES=${PROJECT_BINARY_DIR}/include/stipple/rocsparse_names.h

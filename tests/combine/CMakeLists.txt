@@ -5,9 +5,6 @@ stipple_add_test(combine_test
   patterns.cpp
   ../support/instruction_set.cpp)
 target_link_libraries(combine_test PRIVATE hwy::hwy)
-if(STIPPLE_HAS_CUDA)
-  target_sources(combine_test PRIVATE graph_test.cpp)
-  target_link_libraries(combine_test PRIVATE CUDA::cudart_static)
-endif()
+stipple_test_with_cuda(combine_test graph_test.cpp)
 
 stipple_test_narrower_builds(combine_test CombineOracle.*/cpu)

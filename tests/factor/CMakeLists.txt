@@ -3,10 +3,7 @@ stipple_add_test(factor_test
   plan_test.cpp
   product_check.cpp
   ../triangular/systems.cpp)
-if(STIPPLE_HAS_CUDA)
-  target_sources(factor_test PRIVATE graph_test.cpp)
-  target_link_libraries(factor_test PRIVATE CUDA::cudart_static)
-endif()
+stipple_test_with_cuda(factor_test graph_test.cpp)
 
 # A team of threads that is smaller than the context's must not leave a row waiting.
 add_test(NAME factor_test_one_thread COMMAND factor_test --gtest_filter=*Shapes*/cpu)

@@ -2,10 +2,7 @@ stipple_add_test(triangular_test
   oracle_test.cpp
   rules_test.cpp
   systems.cpp)
-if(STIPPLE_HAS_CUDA)
-  target_sources(triangular_test PRIVATE graph_test.cpp)
-  target_link_libraries(triangular_test PRIVATE CUDA::cudart_static)
-endif()
+stipple_test_with_cuda(triangular_test graph_test.cpp)
 
 # A team of threads that is smaller than the context's must not leave a range waiting.
 add_test(NAME triangular_test_one_thread COMMAND triangular_test --gtest_filter=*Large*/cpu)

@@ -96,7 +96,8 @@ void team::meet(std::span<double> numbers, const error* own_failure) {
   double from_last = own_failure == nullptr ? 0 : size - rank;
   link_->largest({&from_last, 1});
   const int first = size - static_cast<int>(from_last);
-  throw joint_error(shared_error(*link_, rank == first ? own_failure : nullptr, first), this, first);
+  throw joint_error(shared_error(*link_, rank == first ? own_failure : nullptr, first), this,
+                    first);
 }
 
 void team::sum(std::span<double> numbers) {

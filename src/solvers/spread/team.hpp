@@ -119,9 +119,7 @@ class team {
 };
 
 /// For work that may also have no ranks.
-void together(team* ranks, const auto& work) {
-  ranks == nullptr ? work() : ranks->together(work);
-}
+void together(team* ranks, const auto& work) { ranks == nullptr ? work() : ranks->together(work); }
 
 inline double sum_across(team* ranks, auto own) {
   return ranks == nullptr ? static_cast<double>(own) : ranks->sum(static_cast<double>(own));
