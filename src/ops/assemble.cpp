@@ -85,20 +85,22 @@ buffer<std::byte> bring_to_device(executor& ex, byte_range& array) {
 }
 
 value_gather plan_round(context& ctx, const row_order& rows, const index_buffer& placed,
-                        int64_t insertions) {
+                        int64_t insertions, std::size_t value_bytes) {
   return dispatch(ctx, [&](auto& ex) {
     const auto count = static_cast<int64_t>(placed.storage.bytes() / index_bytes(placed.wide));
     index_buffer own = ex.allocate_indices(count, placed.wide);
     copy_indices(ex, placed.reader(), count, own.writer());
     value_gather plan = plan_gather(ex, rows, std::move(own), count);
     plan.source_count = insertions;
+    localize(ex, plan, value_bytes);
     return plan;
   });
 }
 
-frozen_pattern freeze_job(context& ctx, conversion_job job, repeats policy) {
+frozen_pattern freeze_job(context& ctx, conversion_job job, repeats policy,
+                          std::size_t value_bytes) {
   index_buffer placed = place_values(ctx, job);
-  value_gather plan = plan_round(ctx, job.rows, placed, layout_of(job.source).stored);
+  value_gather plan = plan_round(ctx, job.rows, placed, layout_of(job.source).stored, value_bytes);
   frozen_pattern frozen{
       {job.rows.pattern, {}, std::move(job.rows.offsets), std::move(job.rows.columns)},
       std::move(placed),
@@ -110,7 +112,7 @@ frozen_pattern freeze_job(context& ctx, conversion_job job, repeats policy) {
 
 template <class Executor>
 value_gather plan_new_round(context& ctx, Executor& ex, const frozen_pattern& frozen,
-                            const coo_pattern& insertions) {
+                            const coo_pattern& insertions, std::size_t value_bytes) {
   const auto name_of_insertion = [&](int64_t at) {
     return name_of_place(insertions, ex.read(insertions.row_indices, at) - insertions.base,
                          ex.read(insertions.columns, at) - insertions.base);
@@ -137,7 +139,7 @@ value_gather plan_new_round(context& ctx, Executor& ex, const frozen_pattern& fr
     }
   }
   sums.map.sources = sums.sources.array();
-  return plan_round(ctx, sums, frozen.placed, insertions.stored);
+  return plan_round(ctx, sums, frozen.placed, insertions.stored, value_bytes);
 }
 
 }  // namespace
@@ -228,7 +230,7 @@ detail::storage assembler<T>::build(context& ctx, any_format target, convert_opt
   conversion_job job = count_job(ctx, view, entries, {target, options});
   storage result = make_result<T>(ctx, job);
   if (freezes) {
-    frozen_pattern frozen = freeze_job(ctx, std::move(job), options.repeats);
+    frozen_pattern frozen = freeze_job(ctx, std::move(job), options.repeats, sizeof(T));
     state.list.end_round(ctx);
     state.frozen = std::move(frozen);
   }
@@ -243,8 +245,9 @@ void assembler<T>::refill(context& ctx, vector_view<T> matrix_values) {
   check_vector(ctx, "the matrix's array of values", matrix_values, frozen.plan.target_count);
   state.flush(ctx);
   if (!state.list.repeats_last_round(ctx)) {
-    frozen.plan = dispatch(
-        ctx, [&](auto& ex) { return plan_new_round(ctx, ex, frozen, state.list.entries()); });
+    frozen.plan = dispatch(ctx, [&](auto& ex) {
+      return plan_new_round(ctx, ex, frozen, state.list.entries(), sizeof(T));
+    });
   }
   const vector_view values{static_cast<const T*>(state.list.values()), state.list.count(),
                            ctx.space()};

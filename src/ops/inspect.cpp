@@ -15,6 +15,19 @@ void reserve_scratch(auto& ex, const pattern& a, std::size_t value_bytes) {
   reserve_lines(ex, a, value_bytes);
 }
 
+void plan_slots(context& /*ctx*/, cpu_executor& /*ex*/, product_plan& /*plan*/,
+                std::size_t /*value_bytes*/) {}
+
+/// Finds once what the product of ELL or HYB would find at each call.
+void plan_slots(context& ctx, auto& ex, product_plan& plan, std::size_t value_bytes) {
+  if (const auto* const ell = std::get_if<ell_pattern>(&plan.source)) {
+    plan.lengths = lengths_if_ragged(ex, *ell);
+  } else {
+    plan.overflow =
+        plan_rows(ctx, as_rows(ex, std::get<hybrid_pattern>(plan.source).overflow), value_bytes);
+  }
+}
+
 }  // namespace
 
 bool scatters(const pattern& a, bool transposed) {
@@ -32,6 +45,16 @@ bool has_plain_rows(const pattern& a) {
   const bool compresses = coo != nullptr && coo->step == 1 && coo->rows <= coo->stored;
   return layout_of(a).stored > 0 && !scatters(a, false) &&
          (compresses || std::holds_alternative<csr_pattern>(a));
+}
+
+bool has_slots_to_plan(const pattern& a) {
+  // A small product would wait longer for the plan than it takes without.
+  constexpr int64_t fewest_slots = 1 << 23;
+  const auto* const ell = std::get_if<ell_pattern>(&a);
+  const auto* const hyb = std::get_if<hybrid_pattern>(&a);
+  // As CSR, an overflow also visits the rows that have none.
+  return layout_of(a).space == memory::device && layout_of(a).stored >= fewest_slots &&
+         (ell != nullptr ? !ell->counted : hyb != nullptr && hyb->overflow.stored >= 4 * hyb->rows);
 }
 
 planned_rows plan_rows(context& ctx, row_order rows, std::size_t value_bytes) {
@@ -58,6 +81,9 @@ std::shared_ptr<const product_plan> plan_product(context& ctx, const any_pattern
       plan->rows[0] = plan_rows(ctx, as_rows(ex, a), value_bytes);
     } else if (layout_of(a).stored > 0 && layout_of(a).cols > 0) {
       reserve_scratch(ex, a, value_bytes);
+      if (has_slots_to_plan(a)) {
+        plan_slots(ctx, ex, *plan, value_bytes);
+      }
     }
     for (const bool transposed : {false, true}) {
       const bool occurs = !transposed || layout_of(a).structure == structure::general;

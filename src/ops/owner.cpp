@@ -41,7 +41,9 @@ array_ranges ranges_of(const stored_matrix& a) {
 
 void plan_owner(context& ctx, stored_matrix& a, std::size_t value_bytes) {
   const pattern own = resolve(a.pattern);
-  a.plan = has_plain_rows(own) ? plan_product(ctx, a.pattern, own, value_bytes, false) : nullptr;
+  a.plan = has_plain_rows(own) || has_slots_to_plan(own)
+               ? plan_product(ctx, a.pattern, own, value_bytes, false)
+               : nullptr;
 }
 
 namespace {

@@ -23,6 +23,10 @@ struct product_plan {
   array_ranges arrays;
   /// For the stored matrix, and for its transpose.
   std::array<std::optional<planned_rows>, 2> rows;
+  /// Of the rows of ELL, where that spares a GPU much padding; else empty.
+  index_buffer lengths;
+  /// HYB's overflow, if it is worth offsets.
+  std::optional<planned_rows> overflow;
 };
 
 /// Whether the product of the stored matrix, or of its transpose, adds entries to y one by one.
@@ -30,6 +34,9 @@ bool scatters(const pattern& a, bool transposed);
 
 /// Whether the stored matrix is CSR, or needs only offsets to be.
 bool has_plain_rows(const pattern& a);
+
+/// Whether it is ELL or HYB on a GPU, and could gain from a plan.
+bool has_slots_to_plan(const pattern& a);
 
 /// Also reserves the scratch of the product. Waits.
 planned_rows plan_rows(context& ctx, row_order rows, std::size_t value_bytes);

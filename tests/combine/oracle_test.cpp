@@ -182,7 +182,7 @@ TEST_P(CombineOracle, ProductsRepeatToTheBit) {
       auto c = st::multiply(ctx(), a, b);
       const auto first = st::to_host(ctx(), c.values());
       const auto plan = st::count_product(ctx(), a, b).plan(ctx());
-      for (int run = 0; run < 3; ++run) {
+      for (int run = 0; run < repeats(); ++run) {
         plan.apply(ctx(), a.values(), b.values(), c.values());
         EXPECT_TRUE(st::to_host(ctx(), c.values()) == first) << pair.name;
       }

@@ -108,6 +108,26 @@ TEST_P(Assemble, ManyTriplets) {
   EXPECT_TRUE(elements_of(ctx(), parts.assemble<st::csr_matrix>(ctx())) == all.merged());
 }
 
+/// A GPU refills these in two passes. ELL has padding, and repeats make sums.
+TEST_P(Assemble, LargeShapesAreRefilledFromShuffledTriplets) {
+  if (GetParam() == st::memory::host) {
+    GTEST_SKIP() << "the CPU takes one pass";
+  }
+  const triplets all(4'000'000, 14'000'000, 4);
+  for (const st::repeats policy : {st::repeats::add, st::repeats::overwrite}) {
+    st::assembler<double> parts(ctx(), 4'000'000, 4'000'000);
+    parts.insert(ctx(), all.rows, all.columns, all.values);
+    auto a = parts.freeze<st::ell_matrix>(ctx(), {.repeats = policy});
+    const doubles assembled = st::to_host(ctx(), a.values());
+    const st::vector<double> values(ctx(), all.values);
+    st::fill(ctx(), 7.0, a.values());
+    ctx().take_peak_bytes();
+    parts.refill(ctx(), values, a.values());
+    EXPECT_EQ(ctx().take_peak_bytes(), ctx().bytes_in_use());
+    EXPECT_TRUE(st::to_host(ctx(), a.values()) == assembled);
+  }
+}
+
 TEST_P(Assemble, ElementBlocksInEitherOrder) {
   for (const auto order : {st::order::by_row, st::order::by_column}) {
     st::assembler<double> parts(ctx(), 3, 4, {.base = 1, .skip_negative = true});

@@ -85,6 +85,30 @@ TEST_P(FormatProduct, FewLongLinesAreSummedInParts) {
   }
 }
 
+/// Only large ones have the lengths of their rows planned, and only on a GPU.
+TEST_P(FormatProduct, LargeShapesWithRaggedRows) {
+  if (GetParam() == st::memory::host) {
+    GTEST_SKIP() << "the CPU plans nothing";
+  }
+  sparsity a{"ragged", 140'003, 150'000};
+  std::mt19937_64 random(1);
+  for (int64_t row = 0; row < a.rows; ++row) {
+    const auto length = static_cast<int64_t>(row % 9 == 0 ? random() % 200 : random() % 7);
+    for (int64_t n = 0; n < length; ++n) {
+      a.entries.push_back({row, row + 37 * n});
+    }
+  }
+  const auto values = random_values<double>(a.nnz(), 1);
+  const auto csr = as_csr(ctx(), a, values, 1);
+  const auto ell = st::convert<st::ell_matrix>(ctx(), csr);
+  const auto hyb = st::convert<st::hyb_matrix>(ctx(), csr, {.width = 62});
+  const auto sliced = st::convert(ctx(), st::as_any(csr), {st::format::sliced_ell, true});
+  check_forms<double>(ctx(), a, values,
+                      {{"ell", st::transposed(st::transposed(ell))},
+                       {"hyb", st::transposed(st::transposed(hyb))},
+                       {"sliced", st::transposed(st::transposed(sliced))}});
+}
+
 TEST_P(FormatProduct, ZeroAlphaReadsNeitherTheMatrixNorX) {
   const sparsity a = grid(9, 7);
   const auto csr = as_csr(ctx(), a, poisoned<double>(a.nnz()));

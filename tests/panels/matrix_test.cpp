@@ -272,6 +272,9 @@ TEST_P(MatrixProduct, BatchesWithAPatternEach) {
 TEST_P(MatrixProduct, LargeResults) {
   check_prepared<float>(ctx(), st::as_any(pattern_of(ctx(), grid(300, 280))),
                         {{.width = 51, .c = {by_row, 0, 1}}});
+  // A GPU takes so many short rows in smaller tiles.
+  check_prepared<std::complex<double>>(ctx(), st::as_any(pattern_of(ctx(), grid(400, 331))),
+                                       {{17}});
 }
 
 /// A GPU's blocks take whole rows of these, once they are inspected.

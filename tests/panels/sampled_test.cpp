@@ -93,7 +93,7 @@ TEST_P(SampledProduct, LargePatterns) {
   check_sampled<double>(ctx(), st::as_any(pattern_of(ctx(), grid(700, 640))), {{2}, {5}});
 }
 
-/// A GPU takes the terms of large operands in slabs, and even rows whole.
+/// A GPU takes the terms of large operands in slabs, and rows of like length without a list.
 TEST_P(SampledProduct, DeepProducts) {
   const auto large = pattern_of(ctx(), {"tall", 8000, 3, {{0, 0}, {0, 2}, {41, 1}, {7999, 2}}});
   check_sampled<std::complex<double>>(ctx(), st::as_any(large), {{530}});
@@ -101,7 +101,8 @@ TEST_P(SampledProduct, DeepProducts) {
   for (int64_t entry = 0; entry < 19 * band.rows; ++entry) {
     band.entries.push_back({entry / 19, entry / 19 + entry % 19});
   }
-  check_sampled<double>(ctx(), st::as_any(pattern_of(ctx(), band)), {{70}});
+  check_sampled<double>(ctx(), st::as_any(pattern_of(ctx(), band)), {{13}, {70}});
+  check_sampled<float>(ctx(), st::as_any(pattern_of(ctx(), band)), {{20}, {300}});
 }
 
 /// A GPU forms the whole product for these.
@@ -116,7 +117,7 @@ TEST_P(SampledProduct, FairlyDensePatterns) {
   const auto a = pattern_of(ctx(), pruned);
   const auto coo = st::convert<st::coo_matrix>(ctx(), a);
   check_sampled<double>(ctx(), st::as_any(a), {{35}});
-  check_sampled<float>(ctx(), st::as_any(coo), {{.depth = 21, .transposed = true}});
+  check_sampled<float>(ctx(), st::as_any(coo), {{.depth = 37, .transposed = true}});
   check_sampled<std::complex<float>>(ctx(), st::as_any(a), {{.depth = 17, .conjugate_a = true}});
 }
 

@@ -65,8 +65,11 @@ TEST_F(Scattered, ProductsRepeatAndKeepInfinitiesInTheirRows) {
   const auto packed = st::optimize(*ctx, csr);
   auto x = random_values<double>(a.cols, 2);
   const auto first = product_of(*ctx, packed, x, poisoned<double>(a.rows));
-  for (int i = 0; i < 20; ++i) {
-    ASSERT_TRUE(same_bits(product_of(*ctx, packed, x, poisoned<double>(a.rows)), first));
+  const st::vector<double> on_gpu(*ctx, x);
+  st::vector<double> y(*ctx, a.rows);
+  for (int run = 0; run < 1000; ++run) {
+    st::multiply(*ctx, packed, on_gpu, y);
+    ASSERT_TRUE(same_bits(st::to_host(*ctx, y), first));
   }
   x[0] = x[a.cols / 2] = INFINITY;
   const auto is_finite = [](double each) { return std::isfinite(each); };

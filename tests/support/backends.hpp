@@ -22,6 +22,9 @@ class on_each_backend : public testing::TestWithParam<st::memory> {
     return GetParam() == st::memory::device ? st::context::cuda() : st::context::cpu(3);
   }
 
+  /// Runs that show a result to repeat. A GPU orders its work anew each time.
+  static int repeats() { return GetParam() == st::memory::device ? 1000 : 5; }
+
   st::context& ctx() { return *context_; }
 
  private:

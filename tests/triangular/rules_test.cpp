@@ -177,7 +177,7 @@ TEST_P(TriangularRules, ASolveRepeatsToTheBitAndAllocatesNothing) {
   st::solve_triangular(ctx(), inspected, b, x);
   EXPECT_EQ(ctx().take_peak_bytes(), ctx().bytes_in_use());
   const auto first = st::to_host(ctx(), x);
-  for (int run = 0; run < 20; ++run) {
+  for (int run = 0; run < repeats(); ++run) {
     st::solve_triangular(ctx(), inspected, b, x);
     ASSERT_TRUE(st::to_host(ctx(), x) == first);
   }

@@ -33,6 +33,10 @@ struct launch_shape {
   bool cooperative = false;
 };
 
+/// CUDA loads a kernel at its first use. If that runs out of memory, its whole file's kernels fail
+/// for as long as the process lives. So this throws first, on the current device.
+void check_room_to_load(int device, const void* kernel);
+
 /// `arguments` has the address of a value for each parameter.
 void launch_erased(cuda_executor& ex, const launch_shape& shape, const void* kernel,
                    void** arguments);

@@ -142,6 +142,7 @@ bool sort_on_cub(cuda_executor& ex, keyed_items<Key, Item> given, keyed_items<Ke
     check(cub::DeviceRadixSort::SortPairs(workspace, bytes, keys, items, static_cast<Item>(count),
                                           0, key_bits, stream_of(ex)));
   };
+  check_room_to_load(ex.device, reinterpret_cast<const void*>(sort_on_cub<Key, Item>));
   run(nullptr);
   run(ex.allocate<std::byte>(static_cast<int64_t>(bytes)).data());
   return keys.selector != 0;

@@ -169,7 +169,7 @@ void find_tiles(cuda_executor& ex, const csr_pattern& a, row_tiling tiling, tile
         {static_cast<const char*>(a.offsets.data) + matrix * step_bytes, a.offsets.wide}, a.base};
     int64_t first = 0;
     for (int64_t last = a.rows; any_lane(first < last);) {
-      const int64_t stretch = (last - first) / lanes + 1;
+      const int64_t stretch = (last - first) / (lanes + 1) + 1;
       const int64_t probe = first + (group.member + 1) * stretch - 1;
       const bool before = probe < last && tiling.ends_before(tile, offsets, probe);
       first += stretch * count_ones(group.members_where(before));

@@ -169,7 +169,7 @@ void scatter_entries(cuda_executor& ex, const ell_pattern& a, const A* values,
                      scatterer<X, Y> add) {
   with_typed(a.columns, [&]<class I>(const I* /*columns*/) {
     // In long rows, neighbouring slots tend to add to the same sector.
-    const ell_arrays<A, I> arrays(deal_rows(ex, a, a.width > warp_size ? 2 : 1), a, values);
+    const ell_arrays<A, I> arrays(deal_rows(ex, a, a.width > 16 ? 2 : 1), a, values);
     launch_shape shape = arrays.shape();
     if (add.form.kind != structure::general) {
       launch(ex, shape, ell_spread_kernel<A, I, X, Y>, arrays, add);

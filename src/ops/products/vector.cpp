@@ -32,14 +32,27 @@ void multiply_rows(Executor& ex, const row_order& order, const csr_tiles* tiles,
   multiply_csr(ex, order.pattern, tiles, values, p);
 }
 
+/// With the lengths of its rows, if the plan has them.
+ell_pattern with_lengths(ell_pattern a, const product_plan* plan) {
+  if (plan != nullptr && plan->lengths.array().data != nullptr) {
+    a.counted = true;
+    a.lengths = plan->lengths.array();
+  }
+  return a;
+}
+
 template <class Executor, class N>
-void multiply_hybrid(Executor& ex, const hybrid_pattern& a, const N* values, product<N, N> p) {
+void multiply_hybrid(Executor& ex, const hybrid_pattern& a, const product_plan* plan,
+                     const N* values, product<N, N> p) {
   if (a.regular.stored > 0) {
     multiply_ell(ex, a.regular, values, p);
     p.beta = {N{1}};
     p.addend = p.y;
   }
-  if (a.overflow.stored > 0) {
+  if (plan != nullptr && plan->overflow) {
+    multiply_csr(ex, plan->overflow->order.pattern, &plan->overflow->tiles,
+                 values + a.regular.stored, p);
+  } else if (a.overflow.stored > 0) {
     multiply_sorted_coo(ex, a.overflow, values + a.regular.stored, p);
   }
 }
@@ -49,20 +62,21 @@ void multiply_unplanned(Executor& ex, const sparse_operand& a, const product<N, 
   const auto* const values = static_cast<const N*>(a.values);
   const bool transposed = a.transposed;
   if (!scatters(a.source, transposed)) {
-    std::visit(overloads{[&](const csr_pattern& csr) { multiply_csr(ex, csr, nullptr, values, p); },
-                         [&](const coo_pattern& coo) { multiply_sorted_coo(ex, coo, values, p); },
-                         [&](const ell_pattern& ell) { multiply_ell(ex, ell, values, p); },
-                         [&](const hybrid_pattern& hyb) { multiply_hybrid(ex, hyb, values, p); },
-                         [&](const block_pattern& bsr) { multiply_blocks(ex, bsr, values, p); },
-                         [&](const diagonal_pattern& dia) {
-                           multiply_diagonals(ex, dia, transposed, values, p);
-                         },
-                         [&](const dense_pattern& dense) {
-                           multiply_dense(ex, dense, transposed, values, p);
-                         }},
-               a.source);
+    std::visit(
+        overloads{
+            [&](const csr_pattern& csr) { multiply_csr(ex, csr, nullptr, values, p); },
+            [&](const coo_pattern& coo) { multiply_sorted_coo(ex, coo, values, p); },
+            [&](const ell_pattern& ell) { multiply_ell(ex, with_lengths(ell, a.plan), values, p); },
+            [&](const hybrid_pattern& hyb) { multiply_hybrid(ex, hyb, a.plan, values, p); },
+            [&](const block_pattern& bsr) { multiply_blocks(ex, bsr, values, p); },
+            [&](const diagonal_pattern& dia) {
+              multiply_diagonals(ex, dia, transposed, values, p);
+            },
+            [&](const dense_pattern& dense) { multiply_dense(ex, dense, transposed, values, p); }},
+        a.source);
   } else if (!ex.atomics_forbidden || ex.space() == memory::host) {
-    scatter(ex, a.source, transposed, values, p);
+    const auto* const ell = std::get_if<ell_pattern>(&a.source);
+    scatter(ex, ell != nullptr ? with_lengths(*ell, a.plan) : a.source, transposed, values, p);
   } else {
     const row_order order = order_rows(ex, a.source, transposed);
     const auto gathered = ex.template allocate<N>(order.pattern.stored);

@@ -37,24 +37,42 @@ STIPPLE_WORKER void fill_band_if_empty(const coo_pattern& a, const I* indices, i
   int64_t first = 0;
   int64_t last = a.stored;
   // The first probes go by the mean length of a row. One within the band ends the search.
-  constexpr int guesses = 4;
+  constexpr int guesses = 2;
+  // Later ones go side by side, since each round waits for memory.
+  constexpr int ways = 8;
   constexpr int64_t half_band = band_rows / 2;
   const double mean_length = static_cast<double>(a.stored) / static_cast<double>(a.rows);
+  const auto row_at = [&](int64_t position) {
+    return larger<int64_t>(
+        -1, smaller(index_reader{erase(indices), a.base}[position * a.step], a.rows));
+  };
   int64_t probe = 0;
   int64_t row = 0;
-  for (int step = 0; first < last; ++step) {
+  for (int step = 0; step < guesses && first < last; ++step) {
     const double guess =
         static_cast<double>(probe) + static_cast<double>(first_row + half_band - row) * mean_length;
-    probe = step < guesses
-                ? static_cast<int64_t>(larger(static_cast<double>(first),
-                                              smaller(guess, static_cast<double>(last - 1))))
-                : first + (last - first) / 2;
-    row =
-        larger<int64_t>(-1, smaller(index_reader{erase(indices), a.base}[probe * a.step], a.rows));
+    probe = static_cast<int64_t>(
+        larger(static_cast<double>(first), smaller(guess, static_cast<double>(last - 1))));
+    row = row_at(probe);
     if (is_inside(row - first_row, 0, band_rows)) {
       return;
     }
     (row < first_row ? first : last) = probe + (row < first_row ? 1 : 0);
+  }
+  while (first < last) {
+    const int64_t stretch = (last - first) / ways + 1;
+    int before = 0;
+    bool is_occupied = false;
+    for (int way = 1; way < ways; ++way) {
+      row = row_at(smaller(first + way * stretch, last) - 1);
+      before += row < first_row ? 1 : 0;
+      is_occupied |= is_inside(row - first_row, 0, band_rows);
+    }
+    if (is_occupied) {
+      return;
+    }
+    first = smaller(first + before * stretch, last);
+    last = smaller(first + stretch - 1, last);
   }
   out.fill(first_row, first_row + band_rows, first);
 }

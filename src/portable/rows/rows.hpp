@@ -93,6 +93,10 @@ bool columns_ascend(Executor& ex, const csr_pattern& a, bool strictly = false);
 template <class Executor>
 int64_t longest_row(Executor& ex, const csr_pattern& a);
 
+/// The length of each row, or nothing unless both the entries and the padding outweigh it. Waits.
+template <class Executor>
+index_buffer lengths_if_ragged(Executor& ex, const ell_pattern& a);
+
 /// Whether two matrices store the same positions in the same order. Waits.
 template <class Executor>
 bool same_pattern(Executor& ex, const csr_pattern& a, const csr_pattern& b);

@@ -1,4 +1,4 @@
-// Questions about CSR that one pass answers.
+// Questions about rows that one pass answers.
 #include "exec/parallel.hpp"
 #include "portable/batches.hpp"
 #include "portable/rows/ascent.hpp"
@@ -101,6 +101,17 @@ int64_t longest_row(Executor& ex, const csr_pattern& a) {
 }
 
 template <class Executor>
+index_buffer lengths_if_ragged(Executor& ex, const ell_pattern& a) {
+  index_buffer lengths = ex.indices_up_to(a.stored, a.rows);
+  const index_writer to = lengths.writer();
+  for_each(ex, a.rows, [=] STIPPLE_WORKER(int64_t row) { to.set(row, a.entries_of(row).count); });
+  const index_reader found = lengths.reader();
+  const int64_t entries = total(ex, a.rows, [=] STIPPLE_WORKER(int64_t row) { return found[row]; });
+  const bool pays = smaller(entries / 2, a.stored - entries) > larger(entries / 8, 2 * a.rows);
+  return pays ? std::move(lengths) : index_buffer{};
+}
+
+template <class Executor>
 bool same_pattern(Executor& ex, const csr_pattern& a, const csr_pattern& b) {
   if (a.rows != b.rows || a.cols != b.cols || a.stored != b.stored) {
     return false;
@@ -132,6 +143,7 @@ bool same_values(Executor& ex, value_source<T> a, value_source<T> b, int64_t cou
 template bool columns_ascend(this_executor&, const csr_pattern&, bool);
 template bool is_valid_and_ascends(this_executor&, const csr_pattern&);
 template int64_t longest_row(this_executor&, const csr_pattern&);
+template index_buffer lengths_if_ragged(this_executor&, const ell_pattern&);
 template bool same_pattern(this_executor&, const csr_pattern&, const csr_pattern&);
 #define INSTANTIATE(T) \
   template bool same_values(this_executor&, value_source<T>, value_source<T>, int64_t, bool);

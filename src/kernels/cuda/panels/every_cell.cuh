@@ -119,7 +119,7 @@ every_cell<X> sum_every_cell(cuda_executor& ex, const layout& at, const sampled_
   constexpr int64_t side = every_cell<X>::side;
   constexpr int64_t cells_an_entry = 3;
   constexpr int64_t fewest_entries = 1 << 17;
-  constexpr int64_t least_depth = 16;
+  constexpr auto least_depth = static_cast<int64_t>(larger<std::size_t>(16, 128 / sizeof(X)));
   constexpr int64_t most_bytes = 128 << 20;
   const int64_t rows = round_up(at.rows, side);
   const int64_t pitch = round_up(at.cols, side);

@@ -1,6 +1,7 @@
 // Dense products at a pattern's entries. A block lists runs of its entries that share a row, and a
-// group of lanes takes each run, with one load of that row for all. A thread takes each product
-// that is only a vector or two long, and each entry of a product that was formed whole.
+// group of lanes takes each run, with one load of that row for all. Rows of like length need no
+// list. A thread takes each product that is only a vector or two long, and each entry of a product
+// that was formed whole.
 #include "exec/parallel.hpp"
 #include "kernels/cuda/panels/every_cell.cuh"
 #include "kernels/cuda/panels/tile_table.cuh"
@@ -140,14 +141,9 @@ struct block_entries {
 
 /// The sum for this lane's entry of the run.
 template <int Lanes, class X>
-__device__ sum_of<X> sum_run(const sampled_panel<X>& p, entry_range terms, const uint32_t* columns,
-                             uint32_t row, entry_run run) {
+__device__ sum_of<X> sum_run(const sampled_panel<X>& p, entry_range terms, uint32_t row,
+                             const uint32_t (&column)[Lanes], int count) {
   constexpr int width = lane_elements<X>;
-  uint32_t column[Lanes];
-#pragma unroll
-  for (int i = 0; i < Lanes; ++i) {
-    column[i] = i < run.count ? columns[run.first + i] : 0;
-  }
   sum_of<X> sums[Lanes]{};
 #pragma unroll 1
   for (int across = terms.begin + lane_in_warp() % Lanes * width; across < terms.end;
@@ -157,13 +153,13 @@ __device__ sum_of<X> sum_run(const sampled_panel<X>& p, entry_range terms, const
     vector_of<X> right[Lanes];
 #pragma unroll
     for (int i = 0; i < Lanes; ++i) {
-      if (i == 0 || i < run.count) {
+      if (i == 0 || i < count) {
         right[i] = rows[column[i]];
       }
     }
 #pragma unroll
     for (int i = 0; i < Lanes; ++i) {
-      if (i == 0 || i < run.count) {
+      if (i == 0 || i < count) {
         sums[i] = add_dot(sums[i], p.conjugate_left, left, right[i]);
       }
     }
@@ -228,7 +224,12 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(Lanes > 4 ? 6 : 
       const entry_run run = n < run_count ? entries.runs[n] : entry_run{};
       const auto row =
           static_cast<uint32_t>(compressed ? first_row + run.row : at.row(origin + run.first));
-      sum_of<X> sum = sum_run<Lanes>(p, run.count == 0 ? entry_range{} : terms, columns, row, run);
+      uint32_t column[Lanes];
+#pragma unroll
+      for (int i = 0; i < Lanes; ++i) {
+        column[i] = i < run.count ? columns[run.first + i] : 0;
+      }
+      sum_of<X> sum = sum_run(p, run.count == 0 ? entry_range{} : terms, row, column, run.count);
       if (const int member = lane_in_warp() % Lanes; member < run.count) {
         if (done > 0) {
           sum += unfinished[run.first + member];
@@ -239,6 +240,37 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(Lanes > 4 ? 6 : 
           finish_entry(p, p.factors(), origin + run.first + member, sum);
         }
       }
+    }
+  }
+}
+
+/// For rows of like length. Each has `groups_each` groups of lanes.
+template <int Lanes, class X>
+__global__ void __launch_bounds__(tile_threads, blocks_that_fit(Lanes > 4 ? 6 : 8))
+    even_kernel(const __grid_constant__ sampled_entries at, int groups_each, divider by_groups,
+                const __grid_constant__ sampled_panel<X> p) {
+  const int group = blockIdx.x * (tile_threads / Lanes) + threadIdx.x / Lanes;
+  const int member = lane_in_warp() % Lanes;
+  const int row = by_groups.of_narrow(group);
+  await_previous_kernel();
+  const index_reader offsets{at.offsets, at.base};
+  const int64_t last = offsets[smaller<int64_t>(row + 1, at.rows)];
+  const entry_range terms{0, p.factors().skips_matrix() ? 0 : static_cast<int>(p.depth)};
+  int64_t first = offsets[smaller<int64_t>(row, at.rows)] + (group - row * groups_each) * Lanes;
+  uint32_t next = first + member < last ? at.narrow_column(first + member) : 0;
+#pragma unroll 1
+  for (; any_lane(first < last); first += groups_each * Lanes) {
+    const auto count = static_cast<int>(smaller<int64_t>(last - first, Lanes));
+    uint32_t column[Lanes];
+#pragma unroll
+    for (int i = 0; i < Lanes; ++i) {
+      column[i] = from_lane(next, lane_in_warp() - member + i);
+    }
+    const int64_t later = first + member + groups_each * Lanes;
+    next = later < last ? at.narrow_column(later) : 0;
+    const sum_of<X> sum = sum_run(p, count > 0 ? terms : entry_range{}, row, column, count);
+    if (member < count) {
+      finish_entry(p, p.factors(), first + member, sum);
     }
   }
 }
@@ -290,6 +322,27 @@ void sample_by_threads(cuda_executor& ex, const sampled_entries& at, const sampl
                   }});
 }
 
+/// Zero where listing the runs pays: if rows differ too much, or many have only a little to do.
+int groups_a_row(const layout& at, int64_t longest, int64_t vectors, int lanes) {
+  const double spread =
+      static_cast<double>(longest) * static_cast<double>(at.rows) / static_cast<double>(at.stored);
+  if (at.stored == 0 || spread > 4 || at.rows + at.stored > narrow_max / 2) {
+    return 0;
+  }
+  const bool are_short = longest <= 8;
+  const bool are_alike = are_short || spread <= 2.25;
+  const auto taking = [&](int runs) { return ceil_div<int>(longest, runs * lanes); };
+  if (!is_large(at)) {
+    return vectors <= 8 ? taking(3) : are_alike ? taking(2) : 0;
+  }
+  // The rows that all the groups have in hand must fit in the L2 cache.
+  if (vectors > 64) {
+    return are_alike ? taking(3) : 0;
+  }
+  const bool pays = vectors > 32 || (vectors > 8 ? are_alike : are_short);
+  return pays ? ceil_div<int>(at.stored / at.rows + 1, 12 * lanes) : 0;
+}
+
 template <class X>
 void sample_entries(cuda_executor& ex, sampled_entries at, const csr_tiles* plan,
                     const sampled_panel<X>& p) {
@@ -303,6 +356,19 @@ void sample_entries(cuda_executor& ex, sampled_entries at, const csr_tiles* plan
       return sample_by_threads(ex, at, p, cells);
     }
   }
+  // The sums of eight entries take too many registers in the largest type, and in the smallest.
+  constexpr int most_lanes = sizeof(X) > 8 || sizeof(X) < 4 ? 4 : 8;
+  const bool is_wide = vectors > 8;
+  const int lanes = is_wide ? most_lanes : 4;
+  if (const int each = plan == nullptr ? 0 : groups_a_row(at, plan->longest_row, vectors, lanes);
+      each > 0) {
+    launch(ex,
+           {.blocks = ceil_div<int64_t>(at.rows * each * lanes, tile_threads),
+            .threads = tile_threads,
+            .early = true},
+           is_wide ? even_kernel<most_lanes, X> : even_kernel<4, X>, at, each, divider(each), p);
+    return;
+  }
   constexpr int64_t most_entries = 1024;
   const int64_t steps = 1 + at.stored / (int64_t{ex.multiprocessors} * 6 * tile_threads);
   at.capacity = static_cast<int>(smaller(steps * tile_threads, most_entries));
@@ -311,36 +377,26 @@ void sample_entries(cuda_executor& ex, sampled_entries at, const csr_tiles* plan
   // rows of the pattern share enough without that.
   constexpr int slab_vectors = 32;
   constexpr int64_t cached_bytes = 64 << 20;
-  bool has_slabs = vectors > 2 * slab_vectors && at.stored < 32 * at.rows &&
-                   (at.rows + at.cols) * p.depth > cached_bytes / int64_t{sizeof(X)};
+  const bool has_slabs = vectors > 2 * slab_vectors && at.stored < 32 * at.rows &&
+                         (at.rows + at.cols) * p.depth > cached_bytes / int64_t{sizeof(X)};
   if (at.offsets.data != nullptr) {
-    const csr_pattern rows{at, at.offsets, at.columns};
-    // Longer rows are better shared out among more blocks.
-    const bool has_few_runs = vectors >= slab_vectors && plan != nullptr && plan->longest_row <= 64;
-    if (const auto even = tile_table::of_whole_rows(rows, has_few_runs ? plan : nullptr, 200)) {
-      at.tiles = *even;
-      has_slabs = false;
-    } else {
-      at.tiles = tile_table(ex, rows, plan);
-      // Deep rows need more blocks for a tile, each with fewer of them in hand.
-      at.part_bits = vectors > 2 * slab_vectors && !has_slabs                           ? 2
-                     : vectors > slab_vectors || has_room_for_twice(ex, at.tiles.count) ? 1
-                                                                                        : 0;
-    }
+    at.tiles = tile_table(ex, {at, at.offsets, at.columns}, plan);
+    // Deep rows need more blocks for a tile, each with fewer of them in hand.
+    at.part_bits = vectors > 2 * slab_vectors && !has_slabs                           ? 2
+                   : vectors > slab_vectors || has_room_for_twice(ex, at.tiles.count) ? 1
+                                                                                      : 0;
     at.capacity = round_up(ceil_div(at.tiles.capacity(), 1 << at.part_bits), 4);
     blocks = at.tiles.count << at.part_bits;
   }
   at.slab =
       static_cast<int>(has_slabs ? slab_vectors * lane_elements<X> : larger<int64_t>(p.depth, 1));
-  // The sums of eight entries take too many registers in the largest type, and in the smallest.
-  constexpr int most_lanes = sizeof(X) > 8 || sizeof(X) < 4 ? 4 : 8;
   launch(ex,
          {.blocks = blocks,
           .threads = tile_threads,
           .shared_bytes = at.capacity * (sizeof(uint32_t) + sizeof(entry_run) +
                                          (has_slabs ? sizeof(sum_of<X>) : 0)),
           .early = true},
-         vectors > 8 ? run_kernel<most_lanes, X> : run_kernel<4, X>, at, p);
+         is_wide ? run_kernel<most_lanes, X> : run_kernel<4, X>, at, p);
 }
 
 }  // namespace

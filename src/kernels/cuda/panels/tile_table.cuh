@@ -49,7 +49,6 @@ struct tile_table {
   /// small matrix whose rows are known to be of like length, and not short.
   static std::optional<tile_table> of_whole_rows(const csr_pattern& a, const csr_tiles* plan,
                                                  int64_t entries) {
-    constexpr int64_t most_entries = 2048;
     if (plan == nullptr || is_large(a) || a.stored < 8 * a.rows ||
         plan->longest_row * a.rows > 3 * a.stored) {
       return {};
@@ -58,11 +57,17 @@ struct tile_table {
     while (each * a.stored < entries * a.rows) {
       each *= 2;
     }
-    if (each * plan->longest_row > most_entries) {
+    return of_rows(a, *plan, each);
+  }
+
+  /// Tiles of so many whole rows, if they would all fit in a block.
+  static std::optional<tile_table> of_rows(const csr_pattern& a, const csr_tiles& plan, int each) {
+    constexpr int64_t most_entries = 2048;
+    if (each * plan.longest_row > most_entries) {
       return {};
     }
     tile_table table;
-    table.tiling = {each * plan->longest_row};
+    table.tiling = {each * plan.longest_row};
     table.count = ceil_div<int64_t>(a.rows, each);
     table.rows_each = each;
     table.rows = a.rows;

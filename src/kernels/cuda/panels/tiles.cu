@@ -122,6 +122,23 @@ __global__ void __launch_bounds__(tile_threads, blocks_that_fit(8))
   }
 }
 
+/// The rows of x that all the blocks have in hand should stay in the L2 cache until they are used
+/// again. For many short rows in wide stripes, smaller tiles see to that.
+std::optional<tile_table> tiles_of_short_rows(const csr_pattern& a, const csr_tiles* plan,
+                                              int group_bits) {
+  if (plan == nullptr || group_bits < 4 || a.rows < 1 << 17 || a.stored >= 8 * a.rows) {
+    return {};
+  }
+  return tile_table::of_rows(a, *plan, group_bits > 4 ? 32 : 48);
+}
+
+/// Narrower stripes do too, for more passes over the matrix. They pay where a row of x has few
+/// uses.
+bool takes_narrow_stripes(const csr_pattern& a) {
+  return is_large(a) ? a.stored < 32 * larger(a.rows, a.cols)
+                     : a.stored < 8 * a.cols && a.cols > 4 * a.rows;
+}
+
 }  // namespace
 
 template <class A, class X>
@@ -131,9 +148,13 @@ void multiply_rows(cuda_executor& ex, const row_batch<A>& a, const panel<X>& p) 
   const int sharing_bits =
       is_large(a.pattern) ? 0 : bit_width(static_cast<int>(mean_length / 24) | 1) - 1;
   with_lane_width<A>(p, [&](auto columns) {
-    const int bits = group_bits_for(p.width, columns, warp_size);
-    // A block with wide groups has few of them.
-    const auto even = tile_table::of_whole_rows(a.pattern, a.tiles, 400 - bits / 2 * 100);
+    const int bits = group_bits_for(p.width, columns,
+                                    takes_narrow_stripes(a.pattern) ? warp_size / 2 : warp_size);
+    auto even = tiles_of_short_rows(a.pattern, a.tiles, bits);
+    if (!even) {
+      // A block with wide groups has few of them.
+      even = tile_table::of_whole_rows(a.pattern, a.tiles, 400 - bits / 2 * 100);
+    }
     const tile_table tiles =
         even ? *even : tile_table(ex, a.pattern, a.tiles, p.count, a.offset_step);
     const bool cuts_rows = !even && (a.tiles == nullptr || a.tiles->cuts_rows);
