@@ -104,9 +104,9 @@ TEST_P(FormatProduct, LargeShapesWithRaggedRows) {
   const auto hyb = st::convert<st::hyb_matrix>(ctx(), csr, {.width = 62});
   const auto sliced = st::convert(ctx(), st::as_any(csr), {st::format::sliced_ell, true});
   check_forms<double>(ctx(), a, values,
-                      {{"ell", st::transposed(st::transposed(ell))},
-                       {"hyb", st::transposed(st::transposed(hyb))},
-                       {"sliced", st::transposed(st::transposed(sliced))}});
+                      {{"ell", {st::transposed(st::transposed(ell))}},
+                       {"hyb", {st::transposed(st::transposed(hyb))}},
+                       {"sliced", {st::transposed(st::transposed(sliced))}}});
 }
 
 TEST_P(FormatProduct, ZeroAlphaReadsNeitherTheMatrixNorX) {
