@@ -15,9 +15,6 @@ void reserve_scratch(auto& ex, const pattern& a, std::size_t value_bytes) {
   reserve_lines(ex, a, value_bytes);
 }
 
-void plan_slots(context& /*ctx*/, cpu_executor& /*ex*/, product_plan& /*plan*/,
-                std::size_t /*value_bytes*/) {}
-
 /// Finds once what the product of ELL or HYB would find at each call.
 void plan_slots(context& ctx, auto& ex, product_plan& plan, std::size_t value_bytes) {
   if (const auto* const ell = std::get_if<ell_pattern>(&plan.source)) {

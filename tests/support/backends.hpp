@@ -23,7 +23,7 @@ class on_each_backend : public testing::TestWithParam<st::memory> {
   }
 
   /// Runs that show a result to repeat. A GPU orders its work anew each time.
-  static int repeats() { return GetParam() == st::memory::device ? 1000 : 5; }
+  static int repeats() { return GetParam() == st::memory::device ? 1000 : 20; }
 
   st::context& ctx() { return *context_; }
 

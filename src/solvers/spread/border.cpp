@@ -184,7 +184,13 @@ void multiply_whole(context& ctx, const border* outside, const term_for<T, opera
     });
   }
   outside->ranks().start(plan.sent, plan.received);
-  multiply_vector<T, T, T>(ctx, own, x, addend, y);
+  try {
+    multiply_vector<T, T, T>(ctx, own, x, addend, y);
+  } catch (...) {
+    // The messages must not outlive their memory, nor meet the next set.
+    outside->ranks().finish();
+    throw;
+  }
   outside->ranks().finish();
   if (plan.ghost_count == 0) {
     return;
